@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.18)
+project(lrubloom VERSION 0.1.0 LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(LRUBLOOM_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+option(LRUBLOOM_WERROR "Treat warnings as errors" OFF)
+option(LRUBLOOM_COVERAGE "Count the lines that run" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Fused multiply-adds would make estimates differ from one machine to the next.
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
+                    -ffp-contract=off)
+add_compile_definitions(_GNU_SOURCE LRUBLOOM_VERSION="${PROJECT_VERSION}")
+if(LRUBLOOM_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(LRUBLOOM_SANITIZE)
+  add_compile_options(-fsanitize=${LRUBLOOM_SANITIZE} -fno-sanitize-recover=all -g
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${LRUBLOOM_SANITIZE})
+endif()
+if(LRUBLOOM_COVERAGE)
+  add_compile_options(--coverage -fprofile-update=atomic)
+  add_link_options(--coverage)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(ZLIB REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ext/*.c)
+file(GLOB_RECURSE api_sources CONFIGURE_DEPENDS ext/api/*.c)
+list(APPEND api_sources "${PROJECT_SOURCE_DIR}/ext/lrubloom.c")
+list(REMOVE_ITEM core_sources ${api_sources})
+
+# The core knows nothing of SQLite.
+add_library(core STATIC ${core_sources})
+target_include_directories(core PUBLIC ext ${XXHASH_INCLUDE_DIR})
+target_link_libraries(core PUBLIC Threads::Threads OpenSSL::Crypto ZLIB::ZLIB ${ZSTD_LIBRARY}
+                                  ${CSV_LIBRARY} m)
+
+add_library(lrubloom MODULE ${api_sources})
+target_include_directories(lrubloom PRIVATE ${SQLite3_INCLUDE_DIRS})
+target_link_libraries(lrubloom PRIVATE core)
+set_target_properties(lrubloom PROPERTIES PREFIX "")
+
+enable_testing()
+add_subdirectory(tests)
+add_subdirectory(scripts/benchmarks)

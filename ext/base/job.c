@@ -1,0 +1,105 @@
+#include "base/job.h"
+
+#include "base/memory.h"
+
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { POLL_INTERVAL_MS = 10 };
+
+static uint64_t cores_available(void) {
+#ifdef CPU_COUNT
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
+        return (uint64_t)CPU_COUNT(&cores);
+#endif
+    return (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+Host host_defaults(void) {
+    uint64_t machine_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return (Host){.threads = cores_available(), .memory = machine_memory / 2};
+}
+
+void job_end(Job *job) {
+    if (job->blocks)
+        memory_free_all(job);
+    if (job->progress.is_drawn)
+        progress_erase(&job->progress);
+    if (job->message)
+        free(job->message);
+    job->message = NULL;
+}
+
+void job_begin_child(Job *child, Job *parent, bool on_same_thread) {
+    *child = (Job){.host = parent->host,
+                   .root = parent->root,
+                   .on_host_thread = on_same_thread && parent->on_host_thread};
+}
+
+bool job_adopt(Job *parent, Job *child) {
+    memory_move_all(parent, child);
+    /* Being told to stop is only the echo of another job's failure, which says more. */
+    if (!job_ok(child) && (job_ok(parent) || parent->status == STATUS_INTERRUPTED)) {
+        parent->status = child->status;
+        parent->message = child->message;
+        child->message = NULL;
+    }
+    job_end(child);
+    return job_ok(parent);
+}
+
+void job_record_status(Job *job, Status status) {
+    if (job_ok(job))
+        job->status = status;
+    job->root->stopped = true;
+}
+
+void job_record_error(Job *job, const char *format, ...) {
+    if (!job_ok(job))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&job->message, format, arguments) < 0)
+        job->message = NULL;
+    va_end(arguments);
+    job_record_status(job, job->message ? STATUS_ERROR : STATUS_NO_MEMORY);
+}
+
+void job_stage(Job *job, const char *label, uint64_t total) {
+    Progress *progress = &job->root->progress;
+    progress->label = label;
+    progress->total = total;
+    progress->done = 0;
+}
+
+static uint64_t clock_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+static void poll_host(Job *root) {
+    uint64_t now = clock_ms();
+    if (now < root->next_poll_ms)
+        return;
+    root->next_poll_ms = now + POLL_INTERVAL_MS;
+    if (root->host->interrupted && root->host->interrupted(root->host))
+        root->stopped = true;
+    else if (root->host->progress)
+        progress_draw(&root->progress, now);
+}
+
+bool job_advance(Job *job, uint64_t amount) {
+    Job *root = job->root;
+    root->progress.done += amount;
+    if (job->on_host_thread)
+        poll_host(root);
+    if (root->stopped)
+        job_record_status(job, STATUS_INTERRUPTED);
+    return job_ok(job);
+}

@@ -1,0 +1,89 @@
+/* A job is one call's dealings with the world: its memory, its error, and Ctrl-C.
+ *
+ * A function that can fail takes a Job, and returns false or NULL once the job holds the reason.
+ * The job owns all that was allocated through it (see memory.h) and job_end() releases whatever
+ * is left, so a failing function simply returns.
+ *
+ * A job is used by one thread at a time and must not move. Another thread works in a child job. */
+#ifndef LRUBLOOM_BASE_JOB_H
+#define LRUBLOOM_BASE_JOB_H
+
+#include "base/bytes.h"
+#include "base/progress.h"
+
+#include <stdatomic.h>
+
+/* What the embedding program allows its jobs. */
+typedef struct Host {
+    uint64_t threads;
+    uint64_t memory;                        /* the budget of a job and its children, in bytes */
+    uint64_t progress;                      /* 1 to show a bar */
+    bool (*interrupted)(struct Host *host); /* may be NULL; called on the host's thread only */
+} Host;
+
+typedef enum Status { STATUS_OK, STATUS_ERROR, STATUS_NO_MEMORY, STATUS_INTERRUPTED } Status;
+
+typedef struct Job {
+    Host *host;
+    struct Job *root; /* itself, unless it is a child */
+    struct Block *blocks;
+    Status status;
+    char *message; /* for STATUS_ERROR */
+    bool on_host_thread;
+
+    /* Used in the root alone. */
+    atomic_bool stopped; /* a job of the family has failed */
+    _Atomic uint64_t memory_used;
+    uint64_t next_poll_ms;
+    Progress progress;
+} Job;
+
+/* All the cores available, half the machine's memory, no progress bar, no interruptions. */
+Host host_defaults(void);
+
+static inline void job_begin(Job *job, Host *host) {
+    *job = (Job){.host = host, .root = job, .on_host_thread = true};
+}
+
+/* Releases all that the job still owns. Harmless on a job that has ended or is all zeros. */
+void job_end(Job *job);
+
+/* Begins a job that shares its parent's budget and stops when any of the family fails. */
+void job_begin_child(Job *child, Job *parent, bool on_same_thread);
+
+/* Ends a child whose thread is done, giving the parent its memory and its error.
+ * Returns whether the parent is still sound. */
+bool job_adopt(Job *parent, Job *child);
+
+/* Each of these records a failure, unless there is one already. A message is a sentence without
+ * its capital or full stop: it names the value at fault, then after a semicolon the remedy. */
+void job_record_error(Job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void job_record_status(Job *job, Status status);
+
+/* `return job_fail(job, ...)` records an error and returns false. It is a macro so that compilers
+ * and analysers, which do not look into variadic functions, can see the false. */
+#define job_fail(job, ...) (job_record_error(job, __VA_ARGS__), false)
+
+static inline bool job_out_of_memory(Job *job) {
+    job_record_status(job, STATUS_NO_MEMORY);
+    return false;
+}
+
+static inline bool job_ok(const Job *job) {
+    return job->status == STATUS_OK;
+}
+
+/* Names the work ahead for the progress bar. `total` is in any unit, or 0 if unknown. */
+void job_stage(Job *job, const char *label, uint64_t total);
+
+/* Counts `amount` more of the stage as done. False means stop: Ctrl-C was pressed or a related
+ * job failed. It reads the clock, so long loops call it about every JOB_STRIDE small steps. */
+bool job_advance(Job *job, uint64_t amount);
+enum { JOB_STRIDE = 1 << 16 };
+
+/* The same for a loop over small steps, to be called with the number of each. */
+static inline bool job_step(Job *job, uint64_t step) {
+    return step % JOB_STRIDE != JOB_STRIDE - 1 || job_advance(job, JOB_STRIDE);
+}
+
+#endif

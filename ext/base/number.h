@@ -1,0 +1,39 @@
+/* Numbers to and from text, with a full stop whatever the host's locale. */
+#ifndef LRUBLOOM_BASE_NUMBER_H
+#define LRUBLOOM_BASE_NUMBER_H
+
+#include "base/bytes.h"
+
+typedef struct Number {
+    double real;
+    int64_t integer; /* if is_whole */
+    bool is_whole;   /* a whole number that fits 64 bits, however it was written */
+} Number;
+
+static inline Number number_of_integer(int64_t integer) {
+    return (Number){.real = (double)integer, .integer = integer, .is_whole = true};
+}
+
+Number number_of_real(double real);
+
+/* Reads a finite decimal number, such as "12", " -1.5 " or "1e6", and nothing else. */
+bool number_parse(Bytes text, Number *number);
+
+/* floor(text * multiplier / divisor) without rounding error, so that 29% of 100 is 29.
+ * False unless the text is a number from 0 up and the result fits 63 bits. */
+bool number_scale(Bytes text, uint64_t multiplier, uint64_t divisor, uint64_t *result);
+
+typedef struct NumberText {
+    char text[32];
+} NumberText;
+
+/* The shortest text that reads back as `real`: "0.1", "42", "1e-05", "Inf". */
+NumberText number_format(double real);
+
+/* Writes up to 20 decimal digits so that they end just before `end`, and returns the first. */
+char *number_write_digits(uint64_t value, char *end);
+
+/* Rounds the exact binary value to `digits` decimals, ties to even, as Python's round() does. */
+double round_half_even(double real, int64_t digits);
+
+#endif
