@@ -1,0 +1,15 @@
+/* Each family of SQL functions registers itself on a connection, and returns an SQLite code. */
+#ifndef LRUBLOOM_API_FAMILIES_H
+#define LRUBLOOM_API_FAMILIES_H
+
+#include "api/connection.h"
+
+int register_helpers(Connection *connection);
+int register_chart(Connection *connection);
+int register_live_cache(Connection *connection);
+int register_trace_file(Connection *connection);
+int register_hll(Connection *connection);
+int register_bloom(Connection *connection);
+int register_trace_zipf(Connection *connection);
+
+#endif

@@ -1,0 +1,39 @@
+/* The entry point, and the only symbol that the library exports. */
+#include "api/families.h"
+
+SQLITE_EXTENSION_INIT1
+
+enum { OLDEST_SQLITE = 3040001 };
+
+static int (*const families[])(Connection *) = {
+    register_helpers, register_chart, register_live_cache, register_trace_file,
+    register_hll,     register_bloom, register_trace_zipf,
+};
+
+/* Registering again would part the live caches and settings from the functions that use them. */
+static bool is_loaded(sqlite3 *db) {
+    sqlite3_stmt *statement = NULL;
+    int code = sqlite3_prepare_v2(db, "SELECT lrubloom_version()", -1, &statement, NULL);
+    sqlite3_finalize(statement);
+    return code == SQLITE_OK;
+}
+
+__attribute__((visibility("default"))) int
+sqlite3_lrubloom_init(sqlite3 *db, char **error, const sqlite3_api_routines *routines) {
+    SQLITE_EXTENSION_INIT2(routines)
+    if (sqlite3_libversion_number() < OLDEST_SQLITE) {
+        *error = sqlite3_mprintf("lrubloom needs SQLite 3.40.1 or later, but this program has %s",
+                                 sqlite3_libversion());
+        return SQLITE_ERROR;
+    }
+    if (is_loaded(db))
+        return SQLITE_OK;
+    Connection *connection = connection_create(db);
+    if (!connection)
+        return SQLITE_NOMEM;
+    int code = SQLITE_OK;
+    for (size_t i = 0; i < COUNT_OF(families) && code == SQLITE_OK; i++)
+        code = families[i](connection);
+    connection_release(connection);
+    return code;
+}

@@ -1,0 +1,24 @@
+/* Turns a stream of accesses into a Trace.
+ *
+ * The caller's thread only copies keys into batches. Once a trace outgrows its first batch, a
+ * second thread looks them up, so that reading and hashing overlap. */
+#ifndef LRUBLOOM_TRACE_BUILDER_H
+#define LRUBLOOM_TRACE_BUILDER_H
+
+#include "base/job.h"
+#include "trace/access.h"
+
+typedef struct Trace Trace;
+typedef struct TraceBuilder TraceBuilder;
+
+/* Sizes and times are kept unless `needs` ignores them. Refusing an absent one that is required is
+ * left to the caller, who knows its row or line. */
+TraceBuilder *trace_builder_start(Job *job, Needs needs);
+
+/* Copies the access, and now and then checks for Ctrl-C. */
+bool trace_builder_add(TraceBuilder *builder, const Access *access);
+
+/* Frees the builder. The trace belongs to the job. */
+bool trace_builder_finish(TraceBuilder *builder, Trace *trace);
+
+#endif

@@ -1,0 +1,10 @@
+# Each C file here is a program that times the core. scripts/bench builds those it needs.
+file(GLOB programs CONFIGURE_DEPENDS *.c)
+foreach(source ${programs})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE core)
+  if(name MATCHES "libbloom")
+    target_link_libraries(${name} PRIVATE bloom)
+  endif()
+endforeach()
