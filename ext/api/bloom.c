@@ -1,6 +1,128 @@
+/*   SELECT key FROM requests WHERE bloom_contains(bloom_load('SELECT filter FROM filters'), key);
+ *   SELECT bloom_info(filter), hex(bloom_bits(filter)) FROM filters;
+ *   SELECT bloom_indexes('alice', 9586, 7);
+ */
+#include "api/bloom.h"
+
+#include "api/arguments.h"
+#include "api/bloom_values.h"
 #include "api/families.h"
+#include "api/function.h"
+#include "api/query.h"
+#include "api/results.h"
+#include "bloom/census.h"
+#include "bloom/schemes.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static bool contains(Call *call) {
+    if (!argument_given(call, 0))
+        return true;
+    BloomFilter filter;
+    Key key;
+    return argument_bloom_filter(call, 0, &filter) && value_key(&call->job, call->argv[1], &key) &&
+           (key.is_null || result_integer(call, bloom_filter_contains(&filter, key.bytes)));
+}
+
+/* Copies the filter in the query's current row, which the next step would take away. */
+static bool copy_selected(Job *job, sqlite3_stmt *statement, BloomFilter *copy) {
+    if (sqlite3_column_type(statement, 0) != SQLITE_BLOB)
+        return job_fail(job, "the query must select a Bloom filter from bloom_build, not %s",
+                        value_quote(sqlite3_column_value(statement, 0)).text);
+    Bytes blob = {sqlite3_column_blob(statement, 0), 0};
+    blob.size = (size_t)sqlite3_column_bytes(statement, 0);
+    BloomFilter selected;
+    return bloom_filter_read(job, blob, &selected) && bloom_filter_unite(job, copy, &selected);
+}
+
+static bool load(Call *call) {
+    Job *job = &call->job;
+    const char *text = NULL;
+    if (!argument_text(call, 0, &text))
+        return false;
+    Query *query = query_prepare_untrusted(call, "the query", text);
+    if (!query)
+        return false;
+    int columns = sqlite3_column_count(query->statement);
+    if (columns != 1)
+        return job_fail(job, "the query gives %d columns; select the filter alone", columns);
+    bool has_row;
+    if (!query_step(query, &has_row))
+        return false;
+    if (!has_row)
+        return job_fail(job, "the query gives no row; it must select exactly one filter");
+    bool is_null = sqlite3_column_type(query->statement, 0) == SQLITE_NULL;
+    BloomFilter filter = {0};
+    if ((!is_null && !copy_selected(job, query->statement, &filter)) ||
+        !query_step(query, &has_row))
+        return false;
+    if (has_row)
+        return job_fail(job, "the query gives more than one row; pick one with WHERE, or merge "
+                             "them with bloom_union");
+    return is_null || result_bloom_filter(call, &filter);
+}
+
+static bool indexes(Call *call) {
+    int64_t m = 1;
+    int64_t k = 0;
+    Key key;
+    if (!value_key(&call->job, call->argv[0], &key) ||
+        !argument_integer(call, 1, 1, INT64_MAX, &m) ||
+        !argument_integer(call, 2, 1, BLOOM_K_MAX, &k))
+        return false;
+    if (key.is_null)
+        return true;
+    BloomWalk walk = bloom_sha256_walk(key.bytes, (uint64_t)m);
+    Buffer json = {.job = &call->job};
+    for (int64_t i = 0; i < k; i++)
+        buffer_printf(&json, "%c%" PRIu64, i == 0 ? '[' : ',', bloom_walk_next(&walk));
+    buffer_append_byte(&json, ']');
+    return result_json(call, &json);
+}
+
+static bool bits(Call *call) {
+    BloomFilter filter;
+    return !argument_given(call, 0) ||
+           (argument_bloom_filter(call, 0, &filter) &&
+            result_blob(call, (Bytes){filter.bits, bloom_bits_size(filter.shape)}));
+}
+
+static bool info(Call *call) {
+    if (!argument_given(call, 0))
+        return true;
+    BloomFilter filter;
+    BloomCensus census;
+    if (!argument_bloom_filter(call, 0, &filter) ||
+        !bloom_take_census(&call->job, &filter, &census))
+        return false;
+    Buffer json = {.job = &call->job};
+    if (bloom_is_shapeless(filter.shape))
+        buffer_append_text(&json, "{\"scheme\":null");
+    else
+        buffer_printf(&json, "{\"scheme\":\"%s\"", bloom_scheme_names[filter.shape.scheme]);
+    buffer_printf(&json, ",\"m\":%" PRIu64 ",\"k\":%" PRIu32 ",\"bits_set\":%" PRIu64,
+                  filter.shape.m, filter.shape.k, census.bits_set);
+    buffer_printf(&json, ",\"estimated_keys\":%s,\"fpr\":%s}",
+                  isfinite(census.keys) ? number_format(round(census.keys)).text : "null",
+                  number_format(census.fpr).text);
+    return result_json(call, &json);
+}
+
+static const Function functions[] = {
+    {{"bloom_contains", {"filter", "key"}, 2}, FUNCTION_PURE, .scalar = contains},
+    /* Being DETERMINISTIC is what makes SQLite call it once a statement, and never copy it. */
+    {{"bloom_load", {"query"}, 1}, SQLITE_DETERMINISTIC | SQLITE_DIRECTONLY, .scalar = load},
+    {{"bloom_indexes", {"key", "m", "k"}, 3},
+     FUNCTION_PURE | SQLITE_RESULT_SUBTYPE,
+     .scalar = indexes},
+    {{"bloom_bits", {"filter"}, 1}, FUNCTION_PURE, .scalar = bits},
+    {{"bloom_info", {"filter"}, 1}, FUNCTION_PURE | SQLITE_RESULT_SUBTYPE, .scalar = info},
+};
 
 int register_bloom(Connection *connection) {
-    (void)connection;
-    return SQLITE_OK;
+    int code = functions_register(connection, functions, COUNT_OF(functions));
+    if (code == SQLITE_OK)
+        code = register_bloom_build(connection);
+    return code == SQLITE_OK ? register_bloom_sizing(connection) : code;
 }

@@ -1,0 +1,37 @@
+#include "api/bloom_values.h"
+
+#include "api/arguments.h"
+#include "api/results.h"
+
+bool argument_bloom_shape(Call *call, int m_index, int k_index, int scheme_index,
+                          BloomShape *shape) {
+    int64_t m = 0;
+    int64_t k = 0;
+    int scheme = BLOOM_SHA256;
+    if (!argument_integer(call, m_index, 1, BLOOM_M_MAX, &m) ||
+        !argument_integer(call, k_index, 1, BLOOM_K_MAX, &k) ||
+        !argument_choice(call, scheme_index, bloom_scheme_names, BLOOM_SCHEMES, &scheme))
+        return false;
+    *shape = (BloomShape){(uint64_t)m, (uint32_t)k, (BloomScheme)scheme};
+    return bloom_shape_check(&call->job, *shape);
+}
+
+bool argument_rate(Call *call, int index, double *rate) {
+    return argument_real(call, index, rate) &&
+           ((*rate > 0 && *rate < 1) || argument_refuse(call, index, "above 0 and below 1"));
+}
+
+bool argument_bloom_filter(Call *call, int index, BloomFilter *filter) {
+    if (sqlite3_value_type(call->argv[index]) != SQLITE_BLOB)
+        return argument_refuse(call, index, "a Bloom filter from bloom_build or bloom_load");
+    Bytes blob = {sqlite3_value_blob(call->argv[index]), 0};
+    blob.size = (size_t)sqlite3_value_bytes(call->argv[index]);
+    if (!blob.data && blob.size > 0)
+        return job_out_of_memory(&call->job);
+    return bloom_filter_read(&call->job, blob, filter);
+}
+
+bool result_bloom_filter(Call *call, BloomFilter *filter) {
+    return (filter->stored || bloom_filter_create(&call->job, filter->shape, filter)) &&
+           result_blob_handed_over(call, filter->stored, bloom_stored_size(filter->shape));
+}
