@@ -1,0 +1,71 @@
+#include "trace/file.h"
+
+#include "base/memory.h"
+#include "trace/input/text.h"
+
+const Format *const trace_formats[FORMAT_COUNT] = {
+    &format_lines,
+};
+
+/* Takes the first of `endings` that the name has, in any letter case, off it. They may be NULL. */
+static bool take_ending(Bytes *name, const char *const *endings, size_t count) {
+    for (size_t i = 0; i < count && endings[i]; i++) {
+        size_t size = strlen(endings[i]);
+        if (name->size >= size && bytes_match(bytes_after(*name, name->size - size), endings[i])) {
+            name->size -= size;
+            return true;
+        }
+    }
+    return false;
+}
+
+static const Format *format_of_name(Bytes name) {
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        if (take_ending(&name, trace_formats[i]->endings, COUNT_OF(trace_formats[i]->endings)))
+            return trace_formats[i];
+    return &format_lines;
+}
+
+/* A format without columns has what it has: none can be chosen, except by its default name. */
+static bool check_fixed_column(const Reader *reader, Role role, Need need) {
+    const Input *input = reader->input;
+    const Format *format = reader->format;
+    Column column = reader->options.columns[role];
+    bool exists = role == ROLE_KEY || format->content == CONTENT_KEYS_SIZES_TIMES;
+    bool is_default = column.name && bytes_match(bytes_of_text(column.name), role_name(role));
+    if (column_is_chosen(column) && !(exists && is_default))
+        return job_fail(input->job,
+                        "%s is read as %s, which has no columns to choose from; leave out "
+                        "%s_column, or pass the format 'csv'",
+                        input->name.text, format->name, role_name(role));
+    return exists || need != NEED_REQUIRED ||
+           job_fail(input->job,
+                    "this needs a %s for each access, but %s is read as %s, which has none; use a "
+                    "CSV file with a column called %s",
+                    role_name(role), input->name.text, format->name, role_name(role));
+}
+
+static bool start_reading(Reader *reader) {
+    const Format *format = reader->format;
+    Needs needs = reader->options.needs;
+    if (format->content != CONTENT_COLUMNS &&
+        !(check_fixed_column(reader, ROLE_KEY, NEED_REQUIRED) &&
+          check_fixed_column(reader, ROLE_SIZE, needs.size) &&
+          check_fixed_column(reader, ROLE_TIME, needs.time)))
+        return false;
+    return (format->is_binary || text_start(reader->input)) &&
+           (!format->start || format->start(reader));
+}
+
+Reader *trace_file_open(Job *job, const char *path, const Format *format, ReadOptions options) {
+    static const char *const compressed[] = {".gz", ".gzip", ".zst", ".zstd"};
+    Bytes name = bytes_of_text(path);
+    Input *input = input_open(job, path, take_ending(&name, compressed, COUNT_OF(compressed)));
+    Reader *reader = input ? memory_allocate(job, 1, sizeof *reader) : NULL;
+    if (!reader)
+        return NULL;
+    *reader = (Reader){input, format ? format : format_of_name(name), options,
+                       .access = {.size = ABSENT, .time = ABSENT}};
+    reader->state = memory_allocate(job, 1, reader->format->state_size);
+    return reader->state && start_reading(reader) ? reader : NULL;
+}

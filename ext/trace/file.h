@@ -1,0 +1,24 @@
+/* Reads the accesses of a trace file in order, in constant memory. */
+#ifndef LRUBLOOM_TRACE_FILE_H
+#define LRUBLOOM_TRACE_FILE_H
+
+#include "trace/builder.h"
+#include "trace/formats/format.h"
+
+enum { FORMAT_COUNT = 1 };
+extern const Format *const trace_formats[FORMAT_COUNT];
+
+/* With a NULL `format`, the path's ending chooses one. The reader belongs to the job, and the
+ * names in `options` must last as long. */
+Reader *trace_file_open(Job *job, const char *path, const Format *format, ReadOptions options);
+
+/* Sets `reader->access`, whose key lasts until the next call, or finds that there are no more. */
+static inline bool trace_file_next(Reader *reader, bool *found) {
+    reader->input->accesses++;
+    return reader->format->next(reader, found);
+}
+
+/* Adds all the accesses of a file, read with the default columns and format. */
+bool trace_file_feed(Job *job, const char *path, Needs needs, TraceBuilder *builder);
+
+#endif

@@ -1,0 +1,57 @@
+/* A file format turns an input into accesses. Each is a file here and a line in trace/file.c. */
+#ifndef LRUBLOOM_TRACE_FORMATS_FORMAT_H
+#define LRUBLOOM_TRACE_FORMATS_FORMAT_H
+
+#include "trace/access.h"
+#include "trace/input/input.h"
+
+typedef enum Role { ROLE_KEY, ROLE_SIZE, ROLE_TIME, ROLE_COUNT } Role;
+
+/* Also the name of the role's column, unless the user chooses another. */
+static inline const char *role_name(Role role) {
+    return role == ROLE_KEY ? "key" : role == ROLE_SIZE ? "size" : "time";
+}
+
+/* The user's choice of a column: a name, a position, or neither. */
+typedef struct Column {
+    const char *name;
+    uint64_t position; /* from 1 */
+} Column;
+
+static inline bool column_is_chosen(Column column) {
+    return column.name || column.position > 0;
+}
+
+typedef struct ReadOptions {
+    Column columns[ROLE_COUNT];
+    Needs needs;
+} ReadOptions;
+
+typedef struct Reader {
+    Input *input;
+    const struct Format *format;
+    ReadOptions options;
+    void *state; /* the format's own; it starts as zeros */
+
+    Access access;      /* the latest; its size and time start as ABSENT */
+    const Bytes *cells; /* its whole row, if the format has columns; otherwise NULL */
+    size_t cell_count;
+} Reader;
+
+/* What a format says of each access. */
+typedef enum Content { CONTENT_KEYS, CONTENT_KEYS_SIZES_TIMES, CONTENT_COLUMNS } Content;
+
+typedef struct Format {
+    const char *name;
+    const char *endings[2]; /* of the file names that choose it */
+    Content content;
+    bool is_binary;
+    size_t state_size;
+    bool (*start)(Reader *reader); /* may be NULL */
+    bool (*next)(Reader *reader, bool *found);
+} Format;
+
+extern const Format format_lines, format_csv, format_tsv, format_oracle_general, format_arc,
+    format_lirs;
+
+#endif

@@ -1,0 +1,33 @@
+/* An input as lines, which end in LF, CRLF or CR. A line lasts until the next is asked for. */
+#ifndef LRUBLOOM_TRACE_INPUT_TEXT_H
+#define LRUBLOOM_TRACE_INPUT_TEXT_H
+
+#include "trace/input/input.h"
+
+typedef struct Line {
+    Bytes text;
+    size_t span; /* its size with its ending; 0 if there are no more lines */
+} Line;
+
+/* Passes over a UTF-8 byte order mark, and refuses UTF-16's. */
+bool text_start(Input *input);
+
+/* Finds the line that begins `offset` bytes into the window, and leaves it unread. `number` is
+ * for the message that refuses it as binary or too long. */
+bool text_peek(Input *input, size_t offset, uint64_t number, Line *line);
+
+/* Takes the next line that is not blank, and trims it. `text` is empty if there is none. */
+bool text_next(Input *input, Bytes *text);
+
+/* Fails with "line <line> of <file> " and then a predicate, such as "is too long". */
+void text_record_error(Input *input, uint64_t line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+#define text_fail(input, line, ...) (text_record_error(input, line, __VA_ARGS__), false)
+
+/* Whether a line has ASCII white space at either end is settled here without a call. */
+static inline Bytes text_trim(Bytes text) {
+    bool is_bare = text.size > 0 && text.data[0] > ' ' && text.data[text.size - 1] > ' ';
+    return is_bare ? text : bytes_trim(text);
+}
+
+#endif
