@@ -4,7 +4,7 @@
 #include "trace/input/text.h"
 
 const Format *const trace_formats[FORMAT_COUNT] = {
-    &format_lines,
+    &format_lines, &format_csv, &format_tsv, &format_oracle_general, &format_arc, &format_lirs,
 };
 
 /* Takes the first of `endings` that the name has, in any letter case, off it. They may be NULL. */
@@ -27,7 +27,7 @@ static const Format *format_of_name(Bytes name) {
 }
 
 /* A format without columns has what it has: none can be chosen, except by its default name. */
-static bool check_fixed_column(const Reader *reader, Role role, Need need) {
+static bool check_fixed_column(const Reader *reader, Role role) {
     const Input *input = reader->input;
     const Format *format = reader->format;
     Column column = reader->options.columns[role];
@@ -38,7 +38,7 @@ static bool check_fixed_column(const Reader *reader, Role role, Need need) {
                         "%s is read as %s, which has no columns to choose from; leave out "
                         "%s_column, or pass the format 'csv'",
                         input->name.text, format->name, role_name(role));
-    return exists || need != NEED_REQUIRED ||
+    return exists || reader_need(reader, role) != NEED_REQUIRED ||
            job_fail(input->job,
                     "this needs a %s for each access, but %s is read as %s, which has none; use a "
                     "CSV file with a column called %s",
@@ -47,12 +47,9 @@ static bool check_fixed_column(const Reader *reader, Role role, Need need) {
 
 static bool start_reading(Reader *reader) {
     const Format *format = reader->format;
-    Needs needs = reader->options.needs;
-    if (format->content != CONTENT_COLUMNS &&
-        !(check_fixed_column(reader, ROLE_KEY, NEED_REQUIRED) &&
-          check_fixed_column(reader, ROLE_SIZE, needs.size) &&
-          check_fixed_column(reader, ROLE_TIME, needs.time)))
-        return false;
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        if (format->content != CONTENT_COLUMNS && !check_fixed_column(reader, role))
+            return false;
     return (format->is_binary || text_start(reader->input)) &&
            (!format->start || format->start(reader));
 }

@@ -5,7 +5,7 @@
 #include "trace/builder.h"
 #include "trace/formats/format.h"
 
-enum { FORMAT_COUNT = 1 };
+enum { FORMAT_COUNT = 6 };
 extern const Format *const trace_formats[FORMAT_COUNT];
 
 /* With a NULL `format`, the path's ending chooses one. The reader belongs to the job, and the

@@ -36,7 +36,19 @@ typedef struct Reader {
     Access access;      /* the latest; its size and time start as ABSENT */
     const Bytes *cells; /* its whole row, if the format has columns; otherwise NULL */
     size_t cell_count;
+    char digits[20]; /* of a key that the file holds as a number */
 } Reader;
+
+static inline Need reader_need(const Reader *reader, Role role) {
+    Needs needs = reader->options.needs;
+    return role == ROLE_KEY ? NEED_REQUIRED : role == ROLE_SIZE ? needs.size : needs.time;
+}
+
+static inline void reader_set_numeric_key(Reader *reader, uint64_t key) {
+    char *end = reader->digits + sizeof reader->digits;
+    char *first = number_write_digits(key, end);
+    reader->access.key = (Bytes){(const uint8_t *)first, (size_t)(end - first)};
+}
 
 /* What a format says of each access. */
 typedef enum Content { CONTENT_KEYS, CONTENT_KEYS_SIZES_TIMES, CONTENT_COLUMNS } Content;

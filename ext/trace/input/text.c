@@ -13,18 +13,13 @@ void text_record_error(Input *input, uint64_t line, const char *format, ...) {
     job_record_error(input->job, "line %" PRIu64 " of %s %s", line, input->name.text, predicate);
 }
 
-static bool begins_with(const Input *input, const char *mark) {
-    return strncmp((const char *)input->window.unread.data, mark, strlen(mark)) == 0;
-}
-
 bool text_start(Input *input) {
-    static const char utf8_mark[] = "\xef\xbb\xbf";
-    if (!input_gather(input, strlen(utf8_mark)))
+    if (!input_gather(input, 3))
         return false;
-    if (begins_with(input, "\xff\xfe") || begins_with(input, "\xfe\xff"))
+    const char *start = (const char *)input->window.unread.data;
+    if (strncmp(start, "\xff\xfe", 2) == 0 || strncmp(start, "\xfe\xff", 2) == 0)
         return text_fail(input, 1, "begins with the mark of UTF-16; save the file as UTF-8");
-    if (begins_with(input, utf8_mark))
-        input_skip(input, strlen(utf8_mark));
+    input->window.unread = text_without_mark(input->window.unread);
     return true;
 }
 

@@ -24,7 +24,21 @@ void text_record_error(Input *input, uint64_t line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 #define text_fail(input, line, ...) (text_record_error(input, line, __VA_ARGS__), false)
 
-/* Whether a line has ASCII white space at either end is settled here without a call. */
+/* Without the UTF-8 byte order mark that it may begin with. */
+static inline Bytes text_without_mark(Bytes text) {
+    bool has_mark = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0;
+    return bytes_after(text, has_mark ? 3 : 0);
+}
+
+/* How many digits it begins with. */
+static inline size_t text_count_digits(Bytes text) {
+    size_t count = 0;
+    while (count < text.size && text.data[count] >= '0' && text.data[count] <= '9')
+        count++;
+    return count;
+}
+
+/* bytes_trim(), without the call where there is plainly nothing to trim. */
 static inline Bytes text_trim(Bytes text) {
     bool is_bare = text.size > 0 && text.data[0] > ' ' && text.data[text.size - 1] > ' ';
     return is_bare ? text : bytes_trim(text);
