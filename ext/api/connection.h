@@ -11,6 +11,8 @@ typedef struct Connection {
     int references;
     int query_depth;  /* how many of the user's queries are running inside one another */
     bool is_too_deep; /* the innermost was refused, and the others are failing in turn */
+    struct NamedCache *live_caches;   /* see live_cache_catalog.h */
+    struct NamedCache *planned_cache; /* the last that a query's plan was asked of */
 } Connection;
 
 /* Starts with one reference. NULL if out of memory. */

@@ -1,0 +1,137 @@
+"""A live cache's contents follow its table through all that can happen to a schema."""
+
+from harness import SqlTest, main
+
+
+def filled(table, value):
+    return f"""CREATE VIRTUAL TABLE {table} USING lru_cache(capacity=2);
+               INSERT INTO {table} VALUES ('k', '{value}');"""
+
+
+def renamed(*names):
+    """Renames the first table to the second, the third to the fourth, and so on."""
+    return "".join(f"ALTER TABLE {old} RENAME TO {new};"
+                   for old, new in zip(names[::2], names[1::2]))
+
+
+class LiveCacheSchema(SqlTest):
+    def setUp(self):
+        super().setUp()
+        self.db = self.open("file.db")
+
+    def assertHolds(self, **values):
+        for name, value in values.items():
+            self.assertEqual(self.db.value("SELECT lru_get({}, 'k')", name), value, name)
+            self.assertEqual(self.db.column(f"SELECT value FROM {name}"), [value] * bool(value))
+
+    def test_contents_survive_a_reconnection(self):
+        self.db.text(filled("c", "main") + filled("temp.t", "temp"))
+        for change in ("CREATE TABLE x(a); ALTER TABLE x ADD b; ALTER TABLE x RENAME TO y",
+                       "VACUUM", "VACUUM INTO 'copy.db'", "BEGIN; DROP TABLE y; ROLLBACK",
+                       "SAVEPOINT s; CREATE TEMP TABLE z(a); ROLLBACK TO s; RELEASE s",
+                       "ATTACH ':memory:' AS aux; DETACH aux", "PRAGMA writable_schema = RESET"):
+            self.db.text(change)
+            self.assertHolds(c="main", t="temp")
+        self.open("file.db").text("CREATE TABLE theirs(a)")
+        self.assertEqual(self.db.rows("SELECT * FROM c, (SELECT count(*) FROM theirs)"),
+                         [("k", "main", 0)])
+
+    def test_a_put_is_not_rolled_back(self):
+        self.db.text(filled("c", "old") + "BEGIN; INSERT INTO c VALUES ('k', 'new'); ROLLBACK")
+        self.assertHolds(c="new")
+
+    def test_each_connection_has_its_own_contents(self):
+        self.db.text(filled("c", "mine"))
+        other = self.open("file.db")
+        self.assertIsNone(other.value("SELECT lru_get('c', 'k')"))
+        other.text("INSERT INTO c VALUES ('k', 'theirs')")
+        self.assertHolds(c="mine")
+        other.text("DROP TABLE c; CREATE VIRTUAL TABLE c USING lru_cache(capacity=0)")
+        self.db.text("INSERT INTO c VALUES ('k', 'no room')")
+        self.assertHolds(c=None)
+
+    def test_a_dropped_cache_is_gone(self):
+        self.db.text(filled("c", "old") + "DROP TABLE c")
+        self.assertFails("SELECT lru_get('c', 'k')", "lru_get: there is no lru_cache table")
+        self.db.text(filled("c", "new") + "BEGIN; DROP TABLE c; ROLLBACK")
+        self.assertHolds(c=None)
+
+    def test_a_creation_that_is_rolled_back_leaves_nothing(self):
+        self.db.text("BEGIN;" + filled("c", "ghost") + "ROLLBACK")
+        self.assertFails("SELECT lru_get('c', 'k')", "no lru_cache table called 'c'")
+        self.db.text("CREATE VIRTUAL TABLE c USING lru_cache(capacity=2)")
+        self.assertHolds(c=None)
+
+    def test_renames(self):
+        self.db.text(filled("a", "A") + filled("b", "B") + renamed("a", "c") + filled("a", "new"))
+        self.assertHolds(a="new", b="B", c="A")
+        self.db.text("BEGIN;" + renamed("b", "x", "c", "b", "x", "c") + "COMMIT; VACUUM")
+        self.db.text("BEGIN; DELETE FROM b WHERE 0; ROLLBACK")
+        self.assertHolds(a="new", b="A", c="B")
+        self.assertFails("SELECT lru_get('x', 'k')", "no lru_cache table called 'x'")
+
+    def test_renames_that_are_rolled_back(self):
+        self.db.text(filled("a", "A") + filled("b", "B"))
+        for changes in (renamed("a", "x"), renamed("a", "x", "x", "y", "y", "z"),
+                        renamed("a", "x", "b", "a", "x", "b"),
+                        renamed("a", "x") + filled("a", "ghost"),
+                        "SAVEPOINT inner;" + renamed("a", "x") + "RELEASE inner;"):
+            for script in ("BEGIN; {} ROLLBACK", "SAVEPOINT s; {} ROLLBACK TO s; RELEASE s",
+                           "BEGIN; SAVEPOINT s; {} ROLLBACK TO s; COMMIT"):
+                with self.subTest(script.format(changes)):
+                    self.db.text(script.format(changes))
+                    self.assertHolds(a="A", b="B")
+
+    def test_a_rollback_to_a_later_savepoint_keeps_a_rename(self):
+        self.db.text(filled("a", "A") + "BEGIN; SAVEPOINT r;" + renamed("a", "b")
+                     + "RELEASE r; SAVEPOINT s;" + renamed("b", "c") + "ROLLBACK TO s; COMMIT")
+        self.assertHolds(b="A")
+
+    def test_a_rename_that_fails_changes_nothing(self):
+        self.db.text(filled("a", "A") + "CREATE VIEW broken AS SELECT * FROM nowhere")
+        for before in "", "BEGIN;":
+            self.assertFails(before + renamed("a", "b"), "nowhere")
+            self.assertHolds(a="A")
+
+    def test_one_name_in_several_schemas(self):
+        self.db.text("ATTACH ':memory:' AS aux;" + filled("aux.c", "aux"))
+        self.assertHolds(c="aux")
+        self.db.text(filled("main.c", "main"))
+        self.assertHolds(c="main")
+        self.db.text(filled("temp.c", "temp") + "VACUUM")
+        self.assertHolds(**{"C": "temp", "temp.c": "temp", "MAIN.c": "main", "aux.c": "aux"})
+        self.db.table("names", ["aux.c", "c", "main.c"], "name")
+        self.assertEqual(self.db.column("SELECT lru_get(name, 'k') FROM names"),
+                         ["aux", "temp", "main"])
+
+    def test_another_file_under_the_same_schema_name(self):
+        self.open("two.db").text(filled("c", "elsewhere"))
+        self.db.text("ATTACH 'one.db' AS aux;" + filled("aux.c", "one"))
+        self.db.text("DETACH aux; ATTACH 'two.db' AS aux")
+        self.assertHolds(c=None)
+        self.db.text("DETACH aux; ATTACH 'one.db' AS aux")
+        self.assertHolds(c="one")
+
+    def test_awkward_names(self):
+        self.db.text(filled("c", "plain") + filled("[main.c]", "dotted") + filled('[a "b]', "odd")
+                     + renamed('[a "b]', '[é"]'))
+        self.assertEqual(self.db.row("""SELECT lru_get('main.c', 'k'), lru_get('main.é"', 'k')"""),
+                         ("dotted", "odd"))
+
+    def test_lru_get_takes_only_a_cache(self):
+        self.db.text(filled("c", "hidden") + """CREATE VIEW v AS SELECT * FROM main.c;
+                                                CREATE TEMP TABLE c(key, value)""")
+        for name in "c", "v", "nowhere.c", "":
+            self.assertFails(f"SELECT lru_get('{name}', 'k')", f"table called '{name}'; make one")
+        self.assertFails("SELECT lru_get(NULL, 'k')", "lru_get: cache must be text, not NULL")
+
+    def test_stored_sql_may_use_the_table_but_not_lru_get(self):
+        self.db.text(filled("c", "old") + """PRAGMA trusted_schema = OFF; CREATE TABLE t(value);
+            CREATE TRIGGER fill AFTER INSERT ON t BEGIN INSERT INTO c VALUES ('k', new.value); END;
+            INSERT INTO t VALUES ('new'); CREATE VIEW v AS SELECT lru_get('c', 'k')""")
+        self.assertHolds(c="new")
+        self.assertFails("SELECT * FROM v", "unsafe use of lru_get")
+
+
+if __name__ == "__main__":
+    main()
