@@ -56,6 +56,11 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }
 
+/* The smallest power of two that is at least `least`. */
+static inline uint64_t power_of_two_from(uint64_t least) {
+    return least <= 1 ? 1 : (uint64_t)2 << (63 - __builtin_clzll(least - 1));
+}
+
 /* Compilers turn each of these into one load or store. */
 static inline uint32_t load_le32(const uint8_t *at) {
     return (uint32_t)at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;

@@ -5,10 +5,8 @@
 #ifndef LRUBLOOM_TRACE_BUILDER_H
 #define LRUBLOOM_TRACE_BUILDER_H
 
-#include "base/job.h"
-#include "trace/access.h"
+#include "trace/trace.h"
 
-typedef struct Trace Trace;
 typedef struct TraceBuilder TraceBuilder;
 
 /* Sizes and times are kept unless `needs` ignores them. Refusing an absent one that is required is

@@ -1,0 +1,89 @@
+#include "base/thread.h"
+
+#include "base/memory.h"
+
+#include <signal.h>
+#include <time.h>
+
+enum { WAIT_NS = 10000000, SECOND_NS = 1000000000 };
+
+bool monitor_wait(Monitor *monitor, Job *job) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += (deadline.tv_nsec + WAIT_NS) / SECOND_NS;
+    deadline.tv_nsec = (deadline.tv_nsec + WAIT_NS) % SECOND_NS;
+    pthread_cond_timedwait(&monitor->changed, &monitor->lock, &deadline);
+    return job_advance(job, 0);
+}
+
+bool thread_start(Job *job, pthread_t *thread, void *(*run)(void *), void *argument) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error == 0 || job_fail(job,
+                                  "cannot start a thread: %s; do without, with "
+                                  "lrubloom_config('threads', 1)",
+                                  strerror(error));
+}
+
+typedef struct Crew {
+    Task *task;
+    void *context;
+    size_t count;
+    atomic_size_t next;
+    Monitor monitor;
+    size_t finished; /* workers, behind the monitor */
+} Crew;
+
+typedef struct Worker {
+    Crew *crew;
+    Job job;
+    pthread_t thread;
+} Worker;
+
+static void *work(void *argument) {
+    Worker *worker = argument;
+    Crew *crew = worker->crew;
+    for (size_t index = crew->next++; index < crew->count; index = crew->next++) {
+        if (!job_advance(&worker->job, 0) || !crew->task(&worker->job, crew->context, index))
+            break;
+        memory_free_all(&worker->job);
+    }
+    pthread_mutex_lock(&crew->monitor.lock);
+    crew->finished++;
+    pthread_cond_signal(&crew->monitor.changed);
+    pthread_mutex_unlock(&crew->monitor.lock);
+    return NULL;
+}
+
+bool run_in_parallel(Job *job, Task *task, void *context, size_t count) {
+    Crew crew = {.task = task, .context = context, .count = count, .monitor = MONITOR_INITIALIZER};
+    size_t wanted = max_u64(min_u64(count, job->host->threads), 1);
+    Worker *workers = memory_allocate(job, wanted, sizeof *workers);
+    if (!workers)
+        return false;
+    for (size_t i = 0; i < wanted; i++) {
+        workers[i].crew = &crew;
+        job_begin_child(&workers[i].job, job, i == 0);
+    }
+    size_t started = 1;
+    while (started < wanted && thread_start(job, &workers[started].thread, work, &workers[started]))
+        started++;
+    work(&workers[0]);
+
+    /* Only this thread can notice Ctrl-C, so it must not simply block in a join. */
+    pthread_mutex_lock(&crew.monitor.lock);
+    while (crew.finished < started)
+        monitor_wait(&crew.monitor, job);
+    pthread_mutex_unlock(&crew.monitor.lock);
+    for (size_t i = 0; i < started; i++) {
+        if (i > 0)
+            pthread_join(workers[i].thread, NULL);
+        job_adopt(job, &workers[i].job);
+    }
+    memory_free(job, workers);
+    return job_ok(job);
+}

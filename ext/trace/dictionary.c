@@ -1,0 +1,199 @@
+/* An open-addressed table of slots over an arena of records, at most half full.
+ *
+ *   slot:    | top 24 bits of the hash | record's offset + 1, 40 bits |     0 if empty
+ *   record:  | id, 4 bytes | label, 4 bytes | the key's bytes |
+ *
+ * A lookup thus touches two places in memory, and both are fetched well before they are needed. */
+#include "trace/dictionary.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+enum {
+    OFFSET_BITS = 40,
+    HEADER_SIZE = 8,
+    FEWEST_SLOTS = 64,
+    GROUP_SIZE = 64 /* keys whose memory is fetched together */
+};
+
+static const uint64_t offset_mask = ((uint64_t)1 << OFFSET_BITS) - 1;
+
+static uint64_t make_slot(uint64_t hash, uint64_t offset) {
+    return (hash & ~offset_mask) | (offset + 1);
+}
+
+static const uint8_t *slot_record(const Dictionary *dictionary, uint64_t slot) {
+    return dictionary->records + ((slot & offset_mask) - 1);
+}
+
+static Bytes record_key(const uint8_t *record) {
+    return (Bytes){record + HEADER_SIZE, load_le32(record + 4) >> 1};
+}
+
+Bytes dictionary_key(const Dictionary *dictionary, KeyId id) {
+    return record_key(dictionary->records + dictionary->offsets[id]);
+}
+
+bool dictionary_is_blob(const Dictionary *dictionary, KeyId id) {
+    return load_le32(dictionary->records + dictionary->offsets[id] + 4) & 1;
+}
+
+/* Short keys are compared whole, with their padding masked off, so their length costs no branch. */
+ALWAYS_INLINE bool same_key(Bytes a, Bytes b) {
+    static const uint8_t ones_then_zeros[2 * KEY_PADDING] = {
+        255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
+    if (a.size > KEY_PADDING)
+        return bytes_equal(a, b);
+    const uint8_t *mask = ones_then_zeros + KEY_PADDING - a.size;
+    uint64_t front = (load_le64(a.data) ^ load_le64(b.data)) & load_le64(mask);
+    uint64_t back = (load_le64(a.data + 8) ^ load_le64(b.data + 8)) & load_le64(mask + 8);
+    return (front | back | (a.size ^ b.size)) == 0;
+}
+
+/* From `index` on, the first slot that is empty or bears this hash. */
+ALWAYS_INLINE uint64_t next_candidate(const Dictionary *dictionary, uint64_t index, uint64_t hash) {
+    for (;; index++) {
+        index &= dictionary->slot_count - 1;
+        uint64_t slot = dictionary->slots[index];
+        if ((slot ^ hash) <= offset_mask || slot == 0)
+            return index;
+    }
+}
+
+/* The key's slot, or the empty one where it belongs. */
+ALWAYS_INLINE uint64_t *find_slot(const Dictionary *dictionary, uint64_t index, uint64_t hash,
+                                  Bytes key) {
+    for (;; index++) {
+        index = next_candidate(dictionary, index, hash);
+        uint64_t *slot = &dictionary->slots[index];
+        if (*slot == 0 || same_key(key, record_key(slot_record(dictionary, *slot))))
+            return slot;
+    }
+}
+
+KeyId dictionary_find(const Dictionary *dictionary, Bytes key) {
+    uint64_t hash = hash_xxh3(key);
+    uint64_t slot = *find_slot(dictionary, hash, hash, key);
+    return slot ? load_le32(slot_record(dictionary, slot)) : NO_KEY;
+}
+
+static bool reserve(Job *job, Dictionary *dictionary, uint32_t keys, size_t key_bytes) {
+    uint64_t size = dictionary->records_size + keys * HEADER_SIZE + key_bytes + KEY_PADDING;
+    if (size > offset_mask)
+        return job_fail(job, "the distinct keys take more than the limit of 1 TiB; use digests");
+    uint8_t *records =
+        memory_reserve(job, dictionary->records, &dictionary->records_capacity, size, 1);
+    if (!records)
+        return false;
+    dictionary->records = records;
+    uint64_t *offsets = memory_reserve(job, dictionary->offsets, &dictionary->offsets_capacity,
+                                       (uint64_t)dictionary->count + keys, sizeof *offsets);
+    if (!offsets)
+        return false;
+    dictionary->offsets = offsets;
+    return true;
+}
+
+/* Writes a record into room already reserved, and returns its offset. */
+static uint64_t write_record(Dictionary *dictionary, Bytes key, uint32_t label) {
+    uint64_t offset = dictionary->records_size;
+    uint8_t *record = dictionary->records + offset;
+    store_le32(record, dictionary->count);
+    store_le32(record + 4, label);
+    memcpy(record + HEADER_SIZE, key.data, key.size);
+    dictionary->records_size += HEADER_SIZE + key.size;
+    dictionary->offsets[dictionary->count++] = offset;
+    return offset;
+}
+
+bool dictionary_append(Job *job, Dictionary *dictionary, Bytes key, bool is_blob) {
+    if (!reserve(job, dictionary, 1, key.size))
+        return false;
+    write_record(dictionary, key, key_label(key.size, is_blob));
+    return true;
+}
+
+void dictionary_drop_index(Job *job, Dictionary *dictionary) {
+    memory_free(job, dictionary->slots);
+    dictionary->slots = NULL;
+    dictionary->slot_count = 0;
+}
+
+static bool build_index(Job *job, Dictionary *dictionary, uint64_t room_for) {
+    uint64_t slot_count = power_of_two_from(max_u64(2 * room_for, FEWEST_SLOTS));
+    dictionary_drop_index(job, dictionary);
+    uint64_t *slots = memory_allocate(job, slot_count, sizeof *slots);
+    if (!slots)
+        return false;
+    dictionary->slots = slots;
+    dictionary->slot_count = slot_count;
+
+    uint64_t mask = slot_count - 1;
+    for (KeyId first = 0; first < dictionary->count; first += GROUP_SIZE) {
+        uint64_t hashes[GROUP_SIZE];
+        uint32_t count = (uint32_t)min_u64(GROUP_SIZE, dictionary->count - first);
+        for (uint32_t i = 0; i < count; i++) {
+            hashes[i] = hash_xxh3(dictionary_key(dictionary, first + i));
+            __builtin_prefetch(&slots[hashes[i] & mask]);
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            uint64_t index = hashes[i] & mask;
+            while (slots[index] != 0)
+                index = (index + 1) & mask;
+            slots[index] = make_slot(hashes[i], dictionary->offsets[first + i]);
+        }
+        /* Early steps each touch a new huge page, so this looks up more often than most loops. */
+        if (first % (GROUP_SIZE * GROUP_SIZE) == 0 && !job_advance(job, 0))
+            return false;
+    }
+    return true;
+}
+
+bool dictionary_build_index(Job *job, Dictionary *dictionary) {
+    return build_index(job, dictionary, dictionary->count);
+}
+
+/* Interns up to GROUP_SIZE keys, for which there is room. Returns the end of their bytes. */
+static const uint8_t *intern_group(Dictionary *dictionary, const uint8_t *bytes,
+                                   const uint32_t *labels, uint32_t count, KeyId *ids) {
+    uint64_t hashes[GROUP_SIZE];
+    uint64_t candidates[GROUP_SIZE];
+    const uint8_t *at = bytes;
+    for (uint32_t i = 0; i < count; at += labels[i++] >> 1) {
+        hashes[i] = hash_xxh3((Bytes){at, labels[i] >> 1});
+        __builtin_prefetch(&dictionary->slots[hashes[i] & (dictionary->slot_count - 1)]);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        candidates[i] = next_candidate(dictionary, hashes[i], hashes[i]);
+        const uint8_t *near =
+            dictionary->records + (dictionary->slots[candidates[i]] & offset_mask);
+        __builtin_prefetch(near);
+        __builtin_prefetch(near + HEADER_SIZE + KEY_PADDING - 2);
+    }
+    at = bytes;
+    for (uint32_t i = 0; i < count; at += labels[i++] >> 1) {
+        Bytes key = {at, labels[i] >> 1};
+        uint64_t *slot = find_slot(dictionary, candidates[i], hashes[i], key);
+        if (*slot == 0)
+            *slot = make_slot(hashes[i], write_record(dictionary, key, labels[i]));
+        ids[i] = load_le32(slot_record(dictionary, *slot));
+    }
+    return at;
+}
+
+bool dictionary_intern(Job *job, Dictionary *dictionary, const KeyBatch *batch, KeyId *ids) {
+    size_t key_bytes = 0;
+    for (uint32_t i = 0; i < batch->count; i++)
+        key_bytes += batch->labels[i] >> 1;
+    if (!reserve(job, dictionary, batch->count, key_bytes))
+        return false;
+    const uint8_t *bytes = batch->bytes;
+    for (uint32_t first = 0; first < batch->count; first += GROUP_SIZE) {
+        uint32_t count = (uint32_t)min_u64(GROUP_SIZE, batch->count - first);
+        uint64_t room_for = (uint64_t)dictionary->count + count;
+        if (2 * room_for > dictionary->slot_count && !build_index(job, dictionary, room_for))
+            return false;
+        bytes = intern_group(dictionary, bytes, batch->labels + first, count, ids + first);
+    }
+    return true;
+}

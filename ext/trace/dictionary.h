@@ -1,0 +1,50 @@
+/* The distinct keys of a trace, numbered from 0 in order of first appearance. */
+#ifndef LRUBLOOM_TRACE_DICTIONARY_H
+#define LRUBLOOM_TRACE_DICTIONARY_H
+
+#include "base/job.h"
+
+typedef uint32_t KeyId;
+#define NO_KEY UINT32_MAX
+
+/* Start with zeros. All its memory belongs to the job that adds to it. */
+typedef struct Dictionary {
+    uint32_t count;
+    uint8_t *records; /* each key behind a header, in order of id */
+    size_t records_size, records_capacity;
+    uint64_t *offsets; /* of each id's record */
+    size_t offsets_capacity;
+    uint64_t *slots; /* the hash index, if there is one */
+    uint64_t slot_count;
+} Dictionary;
+
+/* Keys laid end to end. The bytes must be readable for KEY_PADDING past the last key. */
+typedef struct KeyBatch {
+    uint8_t *bytes;
+    uint32_t *labels; /* key_label() of each */
+    uint32_t count;
+} KeyBatch;
+
+enum { KEY_PADDING = 16 };
+
+static inline uint32_t key_label(size_t size, bool is_blob) {
+    return (uint32_t)size << 1 | is_blob;
+}
+
+/* Writes the id of each key to `ids`, adding those that are new. */
+bool dictionary_intern(Job *job, Dictionary *dictionary, const KeyBatch *batch, KeyId *ids);
+
+/* Adds a key known to be new, to a dictionary that has no index. */
+bool dictionary_append(Job *job, Dictionary *dictionary, Bytes key, bool is_blob);
+
+/* Only interning and finding need the index, so a finished trace does without. */
+bool dictionary_build_index(Job *job, Dictionary *dictionary);
+void dictionary_drop_index(Job *job, Dictionary *dictionary);
+
+/* The key's id, or NO_KEY. The key must be one of a dictionary's, which are padded. */
+KeyId dictionary_find(const Dictionary *dictionary, Bytes key);
+
+Bytes dictionary_key(const Dictionary *dictionary, KeyId id);
+bool dictionary_is_blob(const Dictionary *dictionary, KeyId id);
+
+#endif

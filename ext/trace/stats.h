@@ -1,0 +1,17 @@
+/* What a trace is like, before any cache sees it. */
+#ifndef LRUBLOOM_TRACE_STATS_H
+#define LRUBLOOM_TRACE_STATS_H
+
+#include "trace/trace.h"
+
+typedef struct TraceStats {
+    uint64_t accesses;
+    uint64_t distinct_keys;
+    uint64_t top10_accesses; /* to the ten most frequent keys */
+    uint64_t one_hit_keys;   /* requested exactly once */
+    int64_t distinct_bytes;  /* the sum of each key's first size; ABSENT if any access has none */
+} TraceStats;
+
+bool trace_measure(Job *job, const Trace *trace, TraceStats *stats);
+
+#endif

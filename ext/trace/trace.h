@@ -1,0 +1,43 @@
+/* A trace in memory: each key was hashed once, and an access is just its dense id. */
+#ifndef LRUBLOOM_TRACE_TRACE_H
+#define LRUBLOOM_TRACE_TRACE_H
+
+#include "trace/access.h"
+#include "trace/dictionary.h"
+
+/* Positions and ids fit 32 bits, with values to spare for markers. */
+#define ACCESSES_MAX 4000000000U
+#define NEVER UINT32_MAX
+
+typedef struct Trace {
+    uint32_t count;
+    KeyId *ids;     /* every id below keys.count occurs, and first occurrences ascend */
+    int64_t *sizes; /* NULL if every one is ABSENT or nobody asked */
+    double *times;  /* likewise */
+    uint32_t *next; /* the position of the key's next access, or NEVER; see trace_link_future() */
+    Dictionary keys;
+} Trace;
+
+static inline int64_t trace_size_at(const Trace *trace, uint32_t position) {
+    return trace->sizes ? trace->sizes[position] : ABSENT;
+}
+
+static inline double trace_time_at(const Trace *trace, uint32_t position) {
+    return trace->times ? trace->times[position] : ABSENT;
+}
+
+static inline bool trace_refuse_total_size(Job *job) {
+    return job_fail(job, "the sizes add up to 2^63 or more; count in larger units");
+}
+
+/* Fails unless every access has what is required, and required sizes add up within 63 bits. */
+bool trace_check_needs(Job *job, const Trace *trace, Needs needs);
+
+/* Fills in `next`, unless that has been done. */
+bool trace_link_future(Job *job, Trace *trace);
+
+/* A new trace of the accesses at `count` positions of another, in the order given. */
+bool trace_select(Job *job, const Trace *trace, const uint32_t *positions, uint32_t count,
+                  Trace *selection);
+
+#endif
