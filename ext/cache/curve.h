@@ -1,0 +1,19 @@
+/* LRU's exact hits at every capacity in entries, from one pass (Mattson et al., 1970). */
+#ifndef LRUBLOOM_CACHE_CURVE_H
+#define LRUBLOOM_CACHE_CURVE_H
+
+#include "trace/trace.h"
+
+typedef struct Curve {
+    uint64_t accesses; /* after the warm-up */
+    uint32_t *hits;    /* by capacity, from 0 to `largest` */
+    uint32_t largest;  /* the number of keys, past which the curve is flat */
+} Curve;
+
+bool curve_compute(Job *job, const Trace *trace, uint64_t warmup, Curve *curve);
+
+static inline uint64_t curve_hits(const Curve *curve, uint64_t capacity) {
+    return curve->hits[min_u64(capacity, curve->largest)];
+}
+
+#endif
