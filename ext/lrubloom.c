@@ -6,8 +6,10 @@ SQLITE_EXTENSION_INIT1
 enum { OLDEST_SQLITE = 3040001 };
 
 static int (*const families[])(Connection *) = {
-    register_helpers, register_chart, register_live_cache, register_trace_file,
-    register_hll,     register_bloom, register_trace_zipf,
+    register_helpers,     register_chart,      register_live_cache,   register_trace_file,
+    register_hll,         register_bloom,      register_trace_zipf,   register_source_feed,
+    register_trace_stats, register_trace_pack, register_lru_replay,   register_lru_contents,
+    register_lru_events,  register_lru_curve,  register_pipeline_sim,
 };
 
 /* Registering again would part the live caches and settings from the functions that use them. */

@@ -24,3 +24,7 @@ foreach(source ${sql_tests})
   set_tests_properties(sql/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
                        "LRUBLOOM_BUILD=${PROJECT_BINARY_DIR};LRUBLOOM_PRELOAD=${runtime}")
 endforeach()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz)
+  add_subdirectory(fuzz)
+endif()

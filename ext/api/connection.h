@@ -9,10 +9,11 @@ typedef struct Connection {
     Host host; /* first, so that a Host pointer is a Connection pointer */
     sqlite3 *db;
     int references;
-    int query_depth;  /* how many of the user's queries are running inside one another */
-    bool is_too_deep; /* the innermost was refused, and the others are failing in turn */
     struct NamedCache *live_caches;   /* see live_cache_catalog.h */
     struct NamedCache *planned_cache; /* the last that a query's plan was asked of */
+    struct Feed *feed;                /* where the table being scanned as a source sends its rows */
+    int query_depth;  /* how many of the user's queries are running inside one another */
+    bool is_too_deep; /* the innermost was refused, and the others are failing in turn */
 } Connection;
 
 /* Starts with one reference. NULL if out of memory. */

@@ -1,0 +1,162 @@
+"""Every policy against the Python model, access by access, on seeded traces."""
+
+import json
+import random
+
+import model_policies as model
+from harness import SqlTest, main
+
+CAPACITIES = [0, 1, 2, 3, 4, 5, 9, 10, 11, 20, 64, 99, 100, 101, 310]
+TOTALS = "accesses, hits, misses, evictions"
+
+
+def mixed_trace(rng, length):
+    """Stretches of skewed draws, loops, scans and repeats, which stir every queue of a policy."""
+    keys = []
+    while len(keys) < length:
+        span, base = rng.choice([3, 12, 60, 400]), rng.choice([0, 0, 50, 300])
+        keys += rng.choice([
+            lambda: [base + int(span ** rng.random()) for _ in range(150)],
+            lambda: [base + rng.randrange(span) for _ in range(100)],
+            lambda: [base + i % span for i in range(rng.randrange(200))],
+            lambda: [1000 + len(keys) + i for i in range(rng.randrange(40))],
+            lambda: [rng.randrange(span)] * rng.randrange(20),
+        ])()
+    return [f"k{key}" for key in keys[:length]]
+
+
+def totals(events):
+    hits = sum(event.hit for event in events)
+    return len(events), hits, len(events) - hits, sum(len(event.evicted) for event in events)
+
+
+class Policies(SqlTest):
+    def assertEvents(self, events, *arguments):
+        expected = [(e.hit, len(e.evicted), e.evicted[0] if e.evicted else None) for e in events]
+        found = self.db.rows("SELECT hit, evictions, evicted FROM lru_events('t', {}, {}, {})",
+                             *arguments)
+        self.assertEqual(len(found), len(expected))
+        for n, pair in enumerate(zip(found, expected), 1):
+            self.assertEqual(*pair, f"access {n} of {arguments}")
+
+    def test_entries(self):
+        rng = random.Random(1)
+        for capacity in CAPACITIES:
+            keys = mixed_trace(rng, 2500)
+            self.db.table("t", keys)
+            warmup = rng.randrange(len(keys))
+            for policy in model.POLICIES:
+                events = model.replay(keys, capacity, policy)
+                self.assertEvents(events, capacity, policy, None)
+                self.assertEqual(self.db.row(f"SELECT {TOTALS} FROM lru_replay('t', {capacity}, "
+                                             f"'{policy}', {warmup})"), totals(events[warmup:]))
+
+    def test_bytes(self):
+        rng = random.Random(2)
+        for capacity in 0, 1, 9, 40, 100, 700, 5000:
+            keys = mixed_trace(rng, 2000)
+            sizes = [rng.choice([0, 1, 1, 2, 5, 10, 30, 95, 800]) for _ in keys]
+            self.db.table("t", zip(keys, sizes), "key, size")
+            for policy in model.BYTE_POLICIES:
+                events = model.replay(keys, capacity, policy, sizes)
+                self.assertEvents(events, f"{capacity}B", policy, None)
+                missed = sum(size for size, e in zip(sizes[70:], events[70:]) if not e.hit)
+                self.assertEqual(self.db.row(f"""SELECT {TOTALS}, bytes, missed_bytes FROM
+                                                 lru_replay('t', '{capacity}B', '{policy}', 70)"""),
+                                 (*totals(events[70:]), sum(sizes[70:]), missed))
+                self.assertCountEqual(
+                    self.db.column(f"SELECT key FROM lru_contents('t', '{capacity}B', '{policy}')"),
+                    model.contents(keys, capacity, policy, sizes=sizes))
+
+    def test_ttl(self):
+        rng = random.Random(3)
+        keys = mixed_trace(rng, 1500)
+        times = [n // 4 + rng.choice([0, 0, 0.5, 3]) for n in range(len(keys))]
+        self.db.table("t", zip(keys, times), "key, time")
+        for policy in model.POLICIES:
+            for ttl in 0, 2.5, 20:
+                events = model.replay(keys, 30, policy, times=times, ttl=ttl)
+                self.assertEvents(events, 30, policy, ttl)
+                self.assertEqual(self.db.row(f"SELECT {TOTALS} FROM lru_replay('t', 30, "
+                                             f"'{policy}', 100, {ttl})"), totals(events[100:]))
+
+    def test_contents(self):
+        keys = mixed_trace(random.Random(4), 1200)
+        self.db.table("t", keys)
+        for policy in model.POLICIES:
+            for capacity, upto in (0, 9), (2, 500), (25, 0), (25, 7), (25, 640), (120, None):
+                found = self.db.rows("SELECT * FROM lru_contents('t', {}, {}, {})",
+                                     capacity, policy, upto)
+                expected = model.contents(keys, capacity, policy, upto)
+                self.assertCountEqual([key for _, key in found], expected)
+                if policy in ("lru", "fifo"):
+                    self.assertEqual(found, list(enumerate(expected, 1)))
+
+    def test_tiny_traces_at_every_capacity(self):
+        rng = random.Random(5)
+        for _ in range(60):
+            keys = rng.choices("abcdefg"[:rng.randint(1, 7)], k=rng.randrange(70))
+            self.db.table("t", keys)
+            self.assertEqual(
+                self.db.rows(f"SELECT {TOTALS} FROM lru_replay('t', '{list(range(9))}', 'all')"),
+                [totals(model.replay(keys, capacity, policy))
+                 for policy in model.POLICIES for capacity in range(9)], keys)
+
+    def test_a_trace_of_many_batches_at_any_thread_count(self):
+        self.db.text("CREATE TABLE t AS SELECT key FROM trace_zipf(70000, 30000, 0.9)")
+        keys = self.db.column("SELECT key FROM t")
+        expected = [totals(model.replay(keys, 24, policy)) for policy in model.POLICIES]
+        for threads in 1, 2, 7:
+            self.db.text("SELECT lrubloom_config('threads', {})", threads)
+            self.assertEqual(self.db.rows(f"SELECT {TOTALS} FROM lru_replay('t', 24, 'all')"),
+                             expected)
+
+    def test_nothing_beats_optimal(self):
+        self.db.text("CREATE TABLE t AS SELECT key FROM trace_zipf(300000, 50000, 0.8)")
+        capacities = [1, 2, 7, 99, 1000, 20000]
+        rows = self.db.rows("SELECT policy, capacity, misses FROM lru_replay('t', {}, 'all')",
+                            json.dumps(capacities))
+        least = {capacity: misses for policy, capacity, misses in rows if policy == "optimal"}
+        self.assertEqual(len(rows), 11 * len(capacities))
+        for policy, capacity, misses in rows:
+            self.assertTrue(least[capacity] <= misses < 300000, (policy, capacity))
+
+    def test_memory_follows_the_keys_and_not_the_capacity(self):
+        self.db.table("t", [(key, 1) for key in "abcab"], "key, size")
+        self.db.text("SELECT lrubloom_config('memory', 200000)")
+        self.assertEqual(self.db.column("""SELECT hits FROM lru_replay('t',
+                                           '[9223372036854775807, "8000000TiB"]', 'all')"""),
+                         [2] * 16)
+
+
+class Curve(SqlTest):
+    def test_every_point_is_a_replay(self):
+        keys = mixed_trace(random.Random(6), 1500)
+        self.db.table("t", keys)
+        replays = [model.replay(keys, capacity) for capacity in range(len(set(keys)) + 1)]
+        for warmup in 0, 400:
+            hits = [sum(event.hit for event in events[warmup:]) for events in replays]
+            counted = len(keys) - warmup
+            self.assertEqual(
+                self.db.rows("SELECT capacity, hits, misses FROM lru_curve('t', NULL, {})", warmup),
+                [(c, hits[c], counted - hits[c]) for c in range(1, len(hits))
+                 if hits[c] > hits[c - 1]])
+
+    def test_a_long_trace_agrees_with_lru_replay(self):
+        self.db.text("CREATE TABLE t AS SELECT key FROM trace_zipf(400000, 100000, 0.7)")
+        query = """SELECT capacity, hits, misses, hit_rate
+                   FROM {}('t', '[5000, 0, 1, "10%", 77, "100%", 1e12]') WHERE warmup = 999"""
+        self.assertEqual(self.db.rows(query.format("lru_curve")),
+                         self.db.rows(query.format("lru_replay")))
+
+    def test_edges(self):
+        self.db.table("t", "abc")
+        self.assertEqual(self.db.rows("SELECT * FROM lru_curve('t')"), [])
+        self.assertEqual(self.db.rows("SELECT * FROM lru_curve('t', '[]')"), [])
+        self.assertEqual(self.db.rows("SELECT * FROM lru_curve('t', 2, 9)"), [(2, 0, 0, None)])
+        self.assertFails("SELECT * FROM lru_curve('t', '1MB')", "lru_curve: ", "use lru_replay")
+        self.assertFails("SELECT * FROM lru_curve('t', '[1, -1]')", "bad capacity -1")
+
+
+if __name__ == "__main__":
+    main()
