@@ -1,0 +1,22 @@
+/* How many distinct keys a sketch has seen. */
+#ifndef LRUBLOOM_HLL_ESTIMATE_H
+#define LRUBLOOM_HLL_ESTIMATE_H
+
+#include "hll/sketch.h"
+
+typedef enum HllEstimator { HLL_BEST, HLL_HYPERLOGLOG, HLL_LINEAR, HLL_LOGLOG } HllEstimator;
+
+enum { HLL_ESTIMATOR_COUNT = HLL_LOGLOG + 1 };
+
+extern const char *const hll_estimator_names[HLL_ESTIMATOR_COUNT];
+
+/* The best estimate. It is infinite if every register is at its maximum. */
+double hll_estimate(const Hll *sketch);
+
+/* What an estimator makes of the registers alone. NaN if linear counting finds no zero. */
+double hll_estimate_registers(const uint8_t *registers, int precision, HllEstimator estimator);
+
+/* The relative standard error of a dense sketch's best estimate, once it has many keys. */
+double hll_standard_error(int precision);
+
+#endif

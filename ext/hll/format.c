@@ -1,0 +1,145 @@
+#include "hll/format.h"
+
+#include "base/stored.h"
+#include "hll/gaps.h"
+#include "hll/offsets.h"
+
+enum { VERSION = 1, PRECISION_AT = STORED_PREFIX_SIZE, HASH_AND_ENCODING_AT, HEADER_SIZE };
+
+typedef enum Encoding { SHAPELESS, SPARSE, SPARSE_REGISTERS, DENSE } Encoding;
+
+static uint32_t listed_register_limit(int precision) {
+    return register_count(precision) / 8;
+}
+
+static uint32_t listed_register_end(int precision) {
+    return register_count(precision) * REGISTER_VALUES;
+}
+
+static bool write_header(const Hll *sketch, Encoding encoding, Buffer *out) {
+    uint8_t *header = buffer_extend(out, HEADER_SIZE);
+    if (!header)
+        return false;
+    stored_write_prefix(header, STORED_SKETCH, VERSION);
+    header[PRECISION_AT] = (uint8_t)sketch->precision;
+    header[HASH_AND_ENCODING_AT] = (uint8_t)(sketch->hash << 4 | encoding);
+    return true;
+}
+
+static bool write_entries(const EntrySet *entries, Buffer *out) {
+    GapWriter list;
+    if (!gaps_begin_writing(&list, out, entries->count, ENTRY_END))
+        return false;
+    for (size_t i = 0; i < entries->slot_count; i++)
+        if (entries->slots[i] != ENTRY_NONE)
+            gaps_write(&list, entries->slots[i]);
+    gaps_end_writing(&list, out);
+    return true;
+}
+
+static bool write_listed_registers(const Hll *sketch, uint32_t count, Buffer *out) {
+    GapWriter list;
+    if (!gaps_begin_writing(&list, out, count, listed_register_end(sketch->precision)))
+        return false;
+    for (uint32_t index = 0; index < register_count(sketch->precision); index++)
+        if (sketch->registers[index] > 0)
+            gaps_write(&list, index * REGISTER_VALUES + sketch->registers[index]);
+    gaps_end_writing(&list, out);
+    return true;
+}
+
+bool hll_write(const Hll *sketch, Buffer *out) {
+    if (hll_is_shapeless(sketch))
+        return write_header(sketch, SHAPELESS, out);
+    if (!sketch->registers)
+        return write_header(sketch, SPARSE, out) && write_entries(&sketch->entries, out);
+    Histogram histogram = registers_histogram(sketch->registers, sketch->precision);
+    uint32_t above_zero = register_count(sketch->precision) - histogram.of[0];
+    if (above_zero <= listed_register_limit(sketch->precision))
+        return write_header(sketch, SPARSE_REGISTERS, out) &&
+               write_listed_registers(sketch, above_zero, out);
+    return write_header(sketch, DENSE, out) &&
+           offsets_write(out, sketch->registers, sketch->precision, &histogram);
+}
+
+/* The readers of a body return false if it is damaged, or if the job has failed. */
+
+static bool read_entries(Job *job, Bytes body, Hll *sketch) {
+    GapReader list;
+    if (!gaps_begin_reading(&list, body, hll_entry_limit(sketch->precision), ENTRY_END) ||
+        !entries_reserve(job, &sketch->entries, list.count))
+        return false;
+    for (uint32_t i = 0; i < list.count; i++) {
+        uint32_t entry;
+        if (!gaps_read(&list, &entry) || !entry_is_valid(entry) ||
+            !entries_insert(job, &sketch->entries, entry))
+            return false;
+    }
+    return bits_are_finished(&list.bits);
+}
+
+static bool read_listed_registers(Job *job, Bytes body, Hll *sketch) {
+    int precision = sketch->precision;
+    GapReader list;
+    if (!gaps_begin_reading(&list, body, listed_register_limit(precision),
+                            listed_register_end(precision)))
+        return false;
+    for (uint32_t i = 0; i < list.count; i++) {
+        uint32_t pair;
+        if (!gaps_read(&list, &pair))
+            return false;
+        uint8_t value = pair % REGISTER_VALUES;
+        if (value > register_value_max(precision) ||
+            !hll_raise_register(job, sketch, pair / REGISTER_VALUES, value))
+            return false;
+    }
+    return bits_are_finished(&list.bits);
+}
+
+static bool read_body(Job *job, Encoding encoding, Bytes body, Hll *sketch) {
+    switch (encoding) {
+    case SHAPELESS: return body.size == 0;
+    case SPARSE: return read_entries(job, body, sketch);
+    case SPARSE_REGISTERS: return read_listed_registers(job, body, sketch);
+    default:
+        return hll_make_dense(job, sketch, sketch->precision) &&
+               offsets_read(body, sketch->registers, sketch->precision);
+    }
+}
+
+static Encoding encoding_of(Bytes blob) {
+    return (Encoding)(blob.data[HASH_AND_ENCODING_AT] & 15);
+}
+
+bool hll_read(Job *job, Bytes blob, Hll *sketch) {
+    if (!stored_check_prefix(job, blob, STORED_SKETCH, VERSION))
+        return false;
+    if (blob.size < HEADER_SIZE)
+        return stored_damaged(job, STORED_SKETCH, "it is cut short");
+    int precision = blob.data[PRECISION_AT];
+    int hash = blob.data[HASH_AND_ENCODING_AT] >> 4;
+    Encoding encoding = encoding_of(blob);
+    if (encoding > DENSE || hash >= HLL_HASH_COUNT)
+        return stored_damaged(job, STORED_SKETCH, "its hash or encoding is unknown");
+    if (encoding == SHAPELESS ? precision != 0 || hash != 0
+                              : precision < HLL_PRECISION_MIN || precision > HLL_PRECISION_MAX)
+        return stored_damaged(job, STORED_SKETCH, "its shape is impossible");
+    *sketch = (Hll){precision, (HllHash)hash};
+    return read_body(job, encoding, bytes_after(blob, HEADER_SIZE), sketch) ||
+           stored_damaged(job, STORED_SKETCH, "it is cut short, extended or altered");
+}
+
+bool hll_unite_stored(Job *job, Hll *into, Bytes blob) {
+    if (hll_is_shapeless(into))
+        return hll_read(job, blob, into);
+    Hll from;
+    if (!hll_read(job, blob, &from) || !hll_unite(job, into, &from))
+        return false;
+    hll_free(job, &from);
+    return true;
+}
+
+const char *hll_encoding_name(Bytes blob) {
+    static const char *const names[] = {"shapeless", "sparse", "sparse_registers", "dense"};
+    return names[encoding_of(blob)];
+}

@@ -1,0 +1,98 @@
+#include "hll/sketch.h"
+
+#include "base/memory.h"
+
+static void add_entries_to_registers(uint8_t *registers, int precision, const EntrySet *entries) {
+    for (size_t i = 0; i < entries->slot_count; i++)
+        if (entries->slots[i] != ENTRY_NONE)
+            registers_add(registers, precision, hash_of_entry(entries->slots[i]));
+}
+
+static void add_to_registers(uint8_t *registers, int precision, const Hll *from) {
+    if (from->registers)
+        registers_merge(registers, precision, from->registers, from->precision);
+    else
+        add_entries_to_registers(registers, precision, &from->entries);
+}
+
+bool hll_make_dense(Job *job, Hll *sketch, int precision) {
+    if (sketch->registers && sketch->precision == precision)
+        return true;
+    Hll dense = {precision, sketch->hash};
+    dense.registers = memory_allocate(job, register_count(precision), 1);
+    if (!dense.registers)
+        return false;
+    add_to_registers(dense.registers, precision, sketch);
+    hll_free(job, sketch);
+    *sketch = dense;
+    return true;
+}
+
+static bool enforce_entry_limit(Job *job, Hll *sketch) {
+    return sketch->entries.count <= hll_entry_limit(sketch->precision) ||
+           hll_make_dense(job, sketch, sketch->precision);
+}
+
+bool hll_add_hash(Job *job, Hll *sketch, uint64_t hashed) {
+    /* PostgreSQL gives such a hash the value 0. The empty string is the one key likely to have it.
+     */
+    if (hashed >> sketch->precision == 0 && hll_hash_is_postgres(sketch->hash))
+        return true;
+    if (sketch->registers) {
+        registers_add(sketch->registers, sketch->precision, hashed);
+        return true;
+    }
+    uint32_t count_before = sketch->entries.count;
+    return entries_insert(job, &sketch->entries, entry_of_hash(hashed)) &&
+           (sketch->entries.count == count_before || enforce_entry_limit(job, sketch));
+}
+
+bool hll_raise_register(Job *job, Hll *sketch, uint32_t index, uint8_t value) {
+    if (value == 0)
+        return true;
+    if (!hll_make_dense(job, sketch, sketch->precision))
+        return false;
+    register_raise(&sketch->registers[index], value);
+    return true;
+}
+
+bool hll_check_comparable(Job *job, const Hll *a, const Hll *b) {
+    return a->hash == b->hash || hll_is_shapeless(a) || hll_is_shapeless(b) ||
+           job_fail(job,
+                    "a sketch with the hash '%s' cannot be combined with one with '%s'; "
+                    "build both from their keys with the same hash",
+                    hll_hash_names[a->hash], hll_hash_names[b->hash]);
+}
+
+static bool unite_entries(Job *job, EntrySet *into, const EntrySet *from) {
+    if (!entries_reserve(job, into, into->count + from->count))
+        return false;
+    for (size_t i = 0; i < from->slot_count; i++)
+        if (from->slots[i] != ENTRY_NONE && !entries_insert(job, into, from->slots[i]))
+            return false;
+    return true;
+}
+
+bool hll_unite(Job *job, Hll *into, const Hll *from) {
+    if (hll_is_shapeless(from))
+        return true;
+    if (hll_is_shapeless(into))
+        *into = (Hll){from->precision, from->hash};
+    if (!hll_check_comparable(job, into, from))
+        return false;
+    int precision = from->precision < into->precision ? from->precision : into->precision;
+    if (!into->registers && !from->registers) {
+        into->precision = precision;
+        return unite_entries(job, &into->entries, &from->entries) && enforce_entry_limit(job, into);
+    }
+    if (!hll_make_dense(job, into, precision))
+        return false;
+    add_to_registers(into->registers, precision, from);
+    return true;
+}
+
+void hll_free(Job *job, Hll *sketch) {
+    entries_free(job, &sketch->entries);
+    memory_free(job, sketch->registers);
+    *sketch = (Hll){0};
+}
