@@ -34,16 +34,30 @@ static bool check_width(Input *input, uint64_t line, const Layout *layout, const
                      bytes_quote(row->source.text).text, remedy);
 }
 
-/* Where semicolons separate, a comma marks decimals, and 2.000 may well be two thousand. */
-static int64_t size_of_cell(Bytes cell, uint8_t separator) {
-    bool may_be_grouped = separator == ';' && cell.size > 4 && cell.data[cell.size - 4] == '.';
-    Number number;
-    return !may_be_grouped && number_parse(cell, &number) ? size_of_number(number) : ABSENT;
+/* Where semicolons separate, a comma may mark the decimals. */
+static bool parse_number(Bytes cell, uint8_t separator, Number *number) {
+    uint8_t copy[64];
+    const uint8_t *comma = separator == ';' ? memchr(cell.data, ',', cell.size) : NULL;
+    if (!comma || cell.size > sizeof copy)
+        return number_parse(cell, number);
+    memcpy(copy, cell.data, cell.size);
+    copy[comma - cell.data] = '.';
+    return number_parse((Bytes){copy, cell.size}, number);
 }
 
-static double time_of_cell(Bytes cell) {
+/* A size such as 2.000 is no number: it is two in some countries and two thousand in others. */
+static int64_t size_of_cell(Bytes cell, uint8_t separator) {
+    size_t digits = text_count_digits(cell);
+    bool may_be_grouped = digits >= 1 && digits <= 3 && cell.size == digits + 4 &&
+                          text_count_digits(bytes_after(cell, digits + 1)) == 3;
     Number number;
-    return number_parse(cell, &number) ? time_of_number(number) : ABSENT;
+    return !may_be_grouped && parse_number(cell, separator, &number) ? size_of_number(number)
+                                                                     : ABSENT;
+}
+
+static double time_of_cell(Bytes cell, uint8_t separator) {
+    Number number;
+    return parse_number(cell, separator, &number) ? time_of_number(number) : ABSENT;
 }
 
 static bool read_access(Reader *reader, uint64_t line, const Layout *layout, const Row *row) {
@@ -63,7 +77,7 @@ static bool read_access(Reader *reader, uint64_t line, const Layout *layout, con
     }
     if (layout->positions[ROLE_TIME] > 0) {
         Bytes cell = row->cells[layout->positions[ROLE_TIME] - 1];
-        access->time = time_of_cell(cell);
+        access->time = time_of_cell(cell, layout->separator);
         if (access->time == ABSENT && needs.time == NEED_REQUIRED)
             return text_fail(reader->input, line,
                              "has the time %s; write a number of seconds from 0 up, such as 12.5",
