@@ -13,16 +13,13 @@ typedef struct Run {
 } Run;
 
 /* Takes digits off the front, and the blanks after them. */
-static bool take_integer(Bytes *rest, uint64_t *integer) {
-    size_t size = text_count_digits(*rest);
-    *integer = 0;
-    for (size_t i = 0; i < size; i++)
-        if (__builtin_mul_overflow(*integer, 10, integer) ||
-            __builtin_add_overflow(*integer, rest->data[i] - '0', integer))
-            return false;
-    size_t after = rest->size - size;
-    *rest = text_trim(bytes_after(*rest, size));
-    return size > 0 && (after == 0 || rest->size < after);
+ALWAYS_INLINE bool take_integer(Bytes *rest, uint64_t *integer) {
+    size_t digits = text_read_digits(*rest, integer);
+    size_t end = digits;
+    while (end < rest->size && (rest->data[end] == ' ' || rest->data[end] == '\t'))
+        end++;
+    *rest = bytes_after(*rest, end);
+    return digits > 0 && digits <= TEXT_DIGITS_MAX && (end > digits || rest->size == 0);
 }
 
 static bool skip_integer(Bytes *rest) {
@@ -36,19 +33,18 @@ static bool parse_run(Input *input, Bytes line, Run *run) {
     Bytes rest = line;
     if (!take_integer(&rest, &run->block) || !take_integer(&rest, &run->left) ||
         !skip_integer(&rest) || !skip_integer(&rest) || rest.size > 0)
-        return text_fail(input, input->line,
-                         "is %s, not a first block, a count and two more integers; %s",
-                         bytes_quote(line).text,
+        return text_fail(input, input->line, "is %s, not four integers of up to %d digits; %s",
+                         bytes_quote(line).text, TEXT_DIGITS_MAX,
                          input->has_ended ? "the file may be truncated" : "check the format");
+    if (run->left > UINT64_MAX - run->block)
+        return text_fail(input, input->line, "is %s, which counts past 2^64; check the format",
+                         bytes_quote(line).text);
     uint64_t budget = input->job->host->memory;
-    if (run->left > budget / BYTES_PER_BLOCK)
-        return text_fail(input, input->line,
-                         "asks for %" PRIu64 " blocks, too many for the memory budget of %" PRIu64
-                         " bytes; if that is meant, raise it with lrubloom_config('memory', bytes)",
-                         run->left, budget);
-    return run->left == 0 || run->left - 1 <= UINT64_MAX - run->block ||
-           text_fail(input, input->line, "is %s, which runs past block 2^64 - 1; check the format",
-                     bytes_quote(line).text);
+    return run->left <= budget / BYTES_PER_BLOCK ||
+           text_fail(input, input->line,
+                     "asks for %" PRIu64 " blocks, too many for the memory budget of %" PRIu64
+                     " bytes; if that is meant, raise it with lrubloom_config('memory', bytes)",
+                     run->left, budget);
 }
 
 static bool next(Reader *reader, bool *found) {

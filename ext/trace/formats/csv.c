@@ -35,21 +35,27 @@ static bool check_width(Input *input, uint64_t line, const Layout *layout, const
 }
 
 /* Where semicolons separate, a comma may mark the decimals. */
-static bool parse_number(Bytes cell, uint8_t separator, Number *number) {
+ALWAYS_INLINE bool parse_number(Bytes cell, uint8_t separator, Number *number) {
+    uint64_t integer;
+    size_t digits = text_read_digits(cell, &integer);
+    if (digits == cell.size && digits < TEXT_DIGITS_MAX) {
+        *number = number_of_integer((int64_t)integer);
+        return digits > 0;
+    }
     uint8_t copy[64];
-    const uint8_t *comma = separator == ';' ? memchr(cell.data, ',', cell.size) : NULL;
-    if (!comma || cell.size > sizeof copy)
+    if (separator != ';' || digits == cell.size || cell.data[digits] != ',' ||
+        cell.size > sizeof copy)
         return number_parse(cell, number);
     memcpy(copy, cell.data, cell.size);
-    copy[comma - cell.data] = '.';
+    copy[digits] = '.';
     return number_parse((Bytes){copy, cell.size}, number);
 }
 
 /* A size such as 2.000 is no number: it is two in some countries and two thousand in others. */
 static int64_t size_of_cell(Bytes cell, uint8_t separator) {
-    size_t digits = text_count_digits(cell);
-    bool may_be_grouped = digits >= 1 && digits <= 3 && cell.size == digits + 4 &&
-                          text_count_digits(bytes_after(cell, digits + 1)) == 3;
+    bool may_be_grouped = cell.size > 4 && cell.size <= 7 &&
+                          (memcmp(cell.data + cell.size - 4, ".000", 4) == 0 ||
+                           memcmp(cell.data + cell.size - 4, ",000", 4) == 0);
     Number number;
     return !may_be_grouped && parse_number(cell, separator, &number) ? size_of_number(number)
                                                                      : ABSENT;

@@ -131,7 +131,11 @@ static bool detect_compression(Input *input, bool is_named_compressed) {
         return fail_as_truncated(input);
     input->codec = codec_recognize(input->window.unread);
     if (!input->codec)
-        return true;
+        return !is_named_compressed ||
+               job_fail(input->job,
+                        "%s is named as compressed, but is neither gzip nor zstd; unless it is "
+                        "damaged, rename it",
+                        input->name.text);
     input->packed = input->window;
     input->window = (Window){0};
     input->decoder = input->codec->start(input->job);

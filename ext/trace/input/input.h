@@ -28,7 +28,7 @@ typedef struct Input {
 } Input;
 
 /* The input belongs to the job. Compression is known by its magic number, since a pipe has no
- * telling name; `is_named_compressed` only catches a file cut too short to show one. */
+ * telling name; `is_named_compressed` only makes a missing one an error. */
 Input *input_open(Job *job, const char *path, bool is_named_compressed);
 
 /* Adds at least a byte to the window, which may move, or finds that the input has ended. */

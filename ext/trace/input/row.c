@@ -1,4 +1,4 @@
-/* A line with no quoted cell is cut up where it lies. Any other row is libcsv's to read. */
+/* A line whose cells need no unescaping is cut up where it lies. Any other row is libcsv's. */
 #include "trace/input/row.h"
 
 #include "base/buffer.h"
@@ -51,19 +51,26 @@ ALWAYS_INLINE bool add_cell(Splitter *splitter, Bytes cell) {
     return true;
 }
 
-static bool split_in_place(Splitter *splitter, uint8_t separator) {
+/* Gives up at a cell whose quotes hold a quote, a separator or a line end. */
+static bool split_in_place(Splitter *splitter, uint8_t separator, bool *is_done) {
     Row *row = &splitter->row;
-    for (Bytes rest = row->source.text;;) {
+    Bytes rest = row->source.text;
+    for (*is_done = false; !*is_done;) {
         const uint8_t *end = memchr(rest.data, separator, rest.size);
         size_t size = end ? (size_t)(end - rest.data) : rest.size;
         Bytes cell = text_trim((Bytes){rest.data, size});
-        row->is_quoted = cell.size > 0 && cell.data[0] == '"';
+        if (cell.size > 0 && cell.data[0] == '"') {
+            row->is_quoted = true;
+            if (memchr(cell.data + 1, '"', cell.size - 1) != cell.data + cell.size - 1)
+                return true;
+            cell = (Bytes){cell.data + 1, cell.size - 2};
+        }
         if (!add_cell(splitter, cell))
             return false;
-        if (row->is_quoted || !end)
-            return true;
-        rest = bytes_after(rest, size + 1);
+        *is_done = !end;
+        rest = bytes_after(rest, end ? size + 1 : size);
     }
+    return true;
 }
 
 /* The buffer may yet move, so the cell is given its address when the row is whole. */
@@ -113,7 +120,8 @@ static bool parse_lines(Splitter *splitter, size_t offset, uint64_t number) {
     }
 }
 
-static bool split_quoted(Splitter *splitter, size_t offset, uint64_t number, uint8_t separator) {
+static bool split_with_parser(Splitter *splitter, size_t offset, uint64_t number,
+                              uint8_t separator) {
     Row *row = &splitter->row;
     row->count = row->filled = splitter->unquoted.size = 0;
     splitter->has_row_ended = false;
@@ -133,8 +141,9 @@ const Row *splitter_peek(Splitter *splitter, size_t offset, uint64_t lines, uint
     Row *row = &splitter->row;
     *row = (Row){.cells = row->cells, .lines = 1};
     uint64_t number = splitter->input->line + lines + 1;
+    bool is_done;
     bool is_split = text_peek(splitter->input, offset, number, &row->source) &&
-                    split_in_place(splitter, separator) &&
-                    (!row->is_quoted || split_quoted(splitter, offset, number, separator));
+                    split_in_place(splitter, separator, &is_done) &&
+                    (is_done || split_with_parser(splitter, offset, number, separator));
     return is_split ? row : NULL;
 }

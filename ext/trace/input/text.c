@@ -23,7 +23,7 @@ bool text_start(Input *input) {
     return true;
 }
 
-ALWAYS_INLINE bool peek(Input *input, size_t offset, uint64_t number, Line *line) {
+bool text_peek(Input *input, size_t offset, uint64_t number, Line *line) {
     for (size_t size = 0;;) {
         Bytes rest = bytes_after(input->window.unread, offset);
         size += strcspn((const char *)rest.data + size, "\r\n");
@@ -45,17 +45,45 @@ ALWAYS_INLINE bool peek(Input *input, size_t offset, uint64_t number, Line *line
     }
 }
 
-bool text_peek(Input *input, size_t offset, uint64_t number, Line *line) {
-    return peek(input, offset, number, line);
-}
-
-bool text_next(Input *input, Bytes *text) {
+/* Apart, so that the short way through text_next() saves no registers. */
+__attribute__((noinline)) static bool take_any_line(Input *input, Bytes *text) {
     Line line;
     do {
-        if (!peek(input, 0, ++input->line, &line))
+        if (!text_peek(input, 0, ++input->line, &line))
             return false;
         input_skip(input, line.span);
         *text = text_trim(line.text);
     } while (text->size == 0 && line.span > 0);
+    return true;
+}
+
+enum { GLANCE_SIZE = 16 };
+
+/* The top bit of the first byte of a word that is a blank or a control, and perhaps of later ones.
+ */
+static uint64_t mark_blanks(uint64_t word) {
+    const uint64_t each_byte = UINT64_MAX / 0xff;
+    return (word - each_byte * '!') & ~word & each_byte * 0x80;
+}
+
+/* Where the first such byte of a glance is, or else its last byte. */
+static size_t find_blank(const uint8_t *glance) {
+    uint64_t low = mark_blanks(load_le64(glance));
+    uint64_t high = mark_blanks(load_le64(glance + 8));
+    size_t in_low = (size_t)__builtin_ctzll(low | 1ULL << 63) / 8;
+    size_t in_high = (size_t)__builtin_ctzll(high | 1ULL << 63) / 8;
+    /* A branch here would be mispredicted for keys of about eight bytes. */
+    return in_low + (low == 0) * (1 + in_high);
+}
+
+/* Most lines are one short word and an LF, which a glance settles. */
+bool text_next(Input *input, Bytes *text) {
+    Bytes unread = input->window.unread;
+    size_t size = unread.size >= GLANCE_SIZE ? find_blank(unread.data) : 0;
+    if (size == 0 || unread.data[size] != '\n')
+        return take_any_line(input, text);
+    *text = (Bytes){unread.data, size};
+    input_skip(input, size + 1);
+    input->line++;
     return true;
 }

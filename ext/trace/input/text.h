@@ -30,11 +30,14 @@ static inline Bytes text_without_mark(Bytes text) {
     return bytes_after(text, has_mark ? 3 : 0);
 }
 
-/* How many digits it begins with. */
-static inline size_t text_count_digits(Bytes text) {
+/* How many digits it begins with. Up to TEXT_DIGITS_MAX of them give their true `value`. */
+enum { TEXT_DIGITS_MAX = 19 };
+static inline size_t text_read_digits(Bytes text, uint64_t *value) {
     size_t count = 0;
-    while (count < text.size && text.data[count] >= '0' && text.data[count] <= '9')
-        count++;
+    uint64_t sum = 0;
+    for (; count < text.size && text.data[count] >= '0' && text.data[count] <= '9'; count++)
+        sum = sum * 10 + (uint64_t)(text.data[count] - '0');
+    *value = sum;
     return count;
 }
 

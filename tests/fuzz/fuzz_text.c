@@ -1,0 +1,39 @@
+/* The lines, lirs and arc readers. Each input is given to all three. */
+#include "fuzz/reading.h"
+
+/* The lines format, read a byte at a time. */
+static Outcome model_of_lines(Bytes data) {
+    Outcome outcome = {0};
+    if (data.size >= 2 && data.data[0] >= 0xfe && (data.data[0] ^ data.data[1]) == 1)
+        return (Outcome){.is_refused = true};
+    size_t start = data.size >= 3 && memcmp(data.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    for (size_t end = start; end <= data.size && !outcome.is_refused; end++) {
+        uint8_t byte = end < data.size ? data.data[end] : '\n';
+        outcome.is_refused = byte == '\0';
+        if (byte != '\n' && byte != '\r')
+            continue;
+        Bytes key = bytes_trim((Bytes){data.data + start, end - start});
+        if (key.size > 0)
+            outcome_add(&outcome, (Access){key, .size = ABSENT, .time = ABSENT});
+        start = end + 1;
+    }
+    return outcome;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Bytes text = {data, size};
+    if (codec_recognize(text))
+        return 0;
+    Outcome lines = read_whole_and_in_pieces(text, &format_lines, (ReadOptions){0});
+    CHECK(outcomes_equal(lines, model_of_lines(text)));
+
+    Outcome lirs = read_whole(text, &format_lirs, (ReadOptions){0});
+    CHECK(lirs.accesses <= lines.accesses);
+    CHECK(lirs.is_refused || memchr(data, '*', size) || outcomes_equal(lirs, lines));
+
+    /* No line suits both formats. */
+    Outcome arc = read_whole(text, &format_arc, (ReadOptions){0});
+    CHECK(arc.accesses == 0 || (lirs.is_refused && lirs.accesses == 0));
+    CHECK(arc.is_refused || !lines.is_refused || arc.accesses == ACCESSES_READ_MAX);
+    return 0;
+}
