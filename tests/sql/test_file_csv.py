@@ -1,0 +1,137 @@
+"""trace_file on CSV: a clean file's result, or a message that names the cause and the line."""
+
+import csv
+import io
+import json
+import random
+
+from file_harness import MIB, FileTest
+from harness import main
+
+CLEAN = [("a", 10, 1), ("007", 2000, 2.5)]
+
+
+class Headers(FileTest):
+    def test_spreadsheet_exports_read_as_the_clean_file(self):
+        exports = {
+            "clean": "key,size,time\na,10,1\n007,2000,2.5\n",
+            "BOM, CRLF, no last line end": "\ufeffkey,size,time\r\na,10,1\r\n007,2000,2.5",
+            "CR": "key,size,time\ra,10,1\r007,2000,2.5\r",
+            "semicolons and decimal commas": "time;Key;SIZE\n1;a;10,0\n2,5;007;2000\n",
+            "tabs, and an unnamed column": "\tkey\tsize\ttime\n0\ta\t10\t1\n1\t007\t2000\t2.5\n",
+            "titles": 'sep=;\nKeys, by "day";;\n"Two\nkey\nlines";;\n"5" disks\n;;\n'
+                      "key;size;time\na;10;1\n007;2000;2.5\n",
+            "blanks": ' key , " size" ,\ttime\n a ,10 , 1\n "007" , 2e3,2.50\n',
+            "empty rows": '\n,,\nkey,size,time\n\na,10,1\n,,\n"",""\n \n007,2000,2.5\n,,,,\n',
+            "empty columns": "key,size,time,,\na,10,1\n007,2000,2.5,,,,\n",
+            "all quoted": '"key","size","time"\n"a","10","1"\n"007","2000","2.5"\n',
+            "a header of two lines": 'key,"a\nnote",size,time\na,,10,1\n007,,2000,2.5\n',
+            "two files": "\ufeffkey,size,time\na,10,1\n\ufeffkey,size,time\n007,2000,2.5\n",
+        }
+        for form, content in exports.items():
+            with self.subTest(form):
+                self.assertEqual(self.accesses("t.csv", content), CLEAN)
+
+    def test_columns_are_chosen_by_name_or_position(self):
+        content = "title\nwhen,key,id,bytes\n1,x,a,10\n2.5,y,007,2000\n"
+        for columns in ("ID", "bytes", "when"), (3, "bytes", 1), ("id", "4", "1"), (3, 4, "when"):
+            self.assertEqual(self.accesses("t.csv", content, *columns), CLEAN)
+        self.assertEqual(self.accesses("t.csv", content, None, 4)[0], ("x", 10, None))
+
+    def test_a_lone_column_keeps_all_its_keys(self):
+        self.assertEqual(self.keys("t.csv", 'key\nkey\na;b\n"c,d"\n'), ["key", "a;b", "c,d"])
+        self.assertEqual(self.keys("t.tsv", "key\na,b\n"), ["a,b"])
+
+    def test_a_file_without_rows_has_no_accesses(self):
+        for content in "", "\n;;\n", "key,size\n", "key":
+            self.assertEqual(self.keys("t.csv", content), [])
+
+    def test_a_missing_header_shows_the_likeliest(self):
+        self.assertRefused("t.csv", "title\nid,bytes\na,1\n", "no header", "'key'",
+                           "line 2 is 'id,bytes'", "position")
+        self.assertRefused("t.csv", "a,1\n" * 5000 + "key,1\nb,1\n", "no header")
+        self.assertEqual(self.keys("t.csv", "title\n" * 1000 + "key\na\n"), ["a"])
+
+    def test_a_chosen_column_must_exist(self):
+        content = "\nkey,bytes\na,1\n"
+        self.assertRefused("t.csv", content, "line 2", "no column called 'size'", "'key,bytes'",
+                           arguments=[None, "size"])
+        self.assertRefused("t.csv", content, "no column 3", "time_column", arguments=[None, None, 3])
+
+    def test_a_name_must_be_unique(self):
+        self.assertRefused("t.csv", "key,KEY\na,b\n", "line 1", "two columns called 'key'")
+
+
+class Positions(FileTest):
+    def test_no_row_is_taken_for_a_header(self):
+        self.assertEqual(self.accesses("t.csv", "key,size\na,1\n", 1),
+                         [("key", None, None), ("a", None, None)])
+        self.assertEqual(self.keys("t.csv", "010\n8\n\n08\n09", 1), ["010", "8", "08", "09"])
+
+    def test_the_separator_is_the_one_that_cuts_the_rows_alike(self):
+        for content, keys in [("\n;;\n1;a\n2;b,c\n", ["a", "b,c"]), ("1\ta\n", ["a"]),
+                              ("1,a;b;c\n\n2,d\n", ["a;b;c", "d"]), ("1,5;a\n2;b\n", ["a", "b"]),
+                              ('1,"a;b"\n2,"c;d"\n', ["a;b", "c;d"]), ('"1";"a,b"\n', ["a,b"])]:
+            self.assertEqual(self.keys("t.csv", content, 2), keys)
+
+    def test_a_doubtful_separator_is_not_guessed(self):
+        self.assertRefused("t.csv", "a;1,5\nb;2,5\n", "line 1", "more than one", arguments=[1])
+        self.assertEqual(self.keys("t.csv", "a;1,5;3\nb;2,5;4\n", 1, 3), ["a", "b"])
+        self.assertEqual(self.keys("t.tsv", "a,b\t1\nc,d\t2\n", 1), ["a,b", "c,d"])
+
+
+class Rows(FileTest):
+    def test_a_value_that_is_no_size_or_time_is_null(self):
+        sizes = ["", "-1", "1.5", "n/a", "1 200", "2.000", "2,000", "1.234", str(2**63), "0x10"]
+        times = ["", "-1", "12:30", "2024-01-05", "inf", "NaN", "1e999", "1,2,3", "1.000,5", "x"]
+        rows = "".join(f"k;{size};{time}\n" for size, time in zip(sizes, times))
+        self.assertEqual(self.accesses("t.csv", "key;size;time\n" + rows), [("k", None, None)] * 10)
+        self.assertEqual(self.accesses("t.csv", 'key,time\nk,"1,5"\n'), [("k", None, None)])
+
+    def test_a_time_is_an_integer_only_where_that_is_exact(self):
+        content = f"key,size,time\na,{2**63 - 1},{2**53 - 1}\nb,0,{2**53 + 1}\n"
+        self.assertEqual(self.db.rows(self.query("size, typeof(time)", "t.csv", content, [])),
+                         [(2**63 - 1, "integer"), (0, "real")])
+
+    def test_a_quote_inside_a_bare_cell_is_kept(self):
+        self.assertEqual(self.keys("t.csv", 'key,size\n5" disk,1\n'), ['5" disk'])
+
+    def test_faulty_rows_name_their_line(self):
+        for row, phrase in [("a,b,1\n", "has 3 cells where line 1 has 2"), (",1\n", "has no key"),
+                            ("Total: 2\n", "has 1 cell "), ("a", "truncated"),
+                            ('"a"b,1\n', "stray quote"), ('"a,1\nb,2\n"c",3\n', "stray quote"),
+                            ('"a,1\nb,2', "truncated"), ("a\0,1", "binary")]:
+            self.assertRefused("t.csv", 'key,size\n"two\r\nlines",1\n' + row, "line 4 of", phrase)
+        self.assertRefused("t.csv", "1,a,5\n2,b,c,5\n", "line 2", "4 cells", arguments=[2, 3])
+        self.assertRefused("t.csv", '"a"b\n', "line 1", "stray quote", arguments=[1])
+        self.assertRefused("t.csv", "key\na\n".encode("utf-16"), "UTF-16")
+
+    def test_a_row_may_take_a_mebibyte(self):
+        content = 'key\n"' + "k\n" * (MIB // 2 - 1) + '"\n'
+        self.assertEqual(self.db.column(self.query("length(key)", "t.csv", content, [])), [MIB - 2])
+        self.assertRefused("t.csv", 'key\n"' + "k\n" * MIB, "line 2", "1 MiB", "quote")
+
+    def test_fields_nest_as_json(self):
+        self.assertEqual(self.db.value(self.query("json_array(fields)", "t.csv", "a,1,", [1])),
+                         '[["a","1",""]]')
+
+    def test_what_python_writes_reads_back(self):
+        generator = random.Random(3)
+        pieces = ["a", "é", "12", ",", ";", "\t", '"', "\\", "\r\n", "\n", "\x01", " "]
+        for separator in ",;\t":
+            for quoting in csv.QUOTE_MINIMAL, csv.QUOTE_ALL:
+                rows = [["".join(generator.choices(pieces, k=generator.randrange(6)))
+                         for _ in range(20)] for _ in range(1000)]
+                if quoting == csv.QUOTE_MINIMAL:
+                    rows = [[cell.strip() for cell in row] for row in rows]
+                rows = [row for row in rows if row[1]]
+                text = io.StringIO()
+                csv.writer(text, delimiter=separator, quoting=quoting).writerows(
+                    [["id", "key", *range(18)], *rows])
+                found = self.db.rows(self.query("key, fields", "t.csv", text.getvalue(), []))
+                self.assertEqual([(key, json.loads(fields)) for key, fields in found],
+                                 [(row[1], row) for row in rows])
+
+
+if __name__ == "__main__":
+    main()

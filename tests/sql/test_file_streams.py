@@ -1,0 +1,124 @@
+"""trace_file on compressed files, pipes, and input without end."""
+
+import gzip
+import lzma
+import os
+import signal
+import struct
+import subprocess
+import threading
+
+from file_harness import MIB, FileTest, records, zstd
+from harness import SHELL, main
+
+CODECS = {".gz": gzip.compress, ".zst": zstd}
+KEYS = [str(n * n % 9973) for n in range(30_000)]
+TEXT = "".join(f"{key}\n" for key in KEYS).encode()
+FILES = {
+    "t.txt": TEXT,
+    "t.csv": b"key\n" + TEXT,
+    "t.lis": TEXT.replace(b"\n", b" 1 0 0\n"),
+    "t.oracleGeneral": records(*((0, int(key), 1) for key in KEYS)),
+}
+
+
+class Compression(FileTest):
+    def test_every_format_reads_from_members_cut_anywhere(self):
+        for name, content in FILES.items():
+            for ending, compress in CODECS.items():
+                members = content[:1], b"", content[1:70_001], content[70_001:], b""
+                self.assertEqual(self.keys(name + ending, b"".join(map(compress, members))), KEYS)
+
+    def test_compression_is_known_without_its_ending(self):
+        for compress in CODECS.values():
+            self.assertEqual(self.keys("t", compress("\ufeffa\nb".encode())), ["a", "b"])
+            self.assertEqual(self.keys("t", compress(b"")), [])
+
+    def test_zstd_may_have_skippable_frames_and_a_long_window(self):
+        skippable = struct.pack("<II", 0x184D2A5E, 3) + b"abc"
+        self.assertEqual(self.keys("t.zst", skippable + zstd(b"a") + skippable), ["a"])
+        self.assertEqual(self.keys("t.zst", zstd(b"a", "--long=28")), ["a"])
+
+    def test_a_file_cut_at_any_byte_is_truncated(self):
+        for ending, compress in CODECS.items():
+            member = compress(b"a\nb\n" * 9)
+            for size in {*range(2 * len(member))} - {len(member)}:
+                self.assertRefused("t" + ending, (2 * member)[:size], "is truncated")
+
+    def test_damage_is_an_error(self):
+        for ending, compress in CODECS.items():
+            packed = compress(TEXT)
+            self.assertRefused("t" + ending, packed[:-1] + bytes([packed[-1] ^ 1]), "is damaged")
+            self.assertRefused("t" + ending, packed + b"more text\n", "is damaged")
+            self.assertRefused("t.oracleGeneral" + ending, b"?" * 24, "neither gzip nor zstd")
+
+    def test_other_compression_is_refused(self):
+        self.assertRefused("t.xz", lzma.compress(TEXT), "binary data", "gzip and zstd")
+
+
+class Budget(FileTest):
+    def setUp(self):
+        super().setUp()
+        self.db.text(f"SELECT lrubloom_config('memory', {MIB})")
+
+    def test_a_trace_may_be_longer_than_the_budget(self):
+        query = self.query("count(*)", "t.gz", gzip.compress(b"a" * 999 + b"\n") * 9000, [])
+        self.assertEqual(self.db.value(query), 9000)
+
+    def test_the_window_of_zstd_counts(self):
+        self.assertRefused("t.zst", zstd(b"a", "--long=24"), "lrubloom_config")
+
+    def test_bombs_that_hold_no_requests_stop(self):
+        for name, start, filler in [("t", b"", b"\n"), ("t.csv", b"", b";"), ("t.lis", b"", b"1 0 0 0"),
+                                    ("t.csv", b"key,size\n", b"key,size\n,"), ("t", b"", b" " * 9999)]:
+            bomb = gzip.compress(start + (filler + b"\n") * (3 * MIB // len(filler)))
+            self.assertRefused(name + ".gz", bomb, "few or no requests", "lrubloom_config")
+        self.assertRefused("t.gz", gzip.compress(b"") * 100_000, "lrubloom_config")
+        self.assertRefused("t.gz", gzip.compress(b"a" + b"\n" * 99_999) * 99, "lrubloom_config")
+
+    def test_endless_zeros_stop(self):
+        query = "SELECT count(*) FROM trace_file('/dev/zero') WHERE format = "
+        self.assertFails(query + "'oracleGeneral'", "lrubloom_config")
+        self.assertFails(query + "'lines'", "binary data")
+
+
+class Pipes(FileTest):
+    def pipe(self, name, content):
+        """A named pipe that is written a little at a time."""
+        def write():
+            with open(self.folder / name, "wb", buffering=0) as pipe:
+                for start in range(0, len(content), 997):
+                    pipe.write(content[start:start + 997])
+
+        os.mkfifo(self.folder / name)
+        threading.Thread(target=write, daemon=True).start()
+
+    def test_every_format_reads_from_a_named_pipe(self):
+        for name, content in FILES.items():
+            for ending, compress in {"": bytes, **CODECS}.items():
+                self.pipe(name + ending, compress(content))
+                self.assertEqual(self.db.column("SELECT key FROM trace_file({})", name + ending), KEYS)
+
+    def test_standard_input_is_a_file(self):
+        command = [*SHELL, ":memory:", "SELECT count(*) FROM trace_file('/dev/stdin')"]
+        for content, count in (zstd(TEXT), len(KEYS)), (b"", 0):
+            self.assertEqual(int(subprocess.check_output(command, input=content)), count)
+
+    def test_rows_come_before_the_pipe_ends(self):
+        os.mkfifo(self.folder / "t.csv")
+        with open(self.folder / "t.csv", "r+b", buffering=0) as pipe:
+            pipe.write(gzip.compress(b"a,1\nb,2\n"))
+            self.assertEqual(self.db.column("SELECT key FROM trace_file('t.csv', 1) LIMIT 2"),
+                             ["a", "b"])
+
+    def test_ctrl_c_ends_the_wait_for_a_silent_pipe(self):
+        os.mkfifo(self.folder / "t")
+        with subprocess.Popen([*SHELL, ":memory:", "SELECT count(*) FROM trace_file('t')"],
+                              cwd=self.folder, stderr=subprocess.PIPE) as shell:
+            with open(self.folder / "t", "wb"):  # which waits for the shell to open it
+                shell.send_signal(signal.SIGINT)
+                self.assertIn(b"interrupted", shell.communicate(timeout=60)[1])
+
+
+if __name__ == "__main__":
+    main()
