@@ -2,9 +2,8 @@
  *   SELECT key, size, time, fields ->> 2 AS op FROM trace_file('disk.csv', 'lbn');
  *   SELECT key FROM trace_file('/dev/stdin') WHERE format = 'lirs';
  */
-#include "api/arguments.h"
+#include "api/access_values.h"
 #include "api/families.h"
-#include "api/results.h"
 #include "api/table.h"
 #include "trace/file.h"
 
@@ -89,21 +88,14 @@ static bool result_fields(Call *call, const Reader *reader, Buffer *json) {
     return result_json(call, json);
 }
 
-/* From 2^53 up a time may have been rounded, and must not pass for an exact integer. */
-static bool result_time(Call *call, double time) {
-    Number number = number_of_real(time);
-    return number.is_whole && time < 0x1p53 ? result_integer(call, number.integer)
-                                            : result_real(call, time);
-}
-
 static bool column(Call *call, void *state, uint64_t row, int index) {
     Pass *pass = state;
     const Access *access = &pass->reader->access;
     switch (index) {
     case N: return result_count(call, row + 1);
     case KEY: return result_text(call, access->key);
-    case SIZE: return access->size == ABSENT || result_integer(call, access->size);
-    case TIME: return access->time == ABSENT || result_time(call, access->time);
+    case SIZE: return result_size(call, access->size);
+    case TIME: return result_time(call, access->time);
     default: return !pass->reader->cells || result_fields(call, pass->reader, &pass->json);
     }
 }

@@ -4,10 +4,11 @@ import gzip
 import struct
 import subprocess
 import sys
+from csv import DictReader, field_size_limit
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "sql"))
-from harness import Shell  # noqa: E402
+from harness import FIXTURES, Shell  # noqa: E402
 
 
 def blobs(*queries):
@@ -42,6 +43,35 @@ def bloom():
     stored = blobs("SELECT bloom_build(1) WHERE 0", *(
         f"SELECT bloom_build(key, {shape}) FROM trace_zipf(9, 99)" for shape in shapes))
     return stored + [bytes([scheme, 7, 16]) + bytes(range(64)) for scheme in range(3)]
+
+
+def hll():
+    return blobs("SELECT hll_build(1) WHERE 0", *(
+        f"SELECT hll_build(value, {precision}) FROM generate_series(1, {keys})"
+        for precision, keys in [(4, 1), (4, 99), (6, 5), (7, 9999), (14, 300), (18, 3)])) + [
+        file.read_bytes() for file in sorted(FIXTURES.glob("stored/hll_*"))]
+
+
+def interop(name):
+    field_size_limit(1 << 20)
+    with open(FIXTURES / "interop" / name) as file:
+        values = [bytes.fromhex(row["hex"]) for row in DictReader(file)]
+    return [value for value in values if len(value) < 16_000]
+
+
+def redis():
+    return interop("redis.csv")
+
+
+def postgres():
+    return interop("postgres.csv")
+
+
+def packed():
+    columns = ["key", "CAST(key AS BLOB), n % 3 - 1", "key, 1 << n, n / 2.0", "key, NULL, 99 - n"]
+    traces = blobs("SELECT trace_pack(value, value % 260) FROM generate_series(1, 300)", *(
+        f"SELECT trace_pack(n, {listed}) FROM trace_zipf(30, 12)" for listed in columns))
+    return [trace[:-8] for trace in traces]  # the target adds the checksum
 
 
 if __name__ == "__main__":
