@@ -56,7 +56,8 @@ class Headers(FileTest):
         content = "\nkey,bytes\na,1\n"
         self.assertRefused("t.csv", content, "line 2", "no column called 'size'", "'key,bytes'",
                            arguments=[None, "size"])
-        self.assertRefused("t.csv", content, "no column 3", "time_column", arguments=[None, None, 3])
+        self.assertRefused("t.csv", content, "no column 3", "time_column",
+                           arguments=[None, None, 3])
 
     def test_a_name_must_be_unique(self):
         self.assertRefused("t.csv", "key,KEY\na,b\n", "line 1", "two columns called 'key'")

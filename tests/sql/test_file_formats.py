@@ -42,19 +42,19 @@ class Arguments(FileTest):
     def test_formats_without_columns_offer_no_choice(self):
         self.assertRefused("t.txt", "a,b\n", "read as lines", "key_column", arguments=[2])
         self.assertRefused("t.txt", "a\n", "size_column", arguments=[None, "size"])
-        self.assertEqual(self.accesses("t.oracleGeneral", records((1, 2, 3)), "key", "SIZE", "time"),
-                         [("2", 3, 1)])
+        found = self.accesses("t.oracleGeneral", records((1, 2, 3)), "key", "SIZE", "time")
+        self.assertEqual(found, [("2", 3, 1)])
 
     def test_a_stored_view_cannot_read_files(self):
         self.write("t", "a")
-        self.assertFails("CREATE VIEW v AS SELECT * FROM trace_file('t'); SELECT * FROM v", "unsafe")
+        self.assertFails("CREATE VIEW v AS SELECT * FROM trace_file('t'); SELECT * FROM v",
+                         "unsafe use")
 
     def test_a_join_reads_several_files_and_closes_each(self):
         self.write("a", "1\n2")
         self.write("b", "3")
-        self.assertEqual(self.db.rows("""
-            SELECT value, n, t.key FROM json_each('["a", "b"]'), trace_file(value) t"""),
-            [("a", 1, "1"), ("a", 2, "2"), ("b", 1, "3")])
+        query = """SELECT value, n, t.key FROM json_each('["a", "b"]'), trace_file(value) t"""
+        self.assertEqual(self.db.rows(query), [("a", 1, "1"), ("a", 2, "2"), ("b", 1, "3")])
         self.assertEqual(self.db.value("""SELECT count(*) FROM generate_series(1, 30000)
                                           CROSS JOIN trace_file('b')"""), 30000)
 

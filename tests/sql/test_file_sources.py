@@ -16,7 +16,7 @@ class FileSources(FileTest):
                  "t.csv": ("op,key\n" + "".join(f"get,{key}\n\n" for key in keys)).encode(),
                  "t.lis": "".join(f"{key} 1 0 0\n" for key in keys).encode(),
                  "t.oracleGeneral": records(*((0, key, 1) for key in keys))}
-        hits = sum(model_policies.hits("lru", keys, 100))
+        hits = model_policies.hits(keys, 100, "lru")
         for name, content in files.items():
             for ending, compress in ("", bytes), (".gz", gzip.compress), (".ZST", zstd):
                 self.write(name + ending, compress(content))
@@ -52,7 +52,7 @@ class FileSources(FileTest):
 
     def test_a_late_fault_is_reported_while_keys_are_being_looked_up(self):
         self.write("t.gz", gzip.compress(b"a\nb\n" * 100_000)[:-1])
-        self.assertFails("SELECT * FROM trace_stats('file:t.gz')", "trace_stats: 't.gz' is truncated")
+        self.assertFails("SELECT * FROM trace_stats('file:t.gz')", "'t.gz' is truncated")
 
     def test_bombs_stop_at_the_budget(self):
         self.db.text(f"SELECT lrubloom_config('memory', {8 * MIB})")

@@ -69,8 +69,9 @@ class Budget(FileTest):
         self.assertRefused("t.zst", zstd(b"a", "--long=24"), "lrubloom_config")
 
     def test_bombs_that_hold_no_requests_stop(self):
-        for name, start, filler in [("t", b"", b"\n"), ("t.csv", b"", b";"), ("t.lis", b"", b"1 0 0 0"),
-                                    ("t.csv", b"key,size\n", b"key,size\n,"), ("t", b"", b" " * 9999)]:
+        for name, start, filler in [("t", b"", b"\n"), ("t", b"", b" " * 9999),
+                                    ("t.lis", b"", b"1 0 0 0"), ("t.csv", b"", b";"),
+                                    ("t.csv", b"key,size\n", b"key,size\n,")]:
             bomb = gzip.compress(start + (filler + b"\n") * (3 * MIB // len(filler)))
             self.assertRefused(name + ".gz", bomb, "few or no requests", "lrubloom_config")
         self.assertRefused("t.gz", gzip.compress(b"") * 100_000, "lrubloom_config")
@@ -97,7 +98,8 @@ class Pipes(FileTest):
         for name, content in FILES.items():
             for ending, compress in {"": bytes, **CODECS}.items():
                 self.pipe(name + ending, compress(content))
-                self.assertEqual(self.db.column("SELECT key FROM trace_file({})", name + ending), KEYS)
+                found = self.db.column("SELECT key FROM trace_file({})", name + ending)
+                self.assertEqual(found, KEYS)
 
     def test_standard_input_is_a_file(self):
         command = [*SHELL, ":memory:", "SELECT count(*) FROM trace_file('/dev/stdin')"]
