@@ -68,6 +68,11 @@ class Lines(FileTest):
         self.assertEqual(self.keys("t", "\ufeff a \r\n\n \t\nb c\r\td\r\r\ne"),
                          ["a", "b c", "d", "e"])
 
+    def test_files_joined_end_to_end_may_each_have_a_bom(self):
+        self.assertEqual(self.keys("t", "\ufeffa\nb\n" * 9), ["a", "b"] * 9)
+        self.assertEqual(self.keys("t.csv", '\ufeffa,1\n\ufeff"b,\n\ufeff",2\n' * 2, 1),
+                         ["a", "b,\n\ufeff"] * 2)
+
     def test_a_file_of_no_keys_has_no_rows(self):
         for content in "", "\n", "\ufeff", " \r\n\r":
             self.assertEqual(self.keys("t", content), [])

@@ -1,6 +1,7 @@
 """trace_file on compressed files, pipes, and input without end."""
 
 import gzip
+import itertools
 import lzma
 import os
 import signal
@@ -9,7 +10,7 @@ import subprocess
 import threading
 
 from file_harness import MIB, FileTest, records, zstd
-from harness import SHELL, main
+from harness import SHELL, SqlError, main
 
 CODECS = {".gz": gzip.compress, ".zst": zstd}
 KEYS = [str(n * n % 9973) for n in range(30_000)]
@@ -64,6 +65,21 @@ class Budget(FileTest):
     def test_a_trace_may_be_longer_than_the_budget(self):
         query = self.query("count(*)", "t.gz", gzip.compress(b"a" * 999 + b"\n") * 9000, [])
         self.assertEqual(self.db.value(query), 9000)
+
+    def test_any_budget_gives_the_answer_or_says_to_raise_it(self):
+        header = "title\n" + "," * 9000 + "key\n"
+        files = {"t.txt": b"a\n" + b"b" * 99_999, "t.oracleGeneral": records(*[(1, 2, 3)] * 2),
+                 "t.csv": (header + ("," * 9000 + '"' + "a,\n" * 30_000 + '"\n') * 2).encode()}
+        for name, content in files.items():
+            for ending, compress in {"": bytes, **CODECS}.items():
+                query = self.query("count(*)", name + ending, compress(content), [])
+                for budget in itertools.count(1 << 16, 1 << 14):
+                    self.db.text("SELECT lrubloom_config('memory', {})", budget)
+                    try:
+                        self.assertEqual(self.db.value(query), 2)
+                        break
+                    except SqlError as error:
+                        self.assertIn("lrubloom_config", str(error))
 
     def test_the_window_of_zstd_counts(self):
         self.assertRefused("t.zst", zstd(b"a", "--long=24"), "lrubloom_config")

@@ -91,15 +91,15 @@ static bool seek_header(Input *input, Splitter *splitter, const char *name, uint
 
 /* A separator scores 2 for each row, from the first on, that it cuts into the same number of cells,
  * `min_cells` or more. It scores 1 more if it explains some quotes. */
-static bool score_separator(Splitter *splitter, uint8_t separator, uint64_t min_cells, int rows,
-                            int *score) {
+static bool score_separator(Job *job, Splitter *splitter, uint8_t separator, uint64_t min_cells,
+                            int rows, int *score) {
     size_t offset = 0;
     size_t width = 0;
     uint64_t lines = 0;
     *score = 0;
     for (int i = 0; i < rows; i++) {
         const Row *row = splitter_peek(splitter, offset, lines, separator);
-        if (!row)
+        if (!row || !job_advance(job, 0))
             return false;
         if (i == 0)
             width = row->count;
@@ -122,7 +122,8 @@ static bool infer_separator(Input *input, Splitter *splitter, uint64_t min_cells
         bool is_tied = false;
         for (size_t i = 0; i < COUNT_OF(separators); i++) {
             int score;
-            if (!score_separator(splitter, separators[i], min_cells, sample_sizes[round], &score))
+            if (!score_separator(input->job, splitter, separators[i], min_cells,
+                                 sample_sizes[round], &score))
                 return false;
             if (score > 0 && score >= best) {
                 is_tied = score == best;

@@ -54,7 +54,7 @@ ALWAYS_INLINE bool add_cell(Splitter *splitter, Bytes cell) {
 /* Gives up at a cell whose quotes hold a quote, a separator or a line end. */
 static bool split_in_place(Splitter *splitter, uint8_t separator, bool *is_done) {
     Row *row = &splitter->row;
-    Bytes rest = row->source.text;
+    Bytes rest = text_without_mark(row->source.text);
     for (*is_done = false; !*is_done;) {
         const uint8_t *end = memchr(rest.data, separator, rest.size);
         size_t size = end ? (size_t)(end - rest.data) : rest.size;
@@ -101,7 +101,8 @@ static bool parse_lines(Splitter *splitter, size_t offset, uint64_t number) {
     Row *row = &splitter->row;
     for (Line line = row->source;; row->lines++) {
         bool has_ending = line.span > line.text.size;
-        if (!parse(splitter, (Bytes){line.text.data, line.span}) ||
+        Bytes piece = {line.text.data, line.span};
+        if (!parse(splitter, row->lines == 1 ? text_without_mark(piece) : piece) ||
             (!has_ending && !row->fault && !parse(splitter, bytes_of_text("\n"))))
             return false;
         if (splitter->has_row_ended || row->fault)

@@ -52,7 +52,7 @@ __attribute__((noinline)) static bool take_any_line(Input *input, Bytes *text) {
         if (!text_peek(input, 0, ++input->line, &line))
             return false;
         input_skip(input, line.span);
-        *text = text_trim(line.text);
+        *text = text_trim(text_without_mark(line.text));
     } while (text->size == 0 && line.span > 0);
     return true;
 }
@@ -80,7 +80,7 @@ static size_t find_blank(const uint8_t *glance) {
 bool text_next(Input *input, Bytes *text) {
     Bytes unread = input->window.unread;
     size_t size = unread.size >= GLANCE_SIZE ? find_blank(unread.data) : 0;
-    if (size == 0 || unread.data[size] != '\n')
+    if (size == 0 || unread.data[size] != '\n' || text_without_mark(unread).size < unread.size)
         return take_any_line(input, text);
     *text = (Bytes){unread.data, size};
     input_skip(input, size + 1);

@@ -24,7 +24,7 @@ void text_record_error(Input *input, uint64_t line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 #define text_fail(input, line, ...) (text_record_error(input, line, __VA_ARGS__), false)
 
-/* Without the UTF-8 byte order mark that it may begin with. */
+/* Without a UTF-8 byte order mark. Where files were joined, any line may begin with one. */
 static inline Bytes text_without_mark(Bytes text) {
     bool has_mark = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0;
     return bytes_after(text, has_mark ? 3 : 0);
