@@ -49,7 +49,7 @@ class Headers(FileTest):
     def test_a_missing_header_shows_the_likeliest(self):
         self.assertRefused("t.csv", "title\nid,bytes\na,1\n", "no header", "'key'",
                            "line 2 is 'id,bytes'", "position")
-        self.assertRefused("t.csv", "a,1\n" * 5000 + "key,1\nb,1\n", "no header")
+        self.assertRefused("t.csv", "a,1\n" * 5000 + "key,1\nb,1\n", "no header", "1,000 rows")
         self.assertEqual(self.keys("t.csv", "title\n" * 1000 + "key\na\n"), ["a"])
 
     def test_a_chosen_column_must_exist(self):
@@ -88,6 +88,7 @@ class Rows(FileTest):
         rows = "".join(f"k;{size};{time}\n" for size, time in zip(sizes, times))
         self.assertEqual(self.accesses("t.csv", "key;size;time\n" + rows), [("k", None, None)] * 10)
         self.assertEqual(self.accesses("t.csv", 'key,time\nk,"1,5"\n'), [("k", None, None)])
+        self.assertEqual(self.accesses("t.csv", "key,size\nk,2.000\n"), [("k", 2, None)])
 
     def test_a_time_is_an_integer_only_where_that_is_exact(self):
         content = f"key,size,time\na,{2**63 - 1},{2**53 - 1}\nb,0,{2**53 + 1}\n"

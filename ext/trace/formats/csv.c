@@ -51,9 +51,9 @@ ALWAYS_INLINE bool parse_number(Bytes cell, uint8_t separator, Number *number) {
     return number_parse((Bytes){copy, cell.size}, number);
 }
 
-/* A size such as 2.000 is no number: it is two in some countries and two thousand in others. */
+/* A size such as 2.000 may be two or two thousand. Only where commas separate is it surely two. */
 static int64_t size_of_cell(Bytes cell, uint8_t separator) {
-    bool may_be_grouped = cell.size > 4 && cell.size <= 7 &&
+    bool may_be_grouped = separator != ',' && cell.size > 4 && cell.size <= 7 &&
                           (memcmp(cell.data + cell.size - 4, ".000", 4) == 0 ||
                            memcmp(cell.data + cell.size - 4, ",000", 4) == 0);
     Number number;

@@ -83,9 +83,10 @@ static bool seek_header(Input *input, Splitter *splitter, const char *name, uint
             return false;
     }
     return job_fail(input->job,
-                    "%s has no header with a column called %s (line %" PRIu64 " is %s); give "
+                    "%s has no header with a column called %s%s (line %" PRIu64 " is %s); give "
                     "trace_file the column's name, or its position if there is no header",
-                    input->name.text, bytes_quote(bytes_of_text(name)).text, likeliest.line,
+                    input->name.text, bytes_quote(bytes_of_text(name)).text,
+                    has_row ? " among its first 1,000 rows" : "", likeliest.line,
                     likeliest.text.text);
 }
 

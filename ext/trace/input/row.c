@@ -10,8 +10,9 @@ struct Splitter {
     Input *input;
     Row row;
     size_t capacity; /* of row.cells */
-    struct csv_parser
-        parser;      /* its one block, a cell long, is outside the budget: it has no hook */
+
+    /* libcsv's allocator takes no context, so its one block, a cell long, is outside the budget. */
+    struct csv_parser parser;
     Buffer unquoted; /* the cells that it has found, end to end */
     bool has_row_ended;
 };
