@@ -35,7 +35,9 @@ def binary():
     records = b"".join(struct.pack("<IQIq", i, 7 ** i % 2 ** 64, i % 5, -1) for i in range(30))
     zstd = subprocess.check_output(["zstd", "--no-check"], input=records)
     skippable = struct.pack("<II", 0x184D2A50, 2) + b"ab"
-    return [records, gzip.compress(records, mtime=0) * 2, zstd, skippable + zstd + zstd]
+    version_7 = bytes.fromhex("27b52ffd0058")  # the library decodes these apart, with malloc
+    return [records, gzip.compress(records, mtime=0) * 2, zstd, skippable + zstd + zstd,
+            zstd + version_7 + records]
 
 
 def bloom():

@@ -46,6 +46,10 @@ class Compression(FileTest):
             for size in {*range(2 * len(member))} - {len(member)}:
                 self.assertRefused("t" + ending, (2 * member)[:size], "is truncated")
 
+    def test_a_frame_of_an_old_zstd_leaves_no_memory_behind(self):
+        """LeakSanitizer watches the shell. Whether the library reads such frames is its choice."""
+        self.assertRefused("t.zst", zstd(b"a") + bytes.fromhex("27b52ffd0058"), "'t.zst' is ")
+
     def test_damage_is_an_error(self):
         for ending, compress in CODECS.items():
             packed = compress(TEXT)

@@ -43,6 +43,10 @@ static Decoded gzip_decode(void *decoder, Bytes packed, uint8_t *out, size_t roo
     return decoded;
 }
 
+static void gzip_end(void *decoder) {
+    inflateEnd(decoder);
+}
+
 static void *zstd_allocate(void *job, size_t size) {
     return memory_resize(job, NULL, size, 1);
 }
@@ -63,9 +67,13 @@ static Decoded zstd_decode(void *decoder, Bytes packed, uint8_t *out, size_t roo
                      .fault = ZSTD_isError(code) ? ZSTD_getErrorName(code) : NULL};
 }
 
+static void zstd_end(void *decoder) {
+    ZSTD_freeDCtx(decoder);
+}
+
 const Codec *codec_recognize(Bytes start) {
-    static const Codec gzip = {"gzip", gzip_start, gzip_decode};
-    static const Codec zstd = {"zstd", zstd_start, zstd_decode};
+    static const Codec gzip = {"gzip", gzip_start, gzip_decode, gzip_end};
+    static const Codec zstd = {"zstd", zstd_start, zstd_decode, zstd_end};
     if (start.size < CODEC_MAGIC_SIZE)
         return NULL;
     uint32_t magic = load_le32(start.data);

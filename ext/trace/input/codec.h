@@ -1,4 +1,5 @@
-/* gzip and zstd behind one interface. The libraries take all their memory from the job. */
+/* gzip and zstd behind one interface. The libraries take their memory from the job, except for
+ * the frames of zstd before 0.8, whose decoders call malloc. */
 #ifndef LRUBLOOM_TRACE_INPUT_CODEC_H
 #define LRUBLOOM_TRACE_INPUT_CODEC_H
 
@@ -17,6 +18,7 @@ typedef struct Codec {
     const char *name;
     void *(*start)(Job *job); /* a decoder, or NULL once the job has failed */
     Decoded (*decode)(void *decoder, Bytes packed, uint8_t *out, size_t room);
+    void (*end)(void *decoder);
 } Codec;
 
 /* The codec whose data begins so, or NULL. Give it CODEC_MAGIC_SIZE bytes if there are as many. */

@@ -142,14 +142,16 @@ static bool detect_compression(Input *input, bool is_named_compressed) {
     return input->decoder && input_extend(input);
 }
 
-static void close_file(void *resource) {
+static void close_input(void *resource) {
     const Input *input = resource;
+    if (input->decoder)
+        input->codec->end(input->decoder);
     if (input->descriptor >= 0)
         close(input->descriptor);
 }
 
 Input *input_open(Job *job, const char *path, bool is_named_compressed) {
-    Input *input = memory_allocate_resource(job, sizeof *input, close_file);
+    Input *input = memory_allocate_resource(job, sizeof *input, close_input);
     if (!input)
         return NULL;
     input->job = job;
