@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
-project(lrubloom VERSION 0.1.0 LANGUAGES C)
+project(lrubloom VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Exact cache simulator, Bloom filters and HyperLogLog for SQLite")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -54,6 +55,24 @@ add_library(lrubloom MODULE ${api_sources})
 target_include_directories(lrubloom PRIVATE ${SQLite3_INCLUDE_DIRS})
 target_link_libraries(lrubloom PRIVATE core)
 set_target_properties(lrubloom PROPERTIES PREFIX "")
+
+# The same code for programs that link SQLite in, which it then calls directly.
+add_library(lrubloom_objects OBJECT ${api_sources})
+target_compile_definitions(lrubloom_objects PRIVATE SQLITE_CORE)
+target_link_libraries(lrubloom_objects PUBLIC core SQLite::SQLite3)
+set_target_properties(lrubloom_objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+# Our names have no prefix, so the static library is one object in which all but one are local.
+add_custom_command(
+  OUTPUT lrubloom.o
+  COMMAND ${CMAKE_LINKER} -r -o lrubloom.o $<TARGET_OBJECTS:lrubloom_objects> $<TARGET_FILE:core>
+  COMMAND ${CMAKE_OBJCOPY} --keep-global-symbol=sqlite3_lrubloom_init lrubloom.o
+  DEPENDS lrubloom_objects $<TARGET_OBJECTS:lrubloom_objects> core
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(lrubloom_static STATIC lrubloom.o)
+set_target_properties(lrubloom_static PROPERTIES OUTPUT_NAME lrubloom LINKER_LANGUAGE C)
+
+include(scripts/install/install.cmake)
 
 enable_testing()
 add_subdirectory(tests)

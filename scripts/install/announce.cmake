@@ -1,0 +1,11 @@
+# The last step of an install: makes the library known to the dynamic loader, or says how to.
+if(NOT "$ENV{DESTDIR}" STREQUAL "")
+  return()
+endif()
+set(status "not run")
+if(CMAKE_INSTALL_PREFIX MATCHES "^/usr(/local)?/?$")
+  execute_process(COMMAND /sbin/ldconfig RESULT_VARIABLE status)
+endif()
+if(NOT status EQUAL 0)
+  message(STATUS "For a bare `.load lrubloom`, add ${CMAKE_INSTALL_PREFIX}/lib to LD_LIBRARY_PATH")
+endif()
