@@ -17,6 +17,8 @@ static bool is_loaded(sqlite3 *db) {
     sqlite3_stmt *statement = NULL;
     int code = sqlite3_prepare_v2(db, "SELECT lrubloom_version()", -1, &statement, NULL);
     sqlite3_finalize(statement);
+    sqlite3_exec(db, "", NULL, NULL,
+                 NULL); /* clears the error, which sqlite3_open() would report */
     return code == SQLITE_OK;
 }
 

@@ -24,6 +24,11 @@ static bool round_function(Call *call) {
            result_real(call, round_half_even(real, digits));
 }
 
+static bool raise_error(Call *call) {
+    const char *message = NULL;
+    return argument_text(call, 0, &message) && job_fail(&call->job, "%s", message);
+}
+
 enum { THREADS_MAX = 1024, MEMORY_MIN = 1 << 16 };
 
 static bool configure(Call *call, uint64_t *setting, int64_t min, int64_t max) {
@@ -51,6 +56,7 @@ static bool config(Call *call) {
 static const Function functions[] = {
     {{"lrubloom_version", {NULL}, 0}, FUNCTION_PURE, .scalar = version},
     {{"lrubloom_config", {"name", "value"}, 1}, SQLITE_DIRECTONLY, .scalar = config},
+    {{"lrubloom_error", {"message"}, 1}, SQLITE_INNOCUOUS, .scalar = raise_error},
     {{"round_half_even", {"x", "digits"}, 1}, FUNCTION_PURE, .scalar = round_function},
 };
 
