@@ -36,12 +36,11 @@ class Packages(InstallTest):
         finally:
             self.clone.rename(self.hidden)
 
-    def uninstall(self, prefix):
-        """As docs/install.md says to."""
+    def uninstall(self, new_folders):
         for file in (self.hidden / "build/install_manifest.txt").read_text().splitlines():
             os.remove(file)
-        for folder in "share/lrubloom", "share/doc/lrubloom":
-            shutil.rmtree(prefix / folder)
+        for folder in new_folders:
+            self.execute("find", folder, "-type", "d", "-empty", "-delete")
         self.execute("/sbin/ldconfig")
 
     def test_from_git_into_a_prefix(self):
@@ -50,10 +49,13 @@ class Packages(InstallTest):
 
     @changes_the_system
     def test_from_git_into_usr_local(self):
+        prefix = Path("/usr/local")
+        folders = "share/lrubloom", "share/doc/lrubloom", "share/doc", "lib/pkgconfig"
+        new_folders = [prefix / name for name in folders if not (prefix / name).exists()]
         self.install_from_the_clone()
-        self.addCleanup(self.uninstall, Path("/usr/local"))
+        self.addCleanup(self.uninstall, new_folders)
         self.assertBareLoadWorks("/usr/bin/sqlite3")
-        self.assertCommandsWork(Path("/usr/local"))
+        self.assertCommandsWork(prefix)
 
     def unpack_the_archive(self):
         [archive] = self.work.glob("*.tar.gz")
