@@ -6,7 +6,8 @@ SET filter = (SELECT bloom_build(key, json ->> 'm', json ->> 'k')
 WHERE EXISTS (SELECT 1 FROM temp.lab_reports WHERE file = 'sizing.json');
 
 WITH
-    probe AS (
+    -- Materialized, or each use of a column would look the key up again.
+    probe AS MATERIALIZED (
         SELECT key IN (SELECT key FROM temp.lab_members) AS is_member,
                bloom_contains(bloom_load('SELECT filter FROM temp.lab_run'), key) AS passes
         FROM temp.lab_queries),
