@@ -24,9 +24,11 @@ Splitter *splitter_create(Input *input);
  * A fault does not fail the job, because the separator may be only a guess. */
 const Row *splitter_peek(Splitter *splitter, size_t offset, uint64_t lines, uint8_t separator);
 
+/* Takes the row off the input, with any empty lines after it. */
 static inline void row_skip(Input *input, const Row *row) {
     input_skip(input, row->source.span);
     input->line += row->lines;
+    text_skip_empty_lines(input);
 }
 
 #endif

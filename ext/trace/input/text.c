@@ -49,6 +49,7 @@ bool text_peek(Input *input, size_t offset, uint64_t number, Line *line) {
 __attribute__((noinline)) static bool take_any_line(Input *input, Bytes *text) {
     Line line;
     do {
+        text_skip_empty_lines(input);
         if (!text_peek(input, 0, ++input->line, &line))
             return false;
         input_skip(input, line.span);

@@ -19,6 +19,14 @@ bool text_peek(Input *input, size_t offset, uint64_t number, Line *line);
 /* Takes the next line that is not blank, and trims it. `text` is empty if there is none. */
 bool text_next(Input *input, Bytes *text);
 
+/* A run of bare LFs, the cheapest bomb to make, goes by at the speed of memory. */
+static inline void text_skip_empty_lines(Input *input) {
+    const char *next = (const char *)input->window.unread.data;
+    size_t count = *next == '\n' ? strspn(next, "\n") : 0;
+    input_skip(input, count);
+    input->line += count;
+}
+
 /* Fails with "line <line> of <file> " and then a predicate, such as "is too long". */
 void text_record_error(Input *input, uint64_t line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
