@@ -8,6 +8,7 @@ typedef struct Table {
     const TableFunction *function;
     int column_count; /* the visible ones */
     int argument_count;
+    sqlite3_int64 last_rowid; /* never reset: an OR plan drops rows whose rowid it has seen */
 } Table;
 
 typedef struct Cursor {
@@ -17,7 +18,7 @@ typedef struct Cursor {
     void *state;                             /* NULL unless a pass has started well */
     uint64_t row, rows;
     bool has_row;
-    sqlite3_int64 rowid; /* never reset: an OR plan drops rows whose rowid it has seen */
+    sqlite3_int64 rowid;
 } Cursor;
 
 /* A plan is a set of arguments, one bit for each that is passed. */
@@ -189,7 +190,7 @@ static bool start_pass(Cursor *cursor, int plan, sqlite3_value **argv) {
 static int move_to(Cursor *cursor, uint64_t row) {
     const TableFunction *function = table_of(cursor)->function;
     cursor->row = row;
-    cursor->rowid++;
+    cursor->rowid = ++((Table *)cursor->base.pVtab)->last_rowid;
     cursor->has_row = row < cursor->rows;
     if (function->next && !function->next(&cursor->call, cursor->state, row, &cursor->has_row))
         return call_report_to_table(&cursor->call, cursor->base.pVtab);
