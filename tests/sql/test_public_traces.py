@@ -41,7 +41,7 @@ class Golden(SqlTest):
     def test_tinylfu_is_close_to_caffeine(self):
         points = [100 * abs(misses - int(row["misses"])) / accesses
                   for row, (accesses, misses, _, _) in self.replays(exact=False)]
-        print(f"tinylfu: {statistics.mean(points):.2f} points on average, {max(points):.2f} at worst")
+        print(f"tinylfu: mean {statistics.mean(points):.2f} points, worst {max(points):.2f}")
         self.assertLessEqual(statistics.mean(points), 0.5)
         self.assertLessEqual(max(points), 2)
 

@@ -1,0 +1,86 @@
+"""trace_pack and packed sources."""
+
+import random
+import struct
+
+from harness import FIXTURES, SqlTest, literal, main
+from model_packed import pack, sealed, varint
+
+SAMPLE = [("a", 10, 100), (b"\xff", 0, 99), ("a", None, 100.25), ("é", 2**40, None), ("", 3, 1e18)]
+
+
+class Packing(SqlTest):
+    def unpacked(self, blob):
+        return self.db.rows("SELECT key, size, time FROM lru_events({}, 1)", blob)
+
+    def test_bytes_follow_the_format(self):
+        distinct = [(str(n), None, None) for n in range(257)]
+        for rows in SAMPLE, [], distinct[:256], distinct:
+            self.db.table("t", rows, "key, size, time")
+            self.assertEqual(self.db.value("SELECT trace_pack(rowid, key, size, time) FROM t"),
+                             pack(rows))
+            self.assertEqual(self.unpacked(pack(rows)), rows)
+
+    def test_a_stored_trace_of_version_1_opens(self):
+        self.assertEqual(self.unpacked((FIXTURES / "stored/trace-v1.bin").read_bytes()), SAMPLE)
+
+    def test_rows_are_ordered_by_n_and_ties_by_arrival(self):
+        rng = random.Random(1)
+        numbers = [-2**63, -3, -0.5, 0, 1, 1.0, 1.5, 2**60, 2**60 + 1, 2**63 - 1, 1e19]
+        rows = [(rng.choice(numbers), f"k{rng.randrange(50)}", n, n) for n in range(999)]
+        self.db.table("t", [*rows, (None, None, 0, 0)], "n, key, size, time")
+        self.assertEqual(self.db.value("SELECT trace_pack(n, key, size, time) FROM t"),
+                         pack([row[1:] for row in sorted(rows, key=lambda row: row[0])]))
+
+    def test_an_index_cannot_reorder_a_long_trace(self):
+        self.db.text("""CREATE TABLE t AS SELECT key, 0 AS x FROM trace_zipf(150000, 1e6, 0.5);
+                        CREATE INDEX by_key ON t(key)""")
+        packed = "(SELECT trace_pack(rowid, key) FROM t INDEXED BY by_key WHERE key > '')"
+        self.assertEqual(self.db.row(f"""SELECT count(*), sum(t.key = e.key)
+                                         FROM lru_events({packed}, 1) e JOIN t ON t.rowid = n"""),
+                         (150000, 150000))
+
+    def test_a_trace_for_each_group(self):
+        self.db.table("log", zip("xyxyxy", "aaabac"), "tenant, key")
+        self.assertEqual(self.db.rows("""
+            WITH packed AS (SELECT tenant, trace_pack(rowid, key) AS trace FROM log GROUP BY tenant)
+            SELECT tenant, hits FROM packed, lru_replay(trace, 1)"""), [("x", 2), ("y", 0)])
+
+    def test_absent_values_fail_only_the_call_that_needs_them(self):
+        source = literal(pack(SAMPLE))
+        self.assertEqual(self.db.value(f"SELECT hits FROM lru_replay({source}, 2)"), 1)
+        self.assertFails(f"SELECT * FROM lru_replay({source}, '1kB')", "row 3 ", "no usable size")
+        self.assertFails(f"SELECT * FROM lru_replay({source}, 1, 'lru', 0, 5)", "row 4 ", "time")
+
+    def test_n_must_be_a_number(self):
+        for n in "NULL", "'noon'":
+            self.assertFails(f"SELECT trace_pack({n}, 'a')", "trace_pack: n must be a number")
+
+
+class Damage(SqlTest):
+    def assertRefused(self, blob, *phrases):
+        self.assertFails(f"SELECT * FROM lru_events({literal(blob)}, 1)", "lru_events: ", *phrases)
+
+    def test_any_cut_extension_or_flipped_bit(self):
+        blob = pack(SAMPLE)
+        self.assertRefused(blob + b"\0", "packed trace is damaged")
+        for n in range(len(blob)):
+            self.assertRefused(blob[:n], "packed trace")
+            self.assertRefused(blob[:n] + bytes([blob[n] ^ 1]) + blob[n + 1:], "packed trace")
+
+    def test_other_blobs(self):
+        self.assertRefused(b"LBT\2" + bytes(20), "version 2", "upgrade")
+        self.assertRefused(self.db.value("SELECT bloom_empty(8, 1)"), "is a Bloom filter, not a")
+
+    def test_contents_that_lie_behind_a_good_checksum(self):
+        one = b"\1\1\2a\0"
+        for body in [b"", b"\4" + one, b"\0" + one + b"\0", b"\0\1\2\2a\2b\0", b"\0\2\2\2a\2b\1\0",
+                     b"\0\2\2\2a\2b\0\0", b"\0\2\1\2a\0\1", b"\0\1\1\x7fa\0", b"\1" + one,
+                     b"\0" + varint(4 * 10**9) + b"\1\2a\0", b"\0" + varint(2**40) + b"\0",
+                     b"\1" + one + varint(2**63 + 1), b"\2" + one, b"\2" + one + b"\3",
+                     b"\2" + one + b"\6", b"\2" + one + b"\1" + struct.pack("<d", float("nan"))]:
+            self.assertRefused(sealed(body), "contradict")
+
+
+if __name__ == "__main__":
+    main()
