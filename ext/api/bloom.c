@@ -17,12 +17,11 @@
 #include <math.h>
 
 static bool contains(Call *call) {
-    if (!argument_given(call, 0))
-        return true;
     BloomFilter filter;
     Key key;
     return argument_bloom_filter(call, 0, &filter) && value_key(&call->job, call->argv[1], &key) &&
-           (key.is_null || result_integer(call, bloom_filter_contains(&filter, key.bytes)));
+           (!filter.bits || key.is_null ||
+            result_integer(call, bloom_filter_contains(&filter, key.bytes)));
 }
 
 /* Copies the filter in the query's current row, which the next step would take away. */
@@ -83,19 +82,18 @@ static bool indexes(Call *call) {
 
 static bool bits(Call *call) {
     BloomFilter filter;
-    return !argument_given(call, 0) ||
-           (argument_bloom_filter(call, 0, &filter) &&
-            result_blob(call, (Bytes){filter.bits, bloom_bits_size(filter.shape)}));
+    return argument_bloom_filter(call, 0, &filter) &&
+           (!filter.bits || result_blob(call, (Bytes){filter.bits, bloom_bits_size(filter.shape)}));
 }
 
 static bool info(Call *call) {
-    if (!argument_given(call, 0))
-        return true;
     BloomFilter filter;
     BloomCensus census;
     if (!argument_bloom_filter(call, 0, &filter) ||
         !bloom_take_census(&call->job, &filter, &census))
         return false;
+    if (!filter.bits)
+        return true;
     Buffer json = {.job = &call->job};
     if (bloom_is_shapeless(filter.shape))
         buffer_append_text(&json, "{\"scheme\":null");

@@ -32,16 +32,40 @@ static bool refuse_new_shape(Job *job, BloomShape first, BloomShape later) {
                     bloom_scheme_names[later.scheme]);
 }
 
+static bool is_integer(sqlite3_value *value, uint64_t integer) {
+    return sqlite3_value_type(value) == SQLITE_INTEGER &&
+           (uint64_t)sqlite3_value_int64(value) == integer;
+}
+
+static bool is_text(sqlite3_value *value, const char *text) {
+    const uint8_t *found =
+        sqlite3_value_type(value) == SQLITE_TEXT ? sqlite3_value_text(value) : NULL;
+    return found &&
+           bytes_equal((Bytes){found, (size_t)sqlite3_value_bytes(value)}, bytes_of_text(text));
+}
+
+/* Spares nearly every row the full reading of its arguments, which costs more than an XXH3. */
+static bool plainly_repeats(const Call *call, BloomShape shape) {
+    return is_integer(call->argv[1], shape.m) && is_integer(call->argv[2], shape.k) &&
+           (call->argc == 3 || is_text(call->argv[3], bloom_scheme_names[shape.scheme]));
+}
+
+static bool settle_shape(Call *call, BloomFilter *filter) {
+    if (filter->stored && plainly_repeats(call, filter->shape))
+        return true;
+    BloomShape shape;
+    if (!argument_bloom_shape(call, 1, 2, 3, &shape))
+        return false;
+    if (!filter->stored)
+        return create_for_result(call, shape, filter);
+    return bloom_shapes_equal(shape, filter->shape) ||
+           refuse_new_shape(&call->job, filter->shape, shape);
+}
+
 static bool step_shaped(Call *call, void *state) {
     BloomFilter *filter = state;
-    BloomShape shape;
-    if (!argument_bloom_shape(call, 1, 2, 3, &shape) ||
-        (!filter->stored && !create_for_result(call, shape, filter)))
-        return false;
-    if (!bloom_shapes_equal(shape, filter->shape))
-        return refuse_new_shape(&call->job, filter->shape, shape);
     Key key;
-    if (!value_key(&call->job, call->argv[0], &key))
+    if (!settle_shape(call, filter) || !value_key(&call->job, call->argv[0], &key))
         return false;
     if (!key.is_null)
         bloom_filter_add(filter, key.bytes);
@@ -82,13 +106,11 @@ static bool empty(Call *call) {
 }
 
 static bool add(Call *call) {
-    if (!argument_given(call, 0))
-        return true;
     BloomFilter given;
     Key key;
     if (!argument_bloom_filter(call, 0, &given) || !value_key(&call->job, call->argv[1], &key))
         return false;
-    if (key.is_null)
+    if (!given.bits || key.is_null)
         return result_value(call, call->argv[0]);
     if (bloom_is_shapeless(given.shape))
         return job_fail(&call->job, "the filter was built from no keys and has no bits to set; "
@@ -102,8 +124,8 @@ static bool add(Call *call) {
 
 static bool unite_argument(Call *call, int index, BloomFilter *sum) {
     BloomFilter filter;
-    return !argument_given(call, index) || (argument_bloom_filter(call, index, &filter) &&
-                                            bloom_filter_unite(&call->job, sum, &filter));
+    return argument_bloom_filter(call, index, &filter) &&
+           bloom_filter_unite(&call->job, sum, &filter);
 }
 
 static bool step_union(Call *call, void *state) {

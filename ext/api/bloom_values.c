@@ -22,7 +22,12 @@ bool argument_rate(Call *call, int index, double *rate) {
 }
 
 bool argument_bloom_filter(Call *call, int index, BloomFilter *filter) {
-    if (sqlite3_value_type(call->argv[index]) != SQLITE_BLOB)
+    int type = sqlite3_value_type(call->argv[index]);
+    if (type == SQLITE_NULL) {
+        *filter = (BloomFilter){0};
+        return true;
+    }
+    if (type != SQLITE_BLOB)
         return argument_refuse(call, index, "a Bloom filter from bloom_build or bloom_load");
     Bytes blob = {sqlite3_value_blob(call->argv[index]), 0};
     blob.size = (size_t)sqlite3_value_bytes(call->argv[index]);

@@ -1,13 +1,13 @@
 """Bloom filters in plain Python, from their written rules. A key is bytes, or text for UTF-8."""
 
 import ctypes
+import decimal
 import hashlib
 import math
 import struct
 
 SCHEMES = ["sha256", "xxh3", "parquet"]
 LIBXXHASH = ctypes.CDLL("libxxhash.so.0")
-MASK = 2**64 - 1
 SALTS = [0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d,
          0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31]
 
@@ -27,6 +27,23 @@ def sizing(n, p):
             "expected_fpr": round((1 - math.exp(-k * n / m)) ** k, 5)}
 
 
+def mean_rate(n, m, k):
+    """The exact false-positive rate of independent positions, averaged over sets of n keys.
+
+    A probe meets j distinct bits in S(k, j) * m!/(m - j)! ways, S being Stirling's numbers of the
+    second kind, and inclusion-exclusion gives the chance that all j are set.
+    """
+    with decimal.localcontext() as context:
+        context.prec = 120
+        all_clear = [(decimal.Decimal(m - i) / m) ** (k * n) for i in range(min(k, m) + 1)]
+        rate = 0
+        for j in range(1, min(k, m) + 1):
+            signed = [(-1) ** i * math.comb(j, i) for i in range(j + 1)]
+            ways = math.comb(m, j) * sum(c * (j - i) ** k for i, c in enumerate(signed))
+            rate += ways * sum(c * all_clear[i] for i, c in enumerate(signed))
+        return float(rate / m**k)
+
+
 def sha256_positions(key, m, k):
     digest = hashlib.sha256(key).digest()
     h1, h2 = struct.unpack(">QQ", digest[:16])
@@ -34,14 +51,16 @@ def sha256_positions(key, m, k):
 
 
 def xxh3_positions(key, m, k):
-    state = xxhash("XXH3_64bits", key)
+    x = state = xxhash("XXH3_64bits", key)
     found = []
-    for _ in range(k):
-        x = state = (state + 0x9e3779b97f4a7c15) & MASK
-        x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9 & MASK
-        x = (x ^ x >> 27) * 0x94d049bb133111eb & MASK
-        found.append((x ^ x >> 31) * m >> 64)
-    return found
+    while len(found) < k:
+        high, low = divmod(x, 2**32)
+        found += [x * m >> 64, (low << 32 | high) * m >> 64]
+        x = state = (state + 0x9e3779b97f4a7c15) % 2**64
+        x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9 % 2**64
+        x = (x ^ x >> 27) * 0x94d049bb133111eb % 2**64
+        x ^= x >> 31
+    return found[:k]
 
 
 def parquet_positions(key, m, k):
@@ -72,6 +91,19 @@ class Filter:
 
     def bits_set(self):
         return bin(int.from_bytes(self.bits, "little")).count("1")
+
+    def sha256_rate(self):
+        """The exact share of all (h1, h2) that pass, taking every h1 at once as one big number."""
+        m, bits = self.m, int.from_bytes(self.bits, "little")
+        twice = bits << m | bits
+        strides = range(m) if m % 2 else range(1, m, 2)
+        passed = 0
+        for stride in strides:
+            starts = bits
+            for i in range(1, self.k):
+                starts &= twice >> i * stride % m
+            passed += bin(starts).count("1")
+        return passed / m / len(strides)
 
     def stored(self):
         header = struct.pack("<BxHQ", SCHEMES.index(self.scheme), self.k, self.m)
