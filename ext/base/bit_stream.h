@@ -1,4 +1,4 @@
-/* Fields of any width up to 32 bits, packed from the lowest bit of each byte upwards. */
+/* Fields of any width, packed from the lowest bit of each byte upwards. */
 #ifndef LRUBLOOM_BASE_BIT_STREAM_H
 #define LRUBLOOM_BASE_BIT_STREAM_H
 
@@ -29,6 +29,7 @@ static inline uint32_t bits_peek(const BitReader *reader) {
                       reader->position % 8);
 }
 
+/* `width` is at most 32. */
 static inline uint32_t bits_read(BitReader *reader, int width) {
     uint32_t field = (uint32_t)(bits_peek(reader) & ((UINT64_C(1) << width) - 1));
     reader->position += (uint64_t)width;
@@ -49,9 +50,9 @@ typedef struct BitWriter {
 
 enum { BIT_WRITER_SLACK = 8 };
 
-/* `field` must fit `width` bits. */
-static inline void bits_write(BitWriter *writer, uint32_t field, int width) {
-    uint64_t word = writer->pending | (uint64_t)field << writer->pending_count;
+/* `field` must fit `width` bits, which are at most 56. */
+static inline void bits_write(BitWriter *writer, uint64_t field, int width) {
+    uint64_t word = writer->pending | field << writer->pending_count;
     int count = writer->pending_count + width;
     uint8_t *at = writer->at;
     *writer = (BitWriter){at + (count >> 3), word >> (count & ~7), count & 7};

@@ -2,17 +2,19 @@
 
 #include "base/memory.h"
 
-enum { CAPACITY_MIN = 4, HOMES_PER_ENTRY = 4, SUSPICIOUS_RUN = 1024 };
+#define EMPTY_SLOT UINT32_MAX
+
+enum { HOMES_PER_ENTRY = 2, SUSPICIOUS_RUN = 1024 };
 
 static size_t home_of(const EntrySet *set, uint32_t entry) {
     return (size_t)((uint64_t)entry * set->capacity * HOMES_PER_ENTRY / ENTRY_END);
 }
 
 bool entries_reserve(Job *job, EntrySet *set, uint32_t count) {
-    if (count <= set->capacity)
+    if (count <= set->capacity || count <= ENTRIES_FEW)
         return true;
     EntrySet grown = {.count = set->count};
-    grown.capacity = (uint32_t)max_u64(count, max_u64(2 * set->capacity, CAPACITY_MIN));
+    grown.capacity = (uint32_t)max_u64(count, 2 * max_u64(set->capacity, ENTRIES_FEW));
     /* Runs do not wrap around, so there is room for all entries after the last home. */
     grown.slot_count = grown.capacity * (HOMES_PER_ENTRY + 1);
     grown.slots = memory_resize(job, NULL, grown.slot_count, sizeof *grown.slots);
@@ -21,19 +23,35 @@ bool entries_reserve(Job *job, EntrySet *set, uint32_t count) {
     memset(grown.slots, 0xff, grown.slot_count * sizeof *grown.slots);
 
     size_t first_free = 0;
-    for (size_t i = 0; i < set->slot_count; i++) {
-        if (set->slots[i] != ENTRY_NONE) {
-            first_free = max_u64(first_free, home_of(&grown, set->slots[i]));
-            grown.slots[first_free++] = set->slots[i];
-        }
+    EntryCursor cursor;
+    entries_begin(&cursor, set);
+    for (uint32_t entry; entries_next(&cursor, &entry);) {
+        first_free = max_u64(first_free, home_of(&grown, entry));
+        grown.slots[first_free++] = entry;
     }
     memory_free(job, set->slots);
     *set = grown;
     return true;
 }
 
+static void insert_among_few(EntrySet *set, uint32_t entry) {
+    for (uint32_t i = 0; i < set->count; i++)
+        if (set->few[i] == entry)
+            return;
+    for (uint32_t i = 0; i < set->count; i++) {
+        uint32_t other = set->few[i];
+        set->few[i] = other < entry ? other : entry;
+        entry = other < entry ? entry : other;
+    }
+    set->few[set->count++] = entry;
+}
+
 bool entries_insert(Job *job, EntrySet *set, uint32_t entry) {
-    if (set->count == set->capacity && !entries_reserve(job, set, set->count + 1))
+    if (!set->slots && set->count < ENTRIES_FEW) {
+        insert_among_few(set, entry);
+        return true;
+    }
+    if (set->count >= set->capacity && !entries_reserve(job, set, set->count + 1))
         return false;
     size_t home = home_of(set, entry);
     size_t at = home;
@@ -41,7 +59,7 @@ bool entries_insert(Job *job, EntrySet *set, uint32_t entry) {
         at++;
     if (set->slots[at] != entry) {
         set->count++;
-        for (uint32_t carried = entry; carried != ENTRY_NONE; at++) {
+        for (uint32_t carried = entry; carried != EMPTY_SLOT; at++) {
             uint32_t displaced = set->slots[at];
             set->slots[at] = carried;
             carried = displaced;
@@ -51,16 +69,29 @@ bool entries_insert(Job *job, EntrySet *set, uint32_t entry) {
     return at - home < SUSPICIOUS_RUN || job_advance(job, 0);
 }
 
+bool entries_unite(Job *job, EntrySet *into, const EntrySet *from) {
+    if (!entries_reserve(job, into, into->count + from->count))
+        return false;
+    EntryCursor cursor;
+    entries_begin(&cursor, from);
+    for (uint32_t entry; entries_next(&cursor, &entry);)
+        if (!entries_insert(job, into, entry))
+            return false;
+    return true;
+}
+
 uint32_t entries_count_shared(const EntrySet *a, const EntrySet *b) {
     uint32_t shared = 0;
-    size_t in_b = 0;
-    for (size_t in_a = 0; in_a < a->slot_count; in_a++) {
-        uint32_t entry = a->slots[in_a];
-        if (entry == ENTRY_NONE)
-            continue;
-        for (; in_b < b->slot_count && (b->slots[in_b] <= entry || b->slots[in_b] == ENTRY_NONE);
-             in_b++)
-            shared += b->slots[in_b] == entry;
+    EntryCursor in_a;
+    EntryCursor in_b;
+    entries_begin(&in_a, a);
+    entries_begin(&in_b, b);
+    uint32_t other = 0; /* less than any entry */
+    for (uint32_t entry; entries_next(&in_a, &entry);) {
+        while (other < entry)
+            if (!entries_next(&in_b, &other))
+                return shared;
+        shared += other == entry;
     }
     return shared;
 }
@@ -68,4 +99,20 @@ uint32_t entries_count_shared(const EntrySet *a, const EntrySet *b) {
 void entries_free(Job *job, EntrySet *set) {
     memory_free(job, set->slots);
     *set = (EntrySet){0};
+}
+
+bool entries_gather(EntryCursor *cursor) {
+    const uint32_t *slots = cursor->set->slots;
+    size_t slot_count = cursor->set->slot_count;
+    size_t at = cursor->next_slot;
+    size_t gathered = 0;
+    for (; at < slot_count && gathered < ENTRY_BATCH; at++) {
+        uint32_t slot = slots[at];
+        cursor->batch[gathered] = slot;
+        gathered += slot != EMPTY_SLOT;
+    }
+    cursor->next_slot = at;
+    cursor->taken = 0;
+    cursor->gathered = gathered;
+    return gathered > 0;
 }

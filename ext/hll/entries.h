@@ -42,23 +42,54 @@ static inline bool entry_is_valid(uint32_t entry) {
     return entry_of_hash(hash_of_entry(entry)) == entry;
 }
 
+enum { ENTRIES_FEW = 8 };
+
 /* A hash table that is also in ascending order: entries are spread evenly, so each one's home is
  * in proportion to its size, and it moves larger neighbours up. All zeros is an empty set. */
 typedef struct EntrySet {
-    uint32_t *slots; /* each an entry or ENTRY_NONE */
+    uint32_t few[ENTRIES_FEW]; /* the entries, until there is a table: most sets are tiny */
+    uint32_t *slots;
     uint32_t slot_count;
     uint32_t capacity;
     uint32_t count;
 } EntrySet;
-
-#define ENTRY_NONE UINT32_MAX
 
 /* Makes room for `count` entries in all. Do so before inserting many in ascending order, which
  * would crowd one end of a small table. */
 bool entries_reserve(Job *job, EntrySet *set, uint32_t count);
 
 bool entries_insert(Job *job, EntrySet *set, uint32_t entry);
+bool entries_unite(Job *job, EntrySet *into, const EntrySet *from);
 uint32_t entries_count_shared(const EntrySet *a, const EntrySet *b);
 void entries_free(Job *job, EntrySet *set);
+
+/* Walks a set in ascending order. It gathers entries in batches, without a branch for each slot,
+ * since no processor can predict which are empty. */
+enum { ENTRY_BATCH = 64 };
+
+typedef struct EntryCursor {
+    const EntrySet *set;
+    size_t next_slot;
+    size_t taken;
+    size_t gathered;
+    uint32_t batch[ENTRY_BATCH];
+} EntryCursor;
+
+static inline void entries_begin(EntryCursor *cursor, const EntrySet *set) {
+    cursor->set = set;
+    cursor->next_slot = cursor->taken = 0;
+    cursor->gathered = set->slots ? 0 : set->count;
+    memcpy(cursor->batch, set->few, sizeof set->few);
+}
+
+/* False if no entry is left. */
+bool entries_gather(EntryCursor *cursor);
+
+static inline bool entries_next(EntryCursor *cursor, uint32_t *entry) {
+    if (cursor->taken == cursor->gathered && !entries_gather(cursor))
+        return false;
+    *entry = cursor->batch[cursor->taken++];
+    return true;
+}
 
 #endif

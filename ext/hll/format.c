@@ -17,9 +17,11 @@ static uint32_t listed_register_end(int precision) {
 }
 
 static bool write_header(const Hll *sketch, Encoding encoding, Buffer *out) {
-    uint8_t *header = buffer_extend(out, HEADER_SIZE);
+    enum { ROOM_FOR_A_FEW_KEYS = 64 }; /* which saves a tiny sketch its second allocation */
+    uint8_t *header = buffer_extend(out, HEADER_SIZE + ROOM_FOR_A_FEW_KEYS);
     if (!header)
         return false;
+    out->size -= ROOM_FOR_A_FEW_KEYS;
     stored_write_prefix(header, STORED_SKETCH, VERSION);
     header[PRECISION_AT] = (uint8_t)sketch->precision;
     header[HASH_AND_ENCODING_AT] = (uint8_t)(sketch->hash << 4 | encoding);
@@ -30,9 +32,10 @@ static bool write_entries(const EntrySet *entries, Buffer *out) {
     GapWriter list;
     if (!gaps_begin_writing(&list, out, entries->count, ENTRY_END))
         return false;
-    for (size_t i = 0; i < entries->slot_count; i++)
-        if (entries->slots[i] != ENTRY_NONE)
-            gaps_write(&list, entries->slots[i]);
+    EntryCursor cursor;
+    entries_begin(&cursor, entries);
+    for (uint32_t entry; entries_next(&cursor, &entry);)
+        gaps_write(&list, entry);
     gaps_end_writing(&list, out);
     return true;
 }

@@ -36,11 +36,11 @@ static inline bool gaps_begin_writing(GapWriter *writer, Buffer *out, uint32_t c
 
 static inline void gaps_write(GapWriter *writer, uint32_t number) {
     uint32_t gap = number - writer->next;
+    uint64_t low = gap & ((UINT32_C(1) << writer->low_bits) - 1);
     uint32_t zeros = gap >> writer->low_bits;
-    for (; zeros >= 32; zeros -= 32)
-        bits_write(&writer->bits, 0, 32);
-    bits_write(&writer->bits, UINT32_C(1) << zeros, (int)zeros + 1);
-    bits_write(&writer->bits, gap & ((UINT32_C(1) << writer->low_bits) - 1), writer->low_bits);
+    for (; zeros >= 16; zeros -= 16)
+        bits_write(&writer->bits, 0, 16);
+    bits_write(&writer->bits, (low << 1 | 1) << zeros, (int)zeros + 1 + writer->low_bits);
     writer->next = number + 1;
 }
 

@@ -41,9 +41,8 @@ static bool hash_integer(Job *job, HllHash hash, Bytes key, uint64_t *hashed) {
     return true;
 }
 
-bool hll_hash_key(Job *job, HllHash hash, Bytes key, uint64_t *hashed) {
+bool hll_hash_key_as_peer(Job *job, HllHash hash, Bytes key, uint64_t *hashed) {
     switch (hash) {
-    case HLL_XXH3: *hashed = hash_xxh3(key); return true;
     case HLL_REDIS: *hashed = murmur2_64a(key, REDIS_SEED); return true;
     case HLL_POSTGRES: *hashed = murmur3_64(key); return true;
     default: return hash_integer(job, hash, key, hashed);

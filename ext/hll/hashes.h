@@ -22,7 +22,14 @@ static inline bool hll_hash_is_postgres(HllHash hash) {
     return hash == HLL_POSTGRES || hash == HLL_POSTGRES_INT4 || hash == HLL_POSTGRES_INT8;
 }
 
+bool hll_hash_key_as_peer(Job *job, HllHash hash, Bytes key, uint64_t *hashed);
+
 /* Fails if the hash is for integers and the key is not the decimal text of one that fits. */
-bool hll_hash_key(Job *job, HllHash hash, Bytes key, uint64_t *hashed);
+static inline bool hll_hash_key(Job *job, HllHash hash, Bytes key, uint64_t *hashed) {
+    if (hash != HLL_XXH3)
+        return hll_hash_key_as_peer(job, hash, key, hashed);
+    *hashed = hash_xxh3(key);
+    return true;
+}
 
 #endif

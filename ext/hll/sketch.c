@@ -3,9 +3,10 @@
 #include "base/memory.h"
 
 static void add_entries_to_registers(uint8_t *registers, int precision, const EntrySet *entries) {
-    for (size_t i = 0; i < entries->slot_count; i++)
-        if (entries->slots[i] != ENTRY_NONE)
-            registers_add(registers, precision, hash_of_entry(entries->slots[i]));
+    EntryCursor cursor;
+    entries_begin(&cursor, entries);
+    for (uint32_t entry; entries_next(&cursor, &entry);)
+        registers_add(registers, precision, hash_of_entry(entry));
 }
 
 static void add_to_registers(uint8_t *registers, int precision, const Hll *from) {
@@ -64,15 +65,6 @@ bool hll_check_comparable(Job *job, const Hll *a, const Hll *b) {
                     hll_hash_names[a->hash], hll_hash_names[b->hash]);
 }
 
-static bool unite_entries(Job *job, EntrySet *into, const EntrySet *from) {
-    if (!entries_reserve(job, into, into->count + from->count))
-        return false;
-    for (size_t i = 0; i < from->slot_count; i++)
-        if (from->slots[i] != ENTRY_NONE && !entries_insert(job, into, from->slots[i]))
-            return false;
-    return true;
-}
-
 bool hll_unite(Job *job, Hll *into, const Hll *from) {
     if (hll_is_shapeless(from))
         return true;
@@ -83,7 +75,7 @@ bool hll_unite(Job *job, Hll *into, const Hll *from) {
     int precision = from->precision < into->precision ? from->precision : into->precision;
     if (!into->registers && !from->registers) {
         into->precision = precision;
-        return unite_entries(job, &into->entries, &from->entries) && enforce_entry_limit(job, into);
+        return entries_unite(job, &into->entries, &from->entries) && enforce_entry_limit(job, into);
     }
     if (!hll_make_dense(job, into, precision))
         return false;

@@ -30,12 +30,13 @@ bool hll_add_hash(Job *job, Hll *sketch, uint64_t hashed);
 
 /* The usual case is settled here, without a call: this runs once for every row. */
 static inline bool hll_add_key(Job *job, Hll *sketch, Bytes key) {
-    if (sketch->registers && sketch->hash == HLL_XXH3) {
-        registers_add(sketch->registers, sketch->precision, hash_xxh3(key));
-        return true;
-    }
     uint64_t hashed;
-    return hll_hash_key(job, sketch->hash, key, &hashed) && hll_add_hash(job, sketch, hashed);
+    if (!hll_hash_key(job, sketch->hash, key, &hashed))
+        return false;
+    if (!sketch->registers || hll_hash_is_postgres(sketch->hash))
+        return hll_add_hash(job, sketch, hashed);
+    registers_add(sketch->registers, sketch->precision, hashed);
+    return true;
 }
 
 /* For sketches known only by their registers. Any value but 0 makes the sketch dense. The caller
