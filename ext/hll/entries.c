@@ -10,9 +10,7 @@ static size_t home_of(const EntrySet *set, uint32_t entry) {
     return (size_t)((uint64_t)entry * set->capacity * HOMES_PER_ENTRY / ENTRY_END);
 }
 
-bool entries_reserve(Job *job, EntrySet *set, uint32_t count) {
-    if (count <= set->capacity || count <= ENTRIES_FEW)
-        return true;
+static bool grow_table(Job *job, EntrySet *set, uint32_t count) {
     EntrySet grown = {.count = set->count};
     grown.capacity = (uint32_t)max_u64(count, 2 * max_u64(set->capacity, ENTRIES_FEW));
     /* Runs do not wrap around, so there is room for all entries after the last home. */
@@ -34,6 +32,10 @@ bool entries_reserve(Job *job, EntrySet *set, uint32_t count) {
     return true;
 }
 
+bool entries_reserve(Job *job, EntrySet *set, uint32_t count) {
+    return count <= ENTRIES_FEW || count <= set->capacity || grow_table(job, set, count);
+}
+
 static void insert_among_few(EntrySet *set, uint32_t entry) {
     for (uint32_t i = 0; i < set->count; i++)
         if (set->few[i] == entry)
@@ -51,7 +53,7 @@ bool entries_insert(Job *job, EntrySet *set, uint32_t entry) {
         insert_among_few(set, entry);
         return true;
     }
-    if (set->count >= set->capacity && !entries_reserve(job, set, set->count + 1))
+    if ((!set->slots || set->count == set->capacity) && !grow_table(job, set, set->count + 1))
         return false;
     size_t home = home_of(set, entry);
     size_t at = home;
