@@ -24,17 +24,6 @@ static bool contains(Call *call) {
             result_integer(call, bloom_filter_contains(&filter, key.bytes)));
 }
 
-/* Copies the filter in the query's current row, which the next step would take away. */
-static bool copy_selected(Job *job, sqlite3_stmt *statement, BloomFilter *copy) {
-    if (sqlite3_column_type(statement, 0) != SQLITE_BLOB)
-        return job_fail(job, "the query must select a Bloom filter from bloom_build, not %s",
-                        value_quote(sqlite3_column_value(statement, 0)).text);
-    Bytes blob = {sqlite3_column_blob(statement, 0), 0};
-    blob.size = (size_t)sqlite3_column_bytes(statement, 0);
-    BloomFilter selected;
-    return bloom_filter_read(job, blob, &selected) && bloom_filter_unite(job, copy, &selected);
-}
-
 static bool load(Call *call) {
     Job *job = &call->job;
     const char *text = NULL;
@@ -51,15 +40,16 @@ static bool load(Call *call) {
         return false;
     if (!has_row)
         return job_fail(job, "the query gives no row; it must select exactly one filter");
-    bool is_null = sqlite3_column_type(query->statement, 0) == SQLITE_NULL;
-    BloomFilter filter = {0};
-    if ((!is_null && !copy_selected(job, query->statement, &filter)) ||
-        !query_step(query, &has_row))
+    BloomFilter selected;
+    BloomFilter copy = {0}; /* since the next step takes the row away */
+    if (!value_bloom_filter(job, sqlite3_column_value(query->statement, 0), "the query's value",
+                            &selected) ||
+        !bloom_filter_unite(job, &copy, &selected) || !query_step(query, &has_row))
         return false;
     if (has_row)
         return job_fail(job, "the query gives more than one row; pick one with WHERE, or merge "
                              "them with bloom_union");
-    return is_null || result_bloom_filter(call, &filter);
+    return !selected.bits || result_bloom_filter(call, &copy);
 }
 
 static bool indexes(Call *call) {

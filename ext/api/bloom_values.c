@@ -21,19 +21,20 @@ bool argument_rate(Call *call, int index, double *rate) {
            ((*rate > 0 && *rate < 1) || argument_refuse(call, index, "above 0 and below 1"));
 }
 
-bool argument_bloom_filter(Call *call, int index, BloomFilter *filter) {
-    int type = sqlite3_value_type(call->argv[index]);
+bool value_bloom_filter(Job *job, sqlite3_value *value, const char *noun, BloomFilter *filter) {
+    int type = sqlite3_value_type(value);
     if (type == SQLITE_NULL) {
         *filter = (BloomFilter){0};
         return true;
     }
     if (type != SQLITE_BLOB)
-        return argument_refuse(call, index, "a Bloom filter from bloom_build or bloom_load");
-    Bytes blob = {sqlite3_value_blob(call->argv[index]), 0};
-    blob.size = (size_t)sqlite3_value_bytes(call->argv[index]);
-    if (!blob.data && blob.size > 0)
-        return job_out_of_memory(&call->job);
-    return bloom_filter_read(&call->job, blob, filter);
+        return job_fail(job, "%s must be a Bloom filter from bloom_build, not %s", noun,
+                        value_quote(value).text);
+    size_t size = (size_t)sqlite3_value_bytes(value);
+    Bytes blob = {sqlite3_value_blob(value), size};
+    if (!blob.data && size > 0)
+        return job_out_of_memory(job);
+    return bloom_filter_read(job, blob, filter);
 }
 
 bool result_bloom_filter(Call *call, BloomFilter *filter) {

@@ -12,8 +12,14 @@ bool argument_bloom_shape(Call *call, int m_index, int k_index, int scheme_index
 /* A number strictly between 0 and 1. An optional one that is not given leaves `*rate` alone. */
 bool argument_rate(Call *call, int index, double *rate);
 
-/* A filter that borrows from the argument. For NULL it is all zeros, and so has no `bits`. */
-bool argument_bloom_filter(Call *call, int index, BloomFilter *filter);
+/* A filter that borrows from the value, which errors call `noun`. For NULL it is all zeros, and so
+ * has no `bits`. */
+bool value_bloom_filter(Job *job, sqlite3_value *value, const char *noun, BloomFilter *filter);
+
+static inline bool argument_bloom_filter(Call *call, int index, BloomFilter *filter) {
+    return value_bloom_filter(&call->job, call->argv[index], call->signature->arguments[index],
+                              filter);
+}
 
 /* Hands over a filter that has bits of its own. One that is all zeros is the shapeless filter. */
 bool result_bloom_filter(Call *call, BloomFilter *filter);

@@ -31,7 +31,7 @@ static uint64_t stride_spacing(uint64_t m) {
 enum { SHA256_COUNTED_M_MAX = 512 };
 
 /* The exact rate, from trying every walk that a key could take. */
-static double sha256_rate_counted(const BloomFilter *filter) {
+static bool sha256_rate_counted(Job *job, const BloomFilter *filter, double *rate) {
     uint64_t m = filter->shape.m;
     uint64_t steps = min_u64(filter->shape.k, m);
     uint64_t spacing = stride_spacing(m);
@@ -46,8 +46,11 @@ static double sha256_rate_counted(const BloomFilter *filter) {
             passed += step == steps;
             walks++;
         }
+        if (!job_advance(job, m))
+            return false;
     }
-    return (double)passed / (double)walks;
+    *rate = (double)passed / (double)walks;
+    return true;
 }
 
 static uint64_t greatest_common_divisor(uint64_t a, uint64_t b) {
@@ -100,6 +103,17 @@ static bool parquet_rate(Job *job, const BloomFilter *filter, double keys, doubl
     return true;
 }
 
+static bool find_rate(Job *job, const BloomFilter *filter, double fill, double keys, double *rate) {
+    BloomShape shape = filter->shape;
+    if (shape.scheme == BLOOM_PARQUET)
+        return parquet_rate(job, filter, keys, rate);
+    if (shape.scheme == BLOOM_SHA256 && shape.m <= SHA256_COUNTED_M_MAX)
+        return sha256_rate_counted(job, filter, rate);
+    *rate = shape.scheme == BLOOM_SHA256 ? sha256_rate_modelled(shape, fill, keys)
+                                         : pow(fill, shape.k) + keys * XXH3_RATE_PER_KEY;
+    return true;
+}
+
 bool bloom_take_census(Job *job, const BloomFilter *filter, BloomCensus *census) {
     BloomShape shape = filter->shape;
     *census = (BloomCensus){0};
@@ -113,13 +127,8 @@ bool bloom_take_census(Job *job, const BloomFilter *filter, BloomCensus *census)
     }
     double fill = (double)census->bits_set / (double)shape.m;
     census->keys = fmax(1, estimate_keys(shape, fill));
-    if (shape.scheme == BLOOM_XXH3)
-        census->fpr = pow(fill, shape.k) + census->keys * XXH3_RATE_PER_KEY;
-    else if (shape.scheme == BLOOM_PARQUET)
-        return parquet_rate(job, filter, census->keys, &census->fpr);
-    else if (shape.m <= SHA256_COUNTED_M_MAX)
-        census->fpr = sha256_rate_counted(filter);
-    else
-        census->fpr = sha256_rate_modelled(shape, fill, census->keys);
+    if (!find_rate(job, filter, fill, census->keys, &census->fpr))
+        return false;
+    census->fpr = fmin(census->fpr, 1); /* in a nearly full filter, the rare causes overlap */
     return true;
 }

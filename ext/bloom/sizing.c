@@ -13,7 +13,7 @@ bool bloom_size_by_textbook(Job *job, uint64_t n, double p, BloomSizing *sizing)
     double m = ceil(keys * surprise / (M_LN2 * M_LN2));
     if (m >= 0x1p63)
         return job_fail(job,
-                        "%" PRIu64 " keys at a rate of %s need 2^63 bits or more; "
+                        "n = %" PRIu64 " and p = %s need 2^63 bits or more; "
                         "split the keys among several filters",
                         n, number_format(p).text);
     double k = fmax(1, round_half_even(m / keys * M_LN2, 0));
@@ -63,9 +63,9 @@ static uint64_t bits_to_meet(double n, double p, uint32_t k) {
 bool bloom_size_to_meet(Job *job, uint64_t n, double p, BloomShape *shape) {
     double unavoidable = (double)n * XXH3_RATE_PER_KEY;
     if (p < 2 * unavoidable)
-        return job_fail(
-            job, "a 64-bit hash cannot meet p = %s for %" PRIu64 " keys; use %s or more",
-            number_format(p).text, n, number_format(pow(10, ceil(log10(2 * unavoidable)))).text);
+        return job_fail(job, "a 64-bit hash cannot meet p = %s for n = %" PRIu64 "; use %s or more",
+                        number_format(p).text, n,
+                        number_format(pow(10, ceil(log10(2 * unavoidable)))).text);
     p -= unavoidable;
     /* The best k is next to log2(1/p) for large n, and lower for small. Ties go to fewer probes. */
     *shape = (BloomShape){.m = UINT64_MAX};

@@ -95,6 +95,11 @@ class Info(RateTest):
                                      byte * 128, scheme)
                 self.assertEqual([*json.loads(info).values()][3:], expected)
 
+    def test_the_rate_of_a_nearly_full_filter_does_not_pass_1(self):
+        self.assertEqual(self.db.value("""
+            SELECT bloom_info(bloom_from_bits(CAST(x'7f' || replace(hex(zeroblob(16e6 - 1)), '00',
+                              x'ff') AS BLOB), 128e6, 8, 'parquet')) ->> 'fpr'"""), 1)
+
     def test_json_functions_nest_it(self):
         self.assertEqual(self.db.value("""SELECT json_array(bloom_info(bloom_empty(9, 2)),
                                           bloom_indexes('a', 1, 1)) ->> '$[0].m'"""), 9)

@@ -101,7 +101,7 @@ class Refusals(SqlTest):
                 ("bloom_build(1, 0)", "p must be above 0 and below 1, not 0"),
                 ("bloom_build(1, 1)", "p must be above 0 and below 1, not 1"),
                 ("bloom_build(1, 'low')", "p must be a number, not 'low'"),
-                ("bloom_build(1, 1e-30)", "cannot meet p = 1e-30 for 1 keys; use 1e-18 or more"),
+                ("bloom_build(1, 1e-30)", "cannot meet p = 1e-30 for n = 1; use 1e-18 or more"),
                 ("bloom_build(1, 0, 1)", "m must be a whole number from 1 to 1099511627776, not 0"),
                 ("bloom_build(1, 8, NULL)", "k must be a whole number from 1 to 2048, not NULL"),
                 ("bloom_build(1, 1e10, 1)", "SQLite holds at most 1000000000"),
