@@ -18,6 +18,7 @@
 .read sql/reports/sizing.sql
 .read sql/reports/bloom.sql
 .read sql/reports/pipeline.sql
-DELETE FROM temp.lab_run WHERE is_imported AND (SELECT count(*) FROM temp.lab_reports) < 6;
+.read sql/reports/hll.sql
+DELETE FROM temp.lab_run WHERE is_imported AND (SELECT count(*) FROM temp.lab_reports) < 7;
 
 .read sql/lab/write.sql

@@ -28,6 +28,9 @@ SELECT format('%-9s ', replace(replace(file, '.json', ''), '_stats', '')) || CAS
     WHEN 'pipeline.json' THEN
         format('the filter saves %,d of %,d database calls',
                json ->> 'db_calls_saved', json ->> 'db_calls_lru_only')
+    WHEN 'hll.json' THEN
+        format('HyperLogLog estimates the trace''s %,d keys as %,d',
+               json ->> '$.trace.exact', json ->> '$.trace.estimated')
     END
 FROM temp.lab_run, temp.lab_reports AS r ORDER BY r.rowid;
 
