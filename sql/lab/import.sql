@@ -3,8 +3,31 @@
 -- On a user's table of this name, the unknown column makes this fail rather than delete.
 DELETE FROM temp.lab_run WHERE is_imported NOT NULL;
 
--- A trigger makes all of this one statement, which happens whole or not at all.
-CREATE TEMP TRIGGER IF NOT EXISTS lrubloom_import AFTER UPDATE OF is_imported ON temp.lab_run
+WITH
+    folder(name, path) AS (VALUES ('@fixtures', coalesce(@fixtures, 'tests/fixtures/lab/fixtures')),
+                                  ('@out', coalesce(@out, 'build/report'))),
+    obstacle(message) AS (
+        -- The shell evaluates a parameter, so a folder called 2024-01-05 arrives as 2018.
+        SELECT format('%s must be a folder''s name, not %s; write .parameter set %s "''name''"',
+                      name, quote(path), name)
+        FROM folder WHERE typeof(path) <> 'text' OR path = ''
+        UNION ALL
+        SELECT format('temp.%s is yours, but the reports need that name; rename it', name)
+        FROM sqlite_temp_schema
+        WHERE lower(name) IN ('lab_run', 'lab_trace', 'lab_scan', 'lab_members', 'lab_queries',
+                              'lab_requests', 'lab_hot_keys', 'lab_reports', 'lab_writes')
+              AND sql NOT LIKE '%/* lrubloom */%'
+        UNION ALL
+        SELECT 'the shell reads and writes UTF-8 files only from a UTF-8 database; open another'
+        WHERE CAST('a' AS BLOB) <> x'61')
+INSERT INTO temp.lab_run(fixtures, out, is_imported)
+SELECT (SELECT path FROM folder WHERE name = '@fixtures'),
+       (SELECT path FROM folder WHERE name = '@out'), false
+WHERE (SELECT lrubloom_error(message) FROM obstacle) IS NULL;
+
+-- A trigger makes the import one statement, which happens whole or not at all.
+DROP TRIGGER IF EXISTS temp.lrubloom_import;
+CREATE TEMP TRIGGER lrubloom_import AFTER UPDATE OF is_imported ON temp.lab_run
 BEGIN
     WITH field(file, json, name) AS (VALUES
         ('params.json', new.params, 'capacities'),
@@ -79,32 +102,12 @@ BEGIN
     WHERE NOT EXISTS (SELECT 1 FROM lab_members);
 END;
 
-WITH
-    folder(name, path) AS (VALUES ('@fixtures', coalesce(@fixtures, 'tests/fixtures/lab/fixtures')),
-                                  ('@out', coalesce(@out, 'build/report'))),
-    obstacle(message) AS (
-        -- The shell evaluates a parameter, so a folder called 2024-01-05 arrives as 2018.
-        SELECT format('%s must be a folder''s name, not %s; write .parameter set %s "''name''"',
-                      name, quote(path), name)
-        FROM folder WHERE typeof(path) <> 'text' OR path = ''
-        UNION ALL
-        SELECT format('temp.%s is yours, but the reports need that name; rename it', name)
-        FROM sqlite_temp_schema
-        WHERE lower(name) IN ('lab_run', 'lab_trace', 'lab_scan', 'lab_members', 'lab_queries',
-                              'lab_requests', 'lab_hot_keys', 'lab_reports', 'lab_writes')
-              AND sql NOT LIKE '%/* lrubloom */%'
-        UNION ALL
-        SELECT 'the shell reads and writes UTF-8 files only from a UTF-8 database; open another'
-        WHERE CAST('a' AS BLOB) <> x'61')
-INSERT INTO temp.lab_run(fixtures, out, is_imported)
-SELECT (SELECT path FROM folder WHERE name = '@fixtures'),
-       (SELECT path FROM folder WHERE name = '@out'), false
-WHERE (SELECT lrubloom_error(message) FROM obstacle) IS NULL;
-
 -- U+FEFF is a byte-order mark.
 UPDATE temp.lab_run
 SET params = ltrim(readfile(fixtures || '/params.json'), char(0xfeff)),
     scan_meta = ltrim(readfile(fixtures || '/scan_meta.json'), char(0xfeff)),
     is_imported = true;
 
+-- Left in place, it would follow a table that the user renames in order to keep it.
+DROP TRIGGER temp.lrubloom_import;
 DELETE FROM temp.lab_run WHERE NOT is_imported;

@@ -62,6 +62,14 @@ class ReportShell(LabTest):
             self.assertEqual((run.returncode, self.out.exists()), (1, False))
             self.assertKept(run, tables)
 
+    def test_a_table_that_is_renamed_out_of_the_way_is_kept(self):
+        for name in "lab_run", "lab_trace":
+            run = self.report(make_tables([f"temp.{name}"]) + READ
+                              + f"ALTER TABLE {name} RENAME TO kept;\n{READ}"
+                              + read_tables(["kept"]))
+            self.assertEqual(run.stdout.count("hits.json|"), 1)
+            self.assertKept(run, ["kept"])
+
     def test_the_database_file_is_not_written_to(self):
         self.open("mine.db").text(make_tables(["trace"]))
         database = self.folder / "mine.db"
