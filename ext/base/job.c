@@ -41,22 +41,27 @@ void job_begin_child(Job *child, Job *parent, bool on_same_thread) {
                    .on_host_thread = on_same_thread && parent->on_host_thread};
 }
 
+static void take_on_failure(Job *job, const Job *failed) {
+    if (failed->status == STATUS_ERROR)
+        job_record_error(job, "%s", failed->message);
+    else
+        job_record_status(job, failed->status);
+}
+
 bool job_adopt(Job *parent, Job *child) {
     memory_move_all(parent, child);
-    /* Being told to stop is only the echo of another job's failure, which says more. */
-    if (!job_ok(child) && (job_ok(parent) || parent->status == STATUS_INTERRUPTED)) {
-        parent->status = child->status;
-        parent->message = child->message;
-        child->message = NULL;
-    }
+    if (job_ok(parent) && !job_ok(child))
+        take_on_failure(parent, child);
     job_end(child);
     return job_ok(parent);
 }
 
 void job_record_status(Job *job, Status status) {
-    if (job_ok(job))
-        job->status = status;
-    job->root->stopped = true;
+    if (!job_ok(job))
+        return;
+    job->status = status;
+    Job *none = NULL;
+    atomic_compare_exchange_strong(&job->root->first_failed, &none, job);
 }
 
 void job_record_error(Job *job, const char *format, ...) {
@@ -64,8 +69,12 @@ void job_record_error(Job *job, const char *format, ...) {
         return;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&job->message, format, arguments) < 0)
-        job->message = NULL;
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    job->message = malloc(size);
+    va_start(arguments, format);
+    if (job->message)
+        vsnprintf(job->message, size, format, arguments);
     va_end(arguments);
     job_record_status(job, job->message ? STATUS_ERROR : STATUS_NO_MEMORY);
 }
@@ -89,7 +98,7 @@ static void poll_host(Job *root) {
         return;
     root->next_poll_ms = now + POLL_INTERVAL_MS;
     if (root->host->interrupted && root->host->interrupted(root->host))
-        root->stopped = true;
+        job_record_status(root, STATUS_INTERRUPTED);
     else if (root->host->progress)
         progress_draw(&root->progress, now);
 }
@@ -99,7 +108,7 @@ bool job_advance(Job *job, uint64_t amount) {
     root->progress.done += amount;
     if (job->on_host_thread)
         poll_host(root);
-    if (root->stopped)
-        job_record_status(job, STATUS_INTERRUPTED);
+    if (job_ok(job) && root->first_failed)
+        take_on_failure(job, root->first_failed);
     return job_ok(job);
 }

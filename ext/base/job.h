@@ -32,7 +32,7 @@ typedef struct Job {
     bool on_host_thread;
 
     /* Used in the root alone. */
-    atomic_bool stopped; /* a job of the family has failed */
+    struct Job *_Atomic first_failed; /* of the family; the others take on its failure */
     _Atomic uint64_t memory_used;
     uint64_t next_poll_ms;
     Progress progress;

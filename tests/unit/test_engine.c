@@ -75,8 +75,9 @@ static void the_second_threads_error_reaches_the_caller(Job *job) {
     KeyId *id_after = memory_allocate(job, KEYS, sizeof(KeyId));
     *job->host = (Host){.threads = 2, .memory = job->memory_used + (12 << 20)};
     TraceBuilder *builder = trace_builder_start(job, (Needs){0});
-    Trace trace;
-    CHECK(!add_numbers(builder, id_after, expected) || !trace_builder_finish(builder, &trace));
+    add_numbers(builder, id_after, expected);
+    while (job_advance(job, 0)) /* as a file's reader does between accesses */
+        continue;
     CHECK(failed_with(job, "memory budget"));
 }
 
