@@ -5,11 +5,12 @@ SQLITE_EXTENSION_INIT1
 
 enum { OLDEST_SQLITE = 3040001 };
 
+/* The helpers come last, so that a load that failed halfway does not pass for a whole one. */
 static int (*const families[])(Connection *) = {
-    register_helpers,     register_chart,      register_live_cache,   register_trace_file,
-    register_hll,         register_bloom,      register_trace_zipf,   register_source_feed,
-    register_trace_stats, register_trace_pack, register_lru_replay,   register_lru_contents,
-    register_lru_events,  register_lru_curve,  register_pipeline_sim,
+    register_source_feed, register_trace_file,   register_trace_stats,  register_trace_pack,
+    register_trace_zipf,  register_lru_replay,   register_lru_contents, register_lru_events,
+    register_lru_curve,   register_pipeline_sim, register_live_cache,   register_chart,
+    register_bloom,       register_hll,          register_helpers,
 };
 
 /* Registering again would part the live caches and settings from the functions that use them. */
@@ -17,8 +18,8 @@ static bool is_loaded(sqlite3 *db) {
     sqlite3_stmt *statement = NULL;
     int code = sqlite3_prepare_v2(db, "SELECT lrubloom_version()", -1, &statement, NULL);
     sqlite3_finalize(statement);
-    sqlite3_exec(db, "", NULL, NULL,
-                 NULL); /* clears the error, which sqlite3_open() would report */
+    /* Clears the error, which sqlite3_open() would report after an automatic load. */
+    sqlite3_exec(db, "", NULL, NULL, NULL);
     return code == SQLITE_OK;
 }
 

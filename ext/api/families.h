@@ -4,20 +4,20 @@
 
 #include "api/connection.h"
 
-int register_helpers(Connection *connection);
-int register_chart(Connection *connection);
-int register_live_cache(Connection *connection);
-int register_trace_file(Connection *connection);
-int register_hll(Connection *connection);
-int register_bloom(Connection *connection);
-int register_trace_zipf(Connection *connection);
 int register_source_feed(Connection *connection);
+int register_trace_file(Connection *connection);
 int register_trace_stats(Connection *connection);
 int register_trace_pack(Connection *connection);
+int register_trace_zipf(Connection *connection);
 int register_lru_replay(Connection *connection);
 int register_lru_contents(Connection *connection);
 int register_lru_events(Connection *connection);
 int register_lru_curve(Connection *connection);
 int register_pipeline_sim(Connection *connection);
+int register_live_cache(Connection *connection);
+int register_chart(Connection *connection);
+int register_bloom(Connection *connection);
+int register_hll(Connection *connection);
+int register_helpers(Connection *connection);
 
 #endif

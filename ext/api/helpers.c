@@ -54,10 +54,11 @@ static bool config(Call *call) {
 }
 
 static const Function functions[] = {
-    {{"lrubloom_version", {NULL}, 0}, FUNCTION_PURE, .scalar = version},
     {{"lrubloom_config", {"name", "value"}, 1}, SQLITE_DIRECTONLY, .scalar = config},
     {{"lrubloom_error", {"message"}, 1}, SQLITE_INNOCUOUS, .scalar = raise_error},
     {{"round_half_even", {"x", "digits"}, 1}, FUNCTION_PURE, .scalar = round_function},
+    /* Last of all: the entry point takes it as proof of a finished load. */
+    {{"lrubloom_version", {NULL}, 0}, FUNCTION_PURE, .scalar = version},
 };
 
 int register_helpers(Connection *connection) {
