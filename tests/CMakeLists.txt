@@ -1,13 +1,23 @@
-# A file in unit/ or sql/ whose name starts with test_ is a test. scripts/test builds and runs them.
+# A file in unit/, host/ or sql/ whose name starts with test_ is a test. scripts/test builds and runs them.
 add_custom_target(test_programs)
 
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
-foreach(source ${unit_tests})
-  get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} EXCLUDE_FROM_ALL ${source})
-  target_link_libraries(${name} PRIVATE core)
-  add_dependencies(test_programs ${name})
-  add_test(NAME unit/${name} COMMAND ${name})
+function(add_c_tests folder library)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/test_*.c)
+  foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    target_include_directories(${name} PRIVATE .)
+    target_link_libraries(${name} PRIVATE ${library})
+    add_dependencies(test_programs ${name})
+    add_test(NAME ${folder}/${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 900)
+  endforeach()
+endfunction()
+
+add_c_tests(unit core)
+add_c_tests(host lrubloom_objects)
+foreach(function malloc calloc realloc free pthread_create)
+  target_link_options(test_faults PRIVATE LINKER:--wrap=${function})
 endforeach()
 
 # The shell is not built with the sanitizers, so the harness preloads their runtime into it.
@@ -25,6 +35,4 @@ foreach(source ${sql_tests})
                        "LRUBLOOM_BUILD=${PROJECT_BINARY_DIR};LRUBLOOM_PRELOAD=${runtime}")
 endforeach()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz)
-  add_subdirectory(fuzz)
-endif()
+add_subdirectory(fuzz)

@@ -23,8 +23,11 @@ static bool append_copy(Job *job, ValueList *list, sqlite3_value *value) {
 }
 
 static bool append_elements(Call *call, const char *name, const char *json, ValueList *list) {
+    Buffer subject = {.job = &call->job};
+    buffer_printf(&subject, "%s %s as a JSON array, with any text in double quotes", name,
+                  bytes_quote(bytes_of_text(json)).text);
     /* json_each() would give true and false as 1 and 0. */
-    Query *query = query_prepare(call, name,
+    Query *query = query_prepare(call, buffer_text(&subject),
                                  "SELECT iif(type IN ('true', 'false'), type, value) "
                                  "FROM json_each(%Q)",
                                  json);
@@ -40,17 +43,6 @@ static bool append_elements(Call *call, const char *name, const char *json, Valu
     return job_ok(&call->job);
 }
 
-static bool check_json(Call *call, int index, const char *json) {
-    const char *name = call->signature->arguments[index];
-    Query *query = query_prepare(call, name, "SELECT 1 WHERE json_valid(%Q)", json);
-    bool is_valid;
-    if (!query || !query_step(query, &is_valid))
-        return false;
-    query_finish(query);
-    return is_valid ||
-           argument_refuse(call, index, "one value or a JSON array, with text in double quotes");
-}
-
 ValueList *argument_list(Call *call, int index) {
     Job *job = &call->job;
     ValueList *list = memory_allocate_resource(job, sizeof *list, close_list);
@@ -60,7 +52,7 @@ ValueList *argument_list(Call *call, int index) {
         return NULL;
     if (text[strspn(text, " \t\r\n")] != '[')
         append_copy(job, list, call->argv[index]);
-    else if (check_json(call, index, text))
+    else
         append_elements(call, call->signature->arguments[index], text, list);
     return job_ok(job) ? list : NULL;
 }

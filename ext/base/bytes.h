@@ -2,6 +2,7 @@
 #ifndef LRUBLOOM_BASE_BYTES_H
 #define LRUBLOOM_BASE_BYTES_H
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -61,29 +62,32 @@ static inline uint64_t power_of_two_from(uint64_t least) {
     return least <= 1 ? 1 : (uint64_t)2 << (63 - __builtin_clzll(least - 1));
 }
 
-/* Compilers turn each of these into one load or store. */
 static inline uint32_t load_le32(const uint8_t *at) {
-    return (uint32_t)at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+    uint32_t value;
+    memcpy(&value, at, sizeof value);
+    return le32toh(value);
 }
 
 static inline uint64_t load_le64(const uint8_t *at) {
-    return load_le32(at) | (uint64_t)load_le32(at + 4) << 32;
+    uint64_t value;
+    memcpy(&value, at, sizeof value);
+    return le64toh(value);
 }
 
 static inline uint64_t load_be64(const uint8_t *at) {
-    return __builtin_bswap64(load_le64(at));
+    uint64_t value;
+    memcpy(&value, at, sizeof value);
+    return be64toh(value);
 }
 
 static inline void store_le32(uint8_t *at, uint32_t value) {
-    at[0] = (uint8_t)value;
-    at[1] = (uint8_t)(value >> 8);
-    at[2] = (uint8_t)(value >> 16);
-    at[3] = (uint8_t)(value >> 24);
+    value = htole32(value);
+    memcpy(at, &value, sizeof value);
 }
 
 static inline void store_le64(uint8_t *at, uint64_t value) {
-    store_le32(at, (uint32_t)value);
-    store_le32(at + 4, (uint32_t)(value >> 32));
+    value = htole64(value);
+    memcpy(at, &value, sizeof value);
 }
 
 /* A varint is base 128, low group first, with the top bit set on every byte but the last. */

@@ -6,6 +6,7 @@ SQLITE3 picks the shell and LRUBLOOM_BUILD the build folder.
 import os
 import re
 import shlex
+import shutil
 import struct
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LRUBLOOM_BUILD", ROOT / "build"))
 FIXTURES = ROOT / "tests/fixtures"
-SQLITE3 = os.environ.get("SQLITE3", "sqlite3")
+SQLITE3 = shutil.which(os.environ.get("SQLITE3", "sqlite3"))
 SANITIZED = bool(os.environ.get("LRUBLOOM_PRELOAD"))
 
 if SANITIZED:

@@ -51,7 +51,7 @@ class Rows(SqlTest):
         for bad in "[1, -2]", "[true]", "[[1]]", "[null]":
             self.assertFails(f"SELECT * FROM lru_replay('t', '{bad}')", "bad capacity ")
         self.assertFails("SELECT * FROM lru_replay('t', '[10%, 20%]')",
-                         "capacities must be one value or a JSON array", "'[10%, 20%]'")
+                         "capacities '[10%, 20%]' as a JSON array", "double quotes")
 
     def test_other_bad_arguments(self):
         self.assertFails("SELECT * FROM lru_replay('t', 1, 'lur')",

@@ -58,7 +58,8 @@ class Plans(SqlTest):
 
     def test_an_inner_loop_follows_its_arguments(self):
         self.db.table("asked", [1, 1, 2, "2", "100%", "1", 1.0], "size")
-        self.assertEqual(self.db.column("""SELECT count(key) FROM asked CROSS JOIN lru_contents('t', size)
+        self.assertEqual(self.db.column("""SELECT count(key)
+                                           FROM asked CROSS JOIN lru_contents('t', size)
                                            GROUP BY asked.rowid"""),
                          [1, 1, 2, 2, 3, 1, 1])
 

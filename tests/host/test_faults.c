@@ -1,0 +1,169 @@
+/* Fails each allocation in turn, ours and SQLite's, and then each start of a thread.
+ *
+ * The script must give its usual outcome or the right error, the connection must then give the
+ * usual outcome, and nothing may be left allocated. The linker sends our calls here. */
+#include "host.h"
+#include "scripts.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+typedef enum Fault { OUR_MEMORY, SQLITE_MEMORY, THREAD, FAULT_KINDS } Fault;
+
+/* For each kind, how many calls remain up to and including the one that fails; 0 for none. */
+static atomic_long countdown[FAULT_KINDS];
+static atomic_long our_blocks;
+static sqlite3_mem_methods sqlite_memory;
+
+static bool is_due(Fault fault) {
+    return atomic_fetch_sub(&countdown[fault], 1) == 1;
+}
+
+static void *counted(void *block) {
+    our_blocks += block != NULL;
+    return block;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+void *__real_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *block, size_t size);
+void __real_free(void *block);
+int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+
+void *__wrap_malloc(size_t size) {
+    return is_due(OUR_MEMORY) ? NULL : counted(__real_malloc(size));
+}
+
+void *__wrap_calloc(size_t count, size_t size) {
+    return is_due(OUR_MEMORY) ? NULL : counted(__real_calloc(count, size));
+}
+
+void *__wrap_realloc(void *block, size_t size) {
+    if (!block)
+        return __wrap_malloc(size);
+    return is_due(OUR_MEMORY) ? NULL : __real_realloc(block, size);
+}
+
+void __wrap_free(void *block) {
+    our_blocks -= block != NULL;
+    __real_free(block);
+}
+
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                          void *argument) {
+    return is_due(THREAD) ? EAGAIN : __real_pthread_create(thread, attributes, run, argument);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static void *faulty_malloc(int size) {
+    return is_due(SQLITE_MEMORY) ? NULL : sqlite_memory.xMalloc(size);
+}
+
+static void *faulty_realloc(void *block, int size) {
+    return is_due(SQLITE_MEMORY) ? NULL : sqlite_memory.xRealloc(block, size);
+}
+
+static void install_faulty_allocator(void) {
+    CHECK(sqlite3_config(SQLITE_CONFIG_GETMALLOC, &sqlite_memory) == SQLITE_OK);
+    sqlite3_mem_methods faulty = sqlite_memory;
+    faulty.xMalloc = faulty_malloc;
+    faulty.xRealloc = faulty_realloc;
+    CHECK(sqlite3_config(SQLITE_CONFIG_MALLOC, &faulty) == SQLITE_OK);
+    CHECK(sqlite3_config(SQLITE_CONFIG_LOOKASIDE, 0, 0) == SQLITE_OK);
+    CHECK(sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 1) == SQLITE_OK);
+}
+
+/* Whether the countdown reached its call. It is then switched off. */
+static bool has_struck(Fault fault) {
+    return atomic_exchange(&countdown[fault], 0) <= 0;
+}
+
+static void close_without_leaks(sqlite3 *db) {
+    CHECK(sqlite3_close(db) == SQLITE_OK);
+    CHECK(our_blocks == 0 && sqlite3_memory_used() == 0);
+}
+
+static bool is_right_error(sqlite3 *db, Fault fault, Outcome outcome) {
+    if (fault == THREAD)
+        return strstr(sqlite3_errmsg(db), "cannot start a thread");
+    return outcome.code == SQLITE_NOMEM;
+}
+
+static long faults_struck[FAULT_KINDS];
+
+static void fail_each_in_turn(const char *encoding, const char *sql, int usual_code) {
+    sqlite3 *db = open_connection();
+    CHECK(run_script(db, encoding).code == SQLITE_OK);
+    CHECK(run_script(db, setup_script).code == SQLITE_OK);
+    Outcome usual = run_script(db, sql);
+    check(usual.code == usual_code, sqlite3_errmsg(db), sql, 0);
+    for (Fault fault = 0; fault < FAULT_KINDS; fault++) {
+        for (long call = 1;; call++, faults_struck[fault]++) {
+            countdown[fault] = call;
+            Outcome outcome = run_script(db, sql);
+            if (!has_struck(fault))
+                break;
+            check(is_right_error(db, fault, outcome) || same_outcome(outcome, usual),
+                  sqlite3_errmsg(db), sql, (int)call);
+            check(same_outcome(run_script(db, sql), usual), "it works again", sql, (int)call);
+        }
+    }
+    close_without_leaks(db);
+}
+
+/* A load that fails halfway can be tried again. */
+static void fail_loading(void) {
+    for (long call = 1;; call++) {
+        sqlite3 *db = NULL;
+        char *error = NULL;
+        CHECK(sqlite3_open(":memory:", &db) == SQLITE_OK);
+        countdown[SQLITE_MEMORY] = call;
+        int code = sqlite3_lrubloom_init(db, &error, NULL);
+        bool struck = has_struck(SQLITE_MEMORY);
+        CHECK(code == SQLITE_OK || code == SQLITE_NOMEM);
+        CHECK(sqlite3_lrubloom_init(db, &error, NULL) == SQLITE_OK);
+        CHECK(run_script(db, "SELECT lrubloom_version(), approx_count_distinct(1) "
+                             "FROM pipeline_sim('SELECT 1', 'SELECT 1', 1, 1, 1)")
+                  .code == SQLITE_OK);
+        close_without_leaks(db);
+        if (!struck)
+            return;
+    }
+}
+
+static int check_is_covered(void *unused, int columns, char **values, char **names) {
+    (void)unused, (void)columns, (void)names;
+    bool is_covered = strstr(setup_script, values[0]) || strstr(failing_scripts[0], values[0]);
+    for (size_t i = 0; i < COUNT_OF(working_scripts); i++)
+        is_covered |= strstr(working_scripts[i], values[0]) != NULL;
+    check(is_covered, "a script uses it", values[0], 0);
+    return 0;
+}
+
+static void every_function_has_a_script(void) {
+    sqlite3 *db = open_connection();
+    CHECK(sqlite3_exec(db,
+                       "SELECT name || '(' FROM (SELECT name FROM pragma_function_list UNION "
+                       "SELECT name FROM pragma_module_list) WHERE name NOT LIKE '%internal%' "
+                       "AND substr(name, 1, 3) IN ('lru', 'hll', 'blo', 'tra', 'pip', 'app')",
+                       check_is_covered, NULL, NULL) == SQLITE_OK);
+    close_without_leaks(db);
+}
+
+int main(void) {
+    /* In a UTF-16 database, reading any text allocates. */
+    static const char *const encodings[] = {"PRAGMA encoding = utf8", "PRAGMA encoding = utf16"};
+    install_faulty_allocator();
+    every_function_has_a_script();
+    fail_loading();
+    for (size_t e = 0; e < COUNT_OF(encodings); e++) {
+        for (size_t i = 0; i < COUNT_OF(working_scripts); i++)
+            fail_each_in_turn(encodings[e], working_scripts[i], SQLITE_OK);
+        for (size_t i = 0; i < COUNT_OF(failing_scripts); i++)
+            fail_each_in_turn(encodings[e], failing_scripts[i], SQLITE_ERROR);
+    }
+    printf("survived failing %ld of our allocations, %ld of SQLite's and %ld threads\n",
+           faults_struck[OUR_MEMORY], faults_struck[SQLITE_MEMORY], faults_struck[THREAD]);
+    CHECK(faults_struck[OUR_MEMORY] && faults_struck[SQLITE_MEMORY] && faults_struck[THREAD]);
+}
