@@ -18,7 +18,8 @@ static inline bool trace_file_next(Reader *reader, bool *found) {
     return reader->format->next(reader, found);
 }
 
-/* Adds all the accesses of a file, read with the default columns and format. */
+/* Adds all the accesses of a file, read with the default columns and format. After a failure the
+ * builder is not to be used again. */
 bool trace_file_feed(Job *job, const char *path, Needs needs, TraceBuilder *builder);
 
 #endif
