@@ -1,0 +1,25 @@
+"""Includes point one way, and only the SQL layer knows SQLite."""
+
+import re
+import unittest
+
+from harness import ROOT, main
+
+MAY_INCLUDE = {"base": [], "bloom": ["base"], "hll": ["base"], "chart": ["base"], "trace": ["base"],
+               "cache": ["trace", "bloom", "base"]}
+
+
+class Layout(unittest.TestCase):
+    def test_the_core_includes_only_what_lies_below(self):
+        folders = {path.name for path in (ROOT / "ext").iterdir() if path.is_dir()}
+        self.assertEqual(folders, {"api", *MAY_INCLUDE})
+        for folder, below in MAY_INCLUDE.items():
+            for file in (ROOT / "ext" / folder).rglob("*.[ch]"):
+                text = file.read_text()
+                self.assertNotIn("<sqlite3", text, file)
+                included = set(re.findall(r'#include "(\w+)', text))
+                self.assertLessEqual(included, {folder, *below}, file)
+
+
+if __name__ == "__main__":
+    main()
