@@ -28,12 +28,13 @@ static bool write_header(const Hll *sketch, Encoding encoding, Buffer *out) {
     return true;
 }
 
-static bool write_entries(const EntrySet *entries, Buffer *out) {
+static bool write_sparse(const Hll *sketch, Buffer *out) {
     GapWriter list;
-    if (!gaps_begin_writing(&list, out, entries->count, ENTRY_END))
+    if (!write_header(sketch, SPARSE, out) ||
+        !gaps_begin_writing(&list, out, sketch->entries.count, ENTRY_END))
         return false;
     EntryCursor cursor;
-    entries_begin(&cursor, entries);
+    entries_begin(&cursor, &sketch->entries);
     for (uint32_t entry; entries_next(&cursor, &entry);)
         gaps_write(&list, entry);
     gaps_end_writing(&list, out);
@@ -55,9 +56,11 @@ bool hll_write(const Hll *sketch, Buffer *out) {
     if (hll_is_shapeless(sketch))
         return write_header(sketch, SHAPELESS, out);
     if (!sketch->registers)
-        return write_header(sketch, SPARSE, out) && write_entries(&sketch->entries, out);
+        return write_sparse(sketch, out);
     Histogram histogram = registers_histogram(sketch->registers, sketch->precision);
     uint32_t above_zero = register_count(sketch->precision) - histogram.of[0];
+    if (above_zero == 0) /* there is one empty sketch of each shape */
+        return write_sparse(sketch, out);
     if (above_zero <= listed_register_limit(sketch->precision))
         return write_header(sketch, SPARSE_REGISTERS, out) &&
                write_listed_registers(sketch, above_zero, out);

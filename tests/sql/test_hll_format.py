@@ -43,6 +43,12 @@ class Size(HllTest):
                 self.assertEqual(self.registers(sketch), values)
                 self.assertEqual(self.db.value("SELECT hll_union({0}, {0})", sketch), sketch)
 
+    def test_zero_registers_in_any_encoding_are_the_empty_sketch(self):
+        for sketch in (model.header(4, "redis", model.DENSE) + model.offsets([0] * 16),
+                       model.stored_registers([0] * 16, "redis")):
+            self.assertEqual(self.db.row("SELECT hll_count({0}), hll_union({0}, NULL)", sketch),
+                             (0, model.stored([], 4, "redis")))
+
 
 class Fixtures(HllTest):
     """These files are never to change: every later version must read them."""

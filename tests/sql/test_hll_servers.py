@@ -59,7 +59,9 @@ class ServerTest(HllTest):
         """Runs the manual's recipe, with its client bound to our server."""
         commands = self.folder / "bin"
         commands.mkdir()
-        shell = ["env", f"LD_LIBRARY_PATH={BUILD}", shutil.which(SQLITE3), "-init", os.devnull]
+        # SQLITE3 may itself look for sqlite3, and must not find the one made here.
+        shell = ["env", f"PATH={os.environ['PATH']}", f"LD_LIBRARY_PATH={BUILD}", SQLITE3,
+                 "-init", os.devnull]
         for name, command in (client_name, self.client), ("sqlite3", shell):
             (commands / name).write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
             (commands / name).chmod(0o755)
