@@ -6,14 +6,11 @@
 #include <math.h>
 #include <stdio.h>
 
-/* A BLOB's bytes, or any other value's text. `data` is NULL only if out of memory. */
-static Bytes value_bytes(sqlite3_value *value) {
-    if (sqlite3_value_type(value) != SQLITE_BLOB) {
-        const uint8_t *text = sqlite3_value_text(value);
-        return (Bytes){text, text ? (size_t)sqlite3_value_bytes(value) : 0};
-    }
-    size_t size = (size_t)sqlite3_value_bytes(value);
-    return (Bytes){size > 0 ? sqlite3_value_blob(value) : "", size};
+Bytes value_bytes(sqlite3_value *value) {
+    if (sqlite3_value_type(value) == SQLITE_BLOB)
+        return value_blob(value);
+    const uint8_t *text = sqlite3_value_text(value);
+    return (Bytes){text, text ? (size_t)sqlite3_value_bytes(value) : 0};
 }
 
 static Bytes integer_text(int64_t integer, NumberText *digits) {
@@ -24,24 +21,23 @@ static Bytes integer_text(int64_t integer, NumberText *digits) {
     return (Bytes){(const uint8_t *)start, (size_t)(end - start)};
 }
 
-bool value_key_of_type(Job *job, sqlite3_value *value, int type, Key *key) {
-    key->is_null = type == SQLITE_NULL;
-    key->is_blob = type == SQLITE_BLOB;
+Bytes value_key_bytes(Job *job, sqlite3_value *value, int type, NumberText *digits) {
     switch (type) {
-    case SQLITE_NULL: key->bytes = bytes_of_text(""); break;
-    case SQLITE_INTEGER: key->bytes = integer_text(sqlite3_value_int64(value), &key->digits); break;
+    case SQLITE_NULL: return bytes_of_text("");
+    case SQLITE_INTEGER: return integer_text(sqlite3_value_int64(value), digits);
     case SQLITE_FLOAT:
-        key->digits = number_format(sqlite3_value_double(value));
-        key->bytes = bytes_of_text(key->digits.text);
-        break;
-    default: key->bytes = value_bytes(value);
+        *digits = number_format(sqlite3_value_double(value));
+        return bytes_of_text(digits->text);
+    default: break;
     }
-    if (!key->bytes.data)
-        return job_out_of_memory(job);
-    if (key->bytes.size > KEY_SIZE_MAX)
-        return job_fail(job, "a key of %zu bytes is over the limit of 1 MiB; use a digest of it",
-                        key->bytes.size);
-    return true;
+    Bytes bytes = value_bytes(value);
+    if (!bytes.data)
+        job_out_of_memory(job);
+    if (bytes.size <= KEY_SIZE_MAX)
+        return bytes;
+    job_record_error(job, "a key of %zu bytes is over the limit of 1 MiB; use a digest of it",
+                     bytes.size);
+    return (Bytes){0};
 }
 
 bool value_number(sqlite3_value *value, Number *number) {
@@ -114,7 +110,7 @@ bool argument_blob(Call *call, int index, Bytes *blob) {
         return true;
     if (sqlite3_value_type(call->argv[index]) != SQLITE_BLOB)
         return argument_refuse(call, index, "a BLOB");
-    *blob = value_bytes(call->argv[index]);
+    *blob = value_blob(call->argv[index]);
     return blob->data || job_out_of_memory(&call->job);
 }
 

@@ -13,19 +13,42 @@ typedef struct Key {
     NumberText digits;
 } Key;
 
-bool value_key_of_type(Job *job, sqlite3_value *value, int type, Key *key);
+/* A BLOB's bytes; the second gives any other value's text. `data` is NULL only if out of memory. */
+static inline Bytes value_blob(sqlite3_value *value) {
+    size_t size = (size_t)sqlite3_value_bytes(value);
+    return (Bytes){size > 0 ? sqlite3_value_blob(value) : "", size};
+}
+
+Bytes value_bytes(sqlite3_value *value);
+
+/* The key of a value of this type. `data` is NULL if the job has failed. */
+Bytes value_key_bytes(Job *job, sqlite3_value *value, int type, NumberText *digits);
 
 /* Text is settled here, without a call: this runs once for every row of a trace. */
-static inline bool value_key(Job *job, sqlite3_value *value, Key *key) {
+ALWAYS_INLINE bool value_key(Job *job, sqlite3_value *value, Key *key) {
     int type = sqlite3_value_type(value);
+    Bytes bytes = {0};
     if (type == SQLITE_TEXT) {
-        key->bytes.data = sqlite3_value_text(value);
-        key->bytes.size = (size_t)sqlite3_value_bytes(value);
-        key->is_null = key->is_blob = false;
-        if (key->bytes.data && key->bytes.size <= KEY_SIZE_MAX)
-            return true;
+        bytes.data = sqlite3_value_text(value);
+        bytes.size = (size_t)sqlite3_value_bytes(value);
     }
-    return value_key_of_type(job, value, type, key);
+    if (!bytes.data || bytes.size > KEY_SIZE_MAX)
+        bytes = value_key_bytes(job, value, type, &key->digits);
+    key->bytes.data = bytes.data;
+    key->bytes.size = bytes.size;
+    key->is_null = type == SQLITE_NULL;
+    key->is_blob = type == SQLITE_BLOB;
+    return bytes.data;
+}
+
+/* Whether a value is exactly this, for seeing cheaply that a row repeats an argument. */
+static inline bool value_is_integer(sqlite3_value *value, int64_t integer) {
+    return sqlite3_value_type(value) == SQLITE_INTEGER && sqlite3_value_int64(value) == integer;
+}
+
+static inline bool value_is_text(sqlite3_value *value, const char *text) {
+    return sqlite3_value_type(value) == SQLITE_TEXT &&
+           bytes_equal(value_bytes(value), bytes_of_text(text));
 }
 
 /* Whether the value is a finite number or text that spells one. Records no error. */

@@ -32,22 +32,11 @@ static bool refuse_new_shape(Job *job, BloomShape first, BloomShape later) {
                     bloom_scheme_names[later.scheme]);
 }
 
-static bool is_integer(sqlite3_value *value, uint64_t integer) {
-    return sqlite3_value_type(value) == SQLITE_INTEGER &&
-           (uint64_t)sqlite3_value_int64(value) == integer;
-}
-
-static bool is_text(sqlite3_value *value, const char *text) {
-    const uint8_t *found =
-        sqlite3_value_type(value) == SQLITE_TEXT ? sqlite3_value_text(value) : NULL;
-    return found &&
-           bytes_equal((Bytes){found, (size_t)sqlite3_value_bytes(value)}, bytes_of_text(text));
-}
-
 /* Spares nearly every row the full reading of its arguments, which costs more than an XXH3. */
 static bool plainly_repeats(const Call *call, BloomShape shape) {
-    return is_integer(call->argv[1], shape.m) && is_integer(call->argv[2], shape.k) &&
-           (call->argc == 3 || is_text(call->argv[3], bloom_scheme_names[shape.scheme]));
+    return value_is_integer(call->argv[1], (int64_t)shape.m) &&
+           value_is_integer(call->argv[2], shape.k) &&
+           (call->argc == 3 || value_is_text(call->argv[3], bloom_scheme_names[shape.scheme]));
 }
 
 static bool settle_shape(Call *call, BloomFilter *filter) {

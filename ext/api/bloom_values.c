@@ -30,11 +30,8 @@ bool value_bloom_filter(Job *job, sqlite3_value *value, const char *noun, BloomF
     if (type != SQLITE_BLOB)
         return job_fail(job, "%s must be a Bloom filter from bloom_build, not %s", noun,
                         value_quote(value).text);
-    size_t size = (size_t)sqlite3_value_bytes(value);
-    Bytes blob = {sqlite3_value_blob(value), size};
-    if (!blob.data && size > 0)
-        return job_out_of_memory(job);
-    return bloom_filter_read(job, blob, filter);
+    Bytes blob = value_blob(value);
+    return blob.data ? bloom_filter_read(job, blob, filter) : job_out_of_memory(job);
 }
 
 bool result_bloom_filter(Call *call, BloomFilter *filter) {

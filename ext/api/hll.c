@@ -66,18 +66,9 @@ static bool settle_shape(Call *call, Hll *sketch) {
 
 /* Spares most rows the full reading of their arguments. False means only that it is needed. */
 static bool plainly_repeats_shape(const Call *call, const Hll *sketch) {
-    if (hll_is_shapeless(sketch))
-        return false;
-    if (call->argc > 1 && (sqlite3_value_type(call->argv[1]) != SQLITE_INTEGER ||
-                           sqlite3_value_int64(call->argv[1]) != sketch->precision))
-        return false;
-    if (call->argc < 3)
-        return true;
-    if (sqlite3_value_type(call->argv[2]) != SQLITE_TEXT)
-        return false;
-    Bytes name = {sqlite3_value_text(call->argv[2]), 0};
-    name.size = (size_t)sqlite3_value_bytes(call->argv[2]);
-    return name.data && bytes_equal(name, bytes_of_text(hll_hash_names[sketch->hash]));
+    return !hll_is_shapeless(sketch) &&
+           (call->argc < 2 || value_is_integer(call->argv[1], sketch->precision)) &&
+           (call->argc < 3 || value_is_text(call->argv[2], hll_hash_names[sketch->hash]));
 }
 
 static bool build_step(Call *call, void *state) {

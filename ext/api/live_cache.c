@@ -28,14 +28,8 @@ static bool pack_value(Job *job, sqlite3_value *value, Scalar *scalar, LiveItem 
     switch (item->value_type) {
     case SQLITE_INTEGER: scalar->integer = sqlite3_value_int64(value); break;
     case SQLITE_FLOAT: scalar->real = sqlite3_value_double(value); break;
-    case SQLITE_TEXT:
-        item->value.data = sqlite3_value_text(value);
-        item->value.size = (size_t)sqlite3_value_bytes(value);
-        break;
-    default: /* a BLOB, or NULL with its size of 0 */
-        item->value.size = (size_t)sqlite3_value_bytes(value);
-        if (item->value.size > 0)
-            item->value.data = sqlite3_value_blob(value);
+    case SQLITE_NULL: item->value.size = 0; break;
+    default: item->value = value_bytes(value);
     }
     return item->value.data || job_out_of_memory(job);
 }

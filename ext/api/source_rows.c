@@ -60,11 +60,11 @@ ALWAYS_INLINE bool feed_row(Feed *feed, sqlite3_value *key_value, sqlite3_value 
         return false;
     if (key.is_null)
         return true;
-    Access access = {key.bytes, key.is_blob, size ? value_size(size) : ABSENT,
-                     time ? value_time(time) : ABSENT};
-    if (size && access.size < 0 && feed->needs.size == NEED_REQUIRED)
+    /* Field by field: one wide copy would stall on the two narrow stores just made. */
+    Access access = {{key.bytes.data, key.bytes.size}, key.is_blob, ABSENT, ABSENT};
+    if (size && (access.size = value_size(size)) < 0 && feed->needs.size == NEED_REQUIRED)
         return refuse_value(feed, "size", size, "a whole number of bytes");
-    if (time && access.time < 0 && feed->needs.time == NEED_REQUIRED)
+    if (time && (access.time = value_time(time)) < 0 && feed->needs.time == NEED_REQUIRED)
         return refuse_value(feed, "time", time, "a number of seconds");
     return trace_builder_add(feed->builder, &access);
 }

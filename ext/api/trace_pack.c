@@ -16,7 +16,8 @@ static bool step(Call *call, void *packer) {
         return true;
     if (!value_number(call->argv[N], &number))
         return argument_refuse(call, N, "a number that orders the rows, such as rowid");
-    Access access = {key.bytes, key.is_blob,
+    Access access = {{key.bytes.data, key.bytes.size},
+                     key.is_blob,
                      call->argc > SIZE ? value_size(call->argv[SIZE]) : ABSENT,
                      call->argc > TIME ? value_time(call->argv[TIME]) : ABSENT};
     return packer_add(&call->job, packer, number, &access);

@@ -41,8 +41,13 @@ typedef struct Job {
 /* All the cores available, half the machine's memory, no progress bar, no interruptions. */
 Host host_defaults(void);
 
+/* In parts, since this runs for every scalar call and a compiler clears a large struct slowly. */
 static inline void job_begin(Job *job, Host *host) {
-    *job = (Job){.host = host, .root = job, .on_host_thread = true};
+    memset(job, 0, offsetof(Job, progress));
+    job->progress = (Progress){0};
+    job->host = host;
+    job->root = job;
+    job->on_host_thread = true;
 }
 
 /* Releases all that the job still owns. Harmless on a job that has ended or is all zeros. */

@@ -9,11 +9,9 @@
 
 #include "cache/bitmap.h"
 
-enum { FANOUT = 16, LEVELS_MAX = 7, LOOKAHEAD = 16 }; /* 64 * 16^7 positions */
+enum { FANOUT = 16, LEVELS_MAX = 7, GROUP_SIZE = 256 }; /* 64 * 16^7 positions */
 
-typedef struct Node {
-    uint32_t after[FANOUT];
-} Node;
+typedef uint32_t Node __attribute__((vector_size(FANOUT * sizeof(uint32_t)), aligned(4)));
 
 typedef struct Superseded {
     uint64_t *bitmap;
@@ -36,13 +34,40 @@ ALWAYS_INLINE uint32_t supersede(const Superseded *set, uint32_t position) {
     uint32_t later = (uint32_t)__builtin_popcountll(set->bitmap[child] >> position % 64);
     bitmap_set(set->bitmap, position);
     for (int level = 0; level < set->level_count; level++, child /= FANOUT) {
-        uint32_t *restrict after = set->levels[level][child / FANOUT].after;
-        const uint32_t *is_earlier = ones_then_zeros + FANOUT - child % FANOUT;
-        later += after[child % FANOUT];
-        for (int sibling = 0; sibling < FANOUT; sibling++)
-            after[sibling] += is_earlier[sibling];
+        Node *node = &set->levels[level][child / FANOUT];
+        later += (*node)[child % FANOUT];
+        *node += *(const Node *)(ones_then_zeros + FANOUT - child % FANOUT);
     }
     return later;
+}
+
+/* Takes a group of accesses through each step in turn, fetching what the next step will read. */
+static void count_group(const Superseded *superseded, uint32_t *after_last, const KeyId *ids,
+                        uint32_t begin, uint32_t end, uint64_t warmup, uint32_t *hits) {
+    struct {
+        uint32_t position, last, distance;
+    } repeats[GROUP_SIZE];
+    size_t count = 0;
+    for (uint32_t i = begin; i < end; i++) {
+        uint32_t last = after_last[ids[i]] - 1;
+        after_last[ids[i]] = i + 1;
+        repeats[count].position = i;
+        repeats[count].last = last;
+        count += last != NEVER;
+    }
+    for (size_t i = 0; i < count && superseded->level_count > 0; i++) {
+        __builtin_prefetch(&superseded->bitmap[repeats[i].last / 64]);
+        const Node *node = &superseded->levels[0][repeats[i].last / 64 / FANOUT];
+        __builtin_prefetch(node);
+        __builtin_prefetch((const char *)(node + 1) - 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t gap = repeats[i].position - repeats[i].last;
+        repeats[i].distance = gap - supersede(superseded, repeats[i].last);
+        __builtin_prefetch(&hits[repeats[i].distance]);
+    }
+    for (size_t i = 0; i < count; i++)
+        hits[repeats[i].distance] += repeats[i].position >= warmup;
 }
 
 /* Counts each stack distance in `hits`. */
@@ -51,16 +76,10 @@ static bool count_distances(Job *job, const Trace *trace, uint64_t warmup, uint3
     uint32_t *after_last = memory_allocate(job, trace->keys.count, sizeof *after_last);
     if (!after_last || !superseded_start(job, &superseded, trace->count))
         return false;
-    const KeyId *ids = trace->ids;
-    const uint32_t count = trace->count;
-    for (uint32_t i = 0; i < count; i++) {
-        if (i + LOOKAHEAD < count)
-            __builtin_prefetch(&after_last[ids[i + LOOKAHEAD]]);
-        uint32_t last = after_last[ids[i]] - 1;
-        after_last[ids[i]] = i + 1;
-        if (last != NEVER)
-            hits[i - last - supersede(&superseded, last)] += i >= warmup;
-        if (!job_step(job, i))
+    for (uint32_t begin = 0; begin < trace->count; begin += GROUP_SIZE) {
+        uint32_t end = (uint32_t)min_u64(begin + GROUP_SIZE, trace->count);
+        count_group(&superseded, after_last, trace->ids, begin, end, warmup, hits);
+        if (!job_step(job, end - 1))
             return false;
     }
     return true;

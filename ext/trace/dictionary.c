@@ -38,16 +38,38 @@ bool dictionary_is_blob(const Dictionary *dictionary, KeyId id) {
     return load_le32(dictionary->records + dictionary->offsets[id] + 4) & 1;
 }
 
-/* Short keys are compared whole, with their padding masked off, so their length costs no branch. */
-ALWAYS_INLINE bool same_key(Bytes a, Bytes b) {
+/* A key of up to KEY_PADDING bytes as two words, with the padding masked off. Hashing and
+ * comparing those costs no branch on the length, which would often be mispredicted. */
+typedef struct Words {
+    uint64_t front, back;
+} Words;
+
+ALWAYS_INLINE Words words_of(const uint8_t *key, size_t size) {
     static const uint8_t ones_then_zeros[2 * KEY_PADDING] = {
         255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
+    const uint8_t *mask = ones_then_zeros + KEY_PADDING - size;
+    return (Words){load_le64(key) & load_le64(mask), load_le64(key + 8) & load_le64(mask + 8)};
+}
+
+ALWAYS_INLINE bool same_key(Bytes a, Bytes b) {
     if (a.size > KEY_PADDING)
         return bytes_equal(a, b);
-    const uint8_t *mask = ones_then_zeros + KEY_PADDING - a.size;
-    uint64_t front = (load_le64(a.data) ^ load_le64(b.data)) & load_le64(mask);
-    uint64_t back = (load_le64(a.data + 8) ^ load_le64(b.data + 8)) & load_le64(mask + 8);
-    return (front | back | (a.size ^ b.size)) == 0;
+    Words ours = words_of(a.data, a.size);
+    Words theirs = words_of(b.data, a.size);
+    return ((ours.front ^ theirs.front) | (ours.back ^ theirs.back) | (a.size ^ b.size)) == 0;
+}
+
+ALWAYS_INLINE uint64_t fold_product(uint64_t a, uint64_t b) {
+    Uint128 product = (Uint128)a * b;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+ALWAYS_INLINE uint64_t hash_key(uint64_t seed, Bytes key) {
+    if (key.size > KEY_PADDING)
+        return XXH3_64bits_withSeed(key.data, key.size, seed);
+    Words words = words_of(key.data, key.size);
+    uint64_t both = fold_product(words.front ^ seed, words.back ^ (seed << 32 | seed >> 32));
+    return fold_product(both ^ key.size, 0x9e3779b97f4a7c15);
 }
 
 /* From `index` on, the first slot that is empty or bears this hash. */
@@ -72,7 +94,7 @@ ALWAYS_INLINE uint64_t *find_slot(const Dictionary *dictionary, uint64_t index, 
 }
 
 KeyId dictionary_find(const Dictionary *dictionary, Bytes key) {
-    uint64_t hash = hash_xxh3(key);
+    uint64_t hash = hash_key(dictionary->seed, key);
     uint64_t slot = *find_slot(dictionary, hash, hash, key);
     return slot ? load_le32(slot_record(dictionary, slot)) : NO_KEY;
 }
@@ -127,13 +149,15 @@ static bool build_index(Job *job, Dictionary *dictionary, uint64_t room_for) {
         return false;
     dictionary->slots = slots;
     dictionary->slot_count = slot_count;
+    /* A log's keys may come from strangers, who must not be able to make them collide. */
+    dictionary->seed = hash_mix((uintptr_t)slots);
 
     uint64_t mask = slot_count - 1;
     for (KeyId first = 0; first < dictionary->count; first += GROUP_SIZE) {
         uint64_t hashes[GROUP_SIZE];
         uint32_t count = (uint32_t)min_u64(GROUP_SIZE, dictionary->count - first);
         for (uint32_t i = 0; i < count; i++) {
-            hashes[i] = hash_xxh3(dictionary_key(dictionary, first + i));
+            hashes[i] = hash_key(dictionary->seed, dictionary_key(dictionary, first + i));
             __builtin_prefetch(&slots[hashes[i] & mask]);
         }
         for (uint32_t i = 0; i < count; i++) {
@@ -160,7 +184,7 @@ static const uint8_t *intern_group(Dictionary *dictionary, const uint8_t *bytes,
     uint64_t candidates[GROUP_SIZE];
     const uint8_t *at = bytes;
     for (uint32_t i = 0; i < count; at += labels[i++] >> 1) {
-        hashes[i] = hash_xxh3((Bytes){at, labels[i] >> 1});
+        hashes[i] = hash_key(dictionary->seed, (Bytes){at, labels[i] >> 1});
         __builtin_prefetch(&dictionary->slots[hashes[i] & (dictionary->slot_count - 1)]);
     }
     for (uint32_t i = 0; i < count; i++) {

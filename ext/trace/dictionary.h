@@ -15,7 +15,7 @@ typedef struct Dictionary {
     uint64_t *offsets; /* of each id's record */
     size_t offsets_capacity;
     uint64_t *slots; /* the hash index, if there is one */
-    uint64_t slot_count;
+    uint64_t slot_count, seed;
 } Dictionary;
 
 /* Keys laid end to end. The bytes must be readable for KEY_PADDING past the last key. */
