@@ -41,8 +41,15 @@ void job_begin_child(Job *child, Job *parent, bool on_same_thread) {
                    .on_host_thread = on_same_thread && parent->on_host_thread};
 }
 
-static void take_on_failure(Job *job, const Job *failed) {
-    if (failed->status == STATUS_ERROR)
+/* Fails a job if another of its family has failed. Only the host's thread may read the reason,
+ * since that is the thread that ends jobs. */
+static void follow_family(Job *job) {
+    const Job *failed = job->root->first_failed;
+    if (!failed || !job_ok(job))
+        return;
+    if (!job->on_host_thread)
+        job_record_status(job, STATUS_INTERRUPTED);
+    else if (failed->status == STATUS_ERROR)
         job_record_error(job, "%s", failed->message);
     else
         job_record_status(job, failed->status);
@@ -50,8 +57,9 @@ static void take_on_failure(Job *job, const Job *failed) {
 
 bool job_adopt(Job *parent, Job *child) {
     memory_move_all(parent, child);
-    if (job_ok(parent) && !job_ok(child))
-        take_on_failure(parent, child);
+    follow_family(parent);
+    if (parent->root->first_failed == child)
+        parent->root->first_failed = parent;
     job_end(child);
     return job_ok(parent);
 }
@@ -108,7 +116,6 @@ bool job_advance(Job *job, uint64_t amount) {
     root->progress.done += amount;
     if (job->on_host_thread)
         poll_host(root);
-    if (job_ok(job) && root->first_failed)
-        take_on_failure(job, root->first_failed);
+    follow_family(job);
     return job_ok(job);
 }

@@ -56,7 +56,7 @@ void job_end(Job *job);
 /* Begins a job that shares its parent's budget and stops when any of the family fails. */
 void job_begin_child(Job *child, Job *parent, bool on_same_thread);
 
-/* Ends a child whose thread is done, giving the parent its memory and its error.
+/* On the host's thread, ends a child that is done, giving the parent its memory and any failure.
  * Returns whether the parent is still sound. */
 bool job_adopt(Job *parent, Job *child);
 

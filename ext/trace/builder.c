@@ -110,8 +110,10 @@ static bool await_lookup(TraceBuilder *builder, uint64_t backlog) {
 }
 
 static bool send_batch(TraceBuilder *builder) {
-    if (!builder->has_thread)
-        return look_up(&builder->lookup, &builder->filling);
+    if (!builder->has_thread) {
+        look_up(&builder->lookup, &builder->filling);
+        return job_advance(builder->job, 0); /* which passes on its failure */
+    }
     if (!await_lookup(builder, RING_SIZE - 1))
         return false;
     Batch *place = &builder->ring[builder->sent % RING_SIZE];
@@ -131,10 +133,7 @@ static bool send_full_batch(TraceBuilder *builder) {
         builder->has_thread =
             thread_start(builder->job, &builder->thread, look_up_batches, builder);
     }
-    if (job_advance(builder->job, 0) && send_batch(builder))
-        return true;
-    stop_lookup(builder);
-    return false;
+    return job_advance(builder->job, 0) && send_batch(builder);
 }
 
 /* Batches start small, since a GROUP BY may build a million short traces. */
@@ -204,7 +203,7 @@ static void free_batch(Job *job, Batch *batch) {
 
 bool trace_builder_finish(TraceBuilder *builder, Trace *trace) {
     Job *job = builder->job;
-    if (send_batch(builder))
+    if (job_ok(job) && send_batch(builder))
         await_lookup(builder, 0);
     if (!stop_lookup(builder))
         return false;
