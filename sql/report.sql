@@ -21,4 +21,10 @@
 .read sql/reports/hll.sql
 DELETE FROM temp.lab_run WHERE is_imported AND (SELECT count(*) FROM temp.lab_reports) < 7;
 
-.read sql/lab/write.sql
+.read sql/output/start.sql
+INSERT INTO temp.lrubloom_output(path, text)
+SELECT out || '/' || file, json FROM temp.lab_run, temp.lab_reports;
+.read sql/output/write.sql
+
+SELECT file, json FROM temp.lab_run, temp.lab_reports
+WHERE EXISTS (SELECT 1 FROM temp.lrubloom_output) ORDER BY lab_reports.rowid;

@@ -15,7 +15,7 @@ WITH
         SELECT format('temp.%s is yours, but the reports need that name; rename it', name)
         FROM sqlite_temp_schema
         WHERE lower(name) IN ('lab_run', 'lab_trace', 'lab_scan', 'lab_members', 'lab_queries',
-                              'lab_requests', 'lab_hot_keys', 'lab_reports', 'lab_writes')
+                              'lab_requests', 'lab_hot_keys', 'lab_reports')
               AND sql NOT LIKE '%/* lrubloom */%'
         UNION ALL
         SELECT 'the shell reads and writes UTF-8 files only from a UTF-8 database; open another'
@@ -80,7 +80,6 @@ BEGIN
     DELETE FROM lab_requests;
     DELETE FROM lab_hot_keys;
     DELETE FROM lab_reports;
-    DELETE FROM lab_writes;
 
     -- The shell's .import would cut keys at bars, drop their quotes, and keep blank lines.
     INSERT INTO lab_trace SELECT n, key FROM trace_file(new.fixtures || '/trace.txt');

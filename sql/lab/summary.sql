@@ -6,7 +6,7 @@
 .output
 
 -- As in report.sql, an empty lab_run means that there is nothing more to do.
-DELETE FROM temp.lab_run WHERE (SELECT min(is_written) FROM temp.lab_writes) IS NOT 1;
+DELETE FROM temp.lab_run WHERE NOT EXISTS (SELECT 1 FROM temp.lrubloom_output);
 
 SELECT format('%-9s ', replace(replace(file, '.json', ''), '_stats', '')) || CASE file
     WHEN 'trace_stats.json' THEN

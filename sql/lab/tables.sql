@@ -14,5 +14,3 @@ CREATE TEMP TABLE IF NOT EXISTS lab_requests(/* lrubloom */ n INTEGER PRIMARY KE
 CREATE TEMP TABLE IF NOT EXISTS lab_hot_keys(/* lrubloom */ n INTEGER PRIMARY KEY, key);
 
 CREATE TEMP TABLE IF NOT EXISTS lab_reports(/* lrubloom */ file TEXT, json TEXT);
-CREATE TEMP TABLE IF NOT EXISTS lab_writes( /* lrubloom */
-    path TEXT, bytes BLOB, earlier_bytes BLOB, is_written INTEGER);
