@@ -3,6 +3,10 @@
 DROP TABLE IF EXISTS temp.lrubloom_trace;
 CREATE TEMP TABLE lrubloom_trace(accesses INTEGER, sizes INTEGER, times INTEGER, trace BLOB);
 
+-- With a ttl, the times of the first access and the last.
+DROP TABLE IF EXISTS temp.lrubloom_period;
+CREATE TEMP TABLE lrubloom_period(first NUMERIC, last NUMERIC);
+
 -- The first access with no usable size, and the first with no usable time, where that matters.
 DROP TABLE IF EXISTS temp.lrubloom_gaps;
 CREATE TEMP TABLE lrubloom_gaps(field TEXT, is_required INTEGER, n INTEGER, key, count INTEGER);
@@ -45,12 +49,13 @@ BEGIN
         iif(n = 1 AND count = 1 AND path NOT NULL, '. If that is a header, name the columns', '')))
     FROM lrubloom_options, lrubloom_gaps WHERE is_required;
 
+    INSERT INTO lrubloom_period
+    SELECT max(time) FILTER (WHERE n = 1), max(time) FILTER (WHERE n = accesses)
+    FROM lrubloom_options AS o, lrubloom_trace CROSS JOIN lru_events(trace, 0)
+    WHERE o.ttl NOT NULL AND n IN (1, accesses);
+
     -- In a log that has the newest first, nothing would ever expire.
     SELECT lrubloom_error(format('the trace starts at time %s and ends at %s; for a ttl, put the '
                                  || 'oldest access first', first, last))
-    FROM (SELECT max(time) FILTER (WHERE n = 1) AS first,
-                 max(time) FILTER (WHERE n = accesses) AS last
-          FROM lrubloom_options AS o, lrubloom_trace CROSS JOIN lru_events(trace, 0)
-          WHERE o.ttl NOT NULL AND n IN (1, accesses))
-    WHERE last < first;
+    FROM lrubloom_period WHERE last < first;
 END;

@@ -10,14 +10,13 @@ WITH RECURSIVE
         SELECT n, row + 1, topic, rtrim(substr(rest, 1, 71), replace(rest, ' ', '')),
                substr(rest, 1 + length(rtrim(substr(rest, 1, 71), replace(rest, ' ', ''))))
         FROM wrapped WHERE rest <> ''),
-    -- The top rung is left out if it only shows that all policies tie.
+    -- A long ladder does without its top rung, where LRU has every hit.
     rung AS (
         SELECT *, round(25.0 * lru_hits / accesses) AS lru_end,
                round(25.0 * best_hits / accesses) AS best_end,
                round(25.0 * optimal_hits / accesses) AS optimal_end
-        FROM temp.lrubloom_ladder
-        WHERE unit = 'entries'
-              AND (capacity = 1 OR capacity < (SELECT max(capacity) FROM temp.lrubloom_curve))),
+        FROM temp.lrubloom_ladder WHERE unit = 'entries' ORDER BY capacity
+        LIMIT (SELECT max(8, count(*) - 1) FROM temp.lrubloom_ladder WHERE unit = 'entries')),
     screen(part, n, row, line) AS (
         SELECT 1, n, row, format('%-9s%s', iif(row = 1, topic, ''), rtrim(line))
         FROM wrapped WHERE row > 0

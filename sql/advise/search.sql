@@ -12,9 +12,11 @@
 DROP TABLE IF EXISTS temp.lrubloom_searches;
 CREATE TEMP TABLE lrubloom_searches(
     unit TEXT, goal TEXT, rate REAL, is_exact INTEGER, contenders TEXT, low INTEGER, high INTEGER,
-    -- The middle, to three digits, until the ends are within 1%.
+    -- The next probe is the middle, to three digits, until the ends are within 1%.
+    middle INTEGER AS (low + (high - low) / 2),
+    grain INTEGER AS (pow(10, max(0, length(middle) - 3))),
     probe INTEGER AS (iif(high - low > max(1, high / 100),
-                          round(format('%.2e', low + (high - low) / 2)), NULL)));
+                          (middle + grain / 2) / grain * grain, NULL)));
 
 DROP TABLE IF EXISTS temp.lrubloom_sizes;
 CREATE TEMP TABLE lrubloom_sizes(

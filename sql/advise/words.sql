@@ -7,10 +7,10 @@ CREATE TEMP TRIGGER lrubloom_words_step AFTER INSERT ON lrubloom_steps WHEN new.
 BEGIN
     INSERT INTO lrubloom_findings(topic, text)
     SELECT 'Workload',
-           format('%,d %s to %,d %s%s; %.1f%% of keys are seen only once. ',
+           format('%,d %s to %,d %s (%s); %.1f%% of keys are seen only once. ',
                   accesses, iif(accesses = 1, 'access', 'accesses'),
                   distinct_keys, iif(distinct_keys = 1, 'key', 'keys'),
-                  iif(distinct_bytes IS NULL, '', format(' (%,d bytes)', distinct_bytes)),
+                  iif(distinct_bytes IS NULL, 'no sizes', format('%,d bytes', distinct_bytes)),
                   100.0 * one_hit_keys / distinct_keys)
            || iif(distinct_keys <= 10, 'There are too few keys to measure skew. ',
                   format('Skew is %s: the 10 busiest draw %.3g%% of accesses, %s times their even '
@@ -93,5 +93,10 @@ BEGIN
     UNION ALL
     SELECT 'Warning', format('Nothing is given in bytes, as access %,d has no usable size (%,d in '
                              || 'all). A size is a whole number from 0 up.', n, count)
-    FROM lrubloom_gaps;
+    FROM lrubloom_gaps
+    UNION ALL
+    -- As Unix seconds, 1e11 is in the year 5138.
+    SELECT 'Warning', format('Times such as %s were taken for seconds. If they are milliseconds or '
+                             || 'finer, give the TTL in that unit too.', last)
+    FROM lrubloom_period WHERE last >= 1e11;
 END;

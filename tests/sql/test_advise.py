@@ -100,6 +100,12 @@ class Advice(AdviceTest):
         self.assertRight(self.advise_on_log("--ttl", "0"), KEYS, 0.9, SIZES, TIMES, 0)
         self.assertIn("every entry expires before its next request", self.words)
 
+    def test_times_in_milliseconds_get_a_warning_if_they_matter(self):
+        log = KEYS, SIZES, [1_700_000_000_000 + 1000 * time for time in TIMES]
+        self.assertEqual(self.advise_on_log(log=log)["warnings"], [])
+        [warning] = self.advise_on_log("--ttl", "60", log=log)["warnings"]
+        self.assertIn("Times such as 1700000599000 were taken for seconds", warning)
+
     def test_skew(self):
         for skew, busy in ("slight", 3), ("moderate", 40), ("strong", 400):
             keys = [*range(1000)] * 2 + [*range(10)] * busy
@@ -152,7 +158,7 @@ class Advice(AdviceTest):
         self.assertLess(len(lines), 24)
         self.assertLessEqual(max(map(len, lines)), 80)
         rows = re.findall(r"(\d+) \|(#*)(\+*)\.* *\| +(\S+)% +(\w+) +\S+ +(\d+)", run.stdout)
-        self.assertEqual(len(rows), len(ladder) - 1)
+        self.assertEqual(len(rows), max(min(len(ladder), 8), len(ladder) - 1))
         for (capacity, lru_bar, best_bar, lru, best, saved), rung in zip(rows, ladder):
             self.assertEqual((int(capacity), best, int(saved)),
                              (rung["capacity"], rung["best_policy"], rung["misses_saved"]))
