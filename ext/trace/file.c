@@ -85,9 +85,5 @@ bool trace_file_feed(Job *job, const char *path, Needs needs, TraceBuilder *buil
     job_begin_child(&reading, job, true);
     bool is_read = feed(&reading, path, needs, builder);
     memory_free_all(&reading);
-    if (job_adopt(job, &reading))
-        return is_read;
-    /* The reader may only have been told to stop. Finishing brings the lookup thread's reason. */
-    trace_builder_finish(builder, &(Trace){0});
-    return false;
+    return job_adopt(job, &reading) && is_read;
 }

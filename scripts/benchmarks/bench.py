@@ -33,8 +33,10 @@ def command_seconds(command: Command, repeats: int = 3) -> float:
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=BUILD / "bench")
+        result = subprocess.run(command, capture_output=True, text=True, cwd=BUILD / "bench")
         times.append(time.perf_counter() - start)
+        if result.returncode != 0:
+            raise SystemExit(f"{command[0]} failed:\n{result.stderr}")
     return statistics.median(times)
 
 

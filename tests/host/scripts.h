@@ -33,11 +33,11 @@ static const char *const working_scripts[] = {
     "SELECT * FROM pipeline_sim('SELECT key FROM t LIMIT 9', 't', 99, 2, 5, 'optimal')",
     "SELECT lru_chart(size, time, rowid, 'svg', 'é'), lru_chart(size, time, rowid, 'text') FROM t",
 
-    "DELETE FROM c; INSERT INTO c(key, value) SELECT key, time FROM t;"
-    "UPDATE c SET value = 'x' WHERE key = 7; SELECT lru_get('c', 1.5); SELECT * FROM c",
-    "DROP TABLE IF EXISTS d; DROP TABLE IF EXISTS e;"
-    "CREATE VIRTUAL TABLE temp.d USING lru_cache(2, fifo); INSERT INTO d VALUES (1, 'one');"
-    "ALTER TABLE d RENAME TO e; SELECT lru_get('e', 1)",
+    ("DELETE FROM c; INSERT INTO c(key, value) SELECT key, time FROM t;"
+     "UPDATE c SET value = 'x' WHERE key = 7; SELECT lru_get('c', 1.5); SELECT * FROM c"),
+    ("DROP TABLE IF EXISTS d; DROP TABLE IF EXISTS e;"
+     "CREATE VIRTUAL TABLE temp.d USING lru_cache(2, fifo); INSERT INTO d VALUES (1, 'one');"
+     "ALTER TABLE d RENAME TO e; SELECT lru_get('e', 1)"),
 
     "SELECT * FROM bloom_sizing(1000, 0.01)",
     "SELECT bloom_build(key), bloom_build(key, 256, 8, 'parquet') FROM t",
