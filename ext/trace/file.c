@@ -35,9 +35,9 @@ static bool check_fixed_column(const Reader *reader, Role role) {
     bool is_default = column.name && bytes_match(bytes_of_text(column.name), role_name(role));
     if (column_is_chosen(column) && !(exists && is_default))
         return job_fail(input->job,
-                        "%s is read as %s, which has no columns to choose from; leave out "
-                        "%s_column, or pass the format 'csv'",
-                        input->name.text, format->name, role_name(role));
+                        "%s is read as %s, which has no columns to choose from; give the "
+                        "format 'csv', or leave out %s",
+                        input->name.text, format->name, role_option(role));
     return exists || reader_need(reader, role) != NEED_REQUIRED ||
            job_fail(input->job,
                     "this needs a %s for each access, but %s is read as %s, which has none; use a "

@@ -54,9 +54,16 @@ static bool survey_row(Splitter *splitter, const char *name, uint8_t usual, Surv
     return true;
 }
 
-/* Passes over title rows, up to the first that holds the name. */
-static bool seek_header(Input *input, Splitter *splitter, const char *name, uint8_t usual,
+static const char *column_name(const Reader *reader, Role role) {
+    const char *chosen = reader->options.columns[role].name;
+    return chosen ? chosen : role_name(role);
+}
+
+/* Passes over title rows, up to the first that names the role's column. */
+static bool seek_header(Reader *reader, Splitter *splitter, Role role, uint8_t usual,
                         uint8_t *separator) {
+    Input *input = reader->input;
+    const char *name = column_name(reader, role);
     /* The first of the widest rows is likely to be the header that the user meant. */
     struct {
         size_t count;
@@ -83,11 +90,11 @@ static bool seek_header(Input *input, Splitter *splitter, const char *name, uint
             return false;
     }
     return job_fail(input->job,
-                    "%s has no header with a column called %s%s (line %" PRIu64 " is %s); give "
-                    "trace_file the column's name, or its position if there is no header",
+                    "%s has no header with a column called %s%s (line %" PRIu64 " is %s); put "
+                    "the column's name, or its position if there is no header, in %s",
                     input->name.text, bytes_quote(bytes_of_text(name)).text,
                     has_row ? " among its first 1,000 rows" : "", likeliest.line,
-                    likeliest.text.text);
+                    likeliest.text.text, role_option(role));
 }
 
 /* A separator scores 2 for each row, from the first on, that it cuts into the same number of cells,
@@ -140,25 +147,25 @@ static bool infer_separator(Input *input, Splitter *splitter, uint64_t min_cells
                      "header above it, and choose the columns by name");
 }
 
-/* Columns keep their default names unless the user has given positions only. */
-static const char *header_name(const Column *columns) {
+/* Columns keep their default names unless the user has given positions only: ROLE_COUNT. */
+static Role first_named_role(const Column *columns) {
     if (!column_is_chosen(columns[ROLE_KEY]))
-        return role_name(ROLE_KEY);
-    for (int role = 0; role < ROLE_COUNT; role++)
-        if (columns[role].name)
-            return columns[role].name;
-    return NULL;
+        return ROLE_KEY;
+    Role role = 0;
+    while (role < ROLE_COUNT && !columns[role].name)
+        role++;
+    return role;
 }
 
 static bool place_column(Reader *reader, const Row *row, Role role, Layout *layout) {
     Need need = reader_need(reader, role);
     Column column = reader->options.columns[role];
-    const char *name = column.name ? column.name : role_name(role);
+    const char *name = column_name(reader, role);
     uint64_t position = column.position;
     if (position > row->count)
         return text_fail(reader->input, layout->line,
-                         "has no column %" PRIu64 ": it is %s; choose another %s_column", position,
-                         bytes_quote(row->source.text).text, role_name(role));
+                         "has no column %" PRIu64 ": it is %s; change %s", position,
+                         bytes_quote(row->source.text).text, role_option(role));
     if (position == 0 && layout->header.size > 0 && need != NEED_IGNORED) {
         position = find_name(row, name, 0);
         if (position > 0 && find_name(row, name, position) > 0)
@@ -169,9 +176,9 @@ static bool place_column(Reader *reader, const Row *row, Role role, Layout *layo
     layout->positions[role] = position;
     return position > 0 || (need != NEED_REQUIRED && !column.name) ||
            text_fail(reader->input, layout->line,
-                     "has no column called %s: it is %s; give trace_file the right %s_column",
+                     "has no column called %s: it is %s; put the right name in %s",
                      bytes_quote(bytes_of_text(name)).text, bytes_quote(row->source.text).text,
-                     role_name(role));
+                     role_option(role));
 }
 
 static bool read_first_row(Reader *reader, Splitter *splitter, bool is_header, Layout *layout) {
@@ -205,11 +212,12 @@ bool layout_find(Reader *reader, Splitter *splitter, uint8_t usual, Layout *layo
         return false;
     if (!has_row)
         return true;
-    const char *name = header_name(columns);
+    Role named = first_named_role(columns);
+    bool has_header = named < ROLE_COUNT;
     uint64_t min_cells = 2;
     for (int role = 0; role < ROLE_COUNT; role++)
         min_cells = max_u64(min_cells, columns[role].position);
-    return (name ? seek_header(input, splitter, name, usual, &layout->separator)
-                 : infer_separator(input, splitter, min_cells, usual, &layout->separator)) &&
-           read_first_row(reader, splitter, name != NULL, layout);
+    return (has_header ? seek_header(reader, splitter, named, usual, &layout->separator)
+                       : infer_separator(input, splitter, min_cells, usual, &layout->separator)) &&
+           read_first_row(reader, splitter, has_header, layout);
 }

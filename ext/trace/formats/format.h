@@ -12,6 +12,14 @@ static inline const char *role_name(Role role) {
     return role == ROLE_KEY ? "key" : role == ROLE_SIZE ? "size" : "time";
 }
 
+/* Where a user chooses the role's column, as a message says it. */
+static inline const char *role_option(Role role) {
+    static const char *const options[ROLE_COUNT] = {"trace_file's key_column (advise's --key)",
+                                                    "trace_file's size_column (advise's --size)",
+                                                    "trace_file's time_column (advise's --time)"};
+    return options[role];
+}
+
 /* The user's choice of a column: a name, a position, or neither. */
 typedef struct Column {
     const char *name;
