@@ -54,6 +54,7 @@ target_link_libraries(core PUBLIC Threads::Threads OpenSSL::Crypto ZLIB::ZLIB ${
 add_library(lrubloom MODULE ${api_sources})
 target_include_directories(lrubloom PRIVATE ${SQLite3_INCLUDE_DIRS})
 target_link_libraries(lrubloom PRIVATE core)
+target_link_options(lrubloom PRIVATE LINKER:--exclude-libs,ALL) # export nothing of an archive's
 set_target_properties(lrubloom PROPERTIES PREFIX "")
 
 # The same code for programs that link SQLite in, which it then calls directly.
