@@ -77,7 +77,8 @@ class Command(AdviceTest):
     def test_bad_files(self):
         self.write("empty.txt", [])
         for arguments, phrase in [(["nowhere"], "nowhere"), (["empty.txt"], "has no accesses"),
-                                  (["log.csv"], "--key"), (["log.csv", "--key=0"], "position from 1"),
+                                  (["log.csv"], "--key"),
+                                  (["log.csv", "--key=0"], "position from 1"),
                                   (["log.csv", "--key=url", "--size=length"], "length"),
                                   (["log.csv", "--key=2", "--time=when"], "--time"),
                                   (["trace.txt", "--size=2"], "no columns"),
