@@ -8,7 +8,14 @@
 #include <errno.h>
 #include <pthread.h>
 
-typedef enum Fault { OUR_MEMORY, SQLITE_MEMORY, THREAD, FAULT_KINDS } Fault;
+typedef enum Fault { THREAD, OUR_MEMORY, SQLITE_MEMORY, FAULT_KINDS } Fault;
+
+/* ThreadSanitizer is far slower, so it gets only the scripts that start threads, in UTF-8. */
+#ifdef __SANITIZE_THREAD__
+static const bool is_thread_sanitized = true;
+#else
+static const bool is_thread_sanitized = false;
+#endif
 
 /* For each kind, how many calls remain up to and including the one that fails; 0 for none. */
 static atomic_long countdown[FAULT_KINDS];
@@ -98,6 +105,7 @@ static void fail_each_in_turn(const char *encoding, const char *sql, int usual_c
     CHECK(run_script(db, setup_script).code == SQLITE_OK);
     Outcome usual = run_script(db, sql);
     check(usual.code == usual_code, sqlite3_errmsg(db), sql, 0);
+    long earlier_threads = faults_struck[THREAD];
     for (Fault fault = 0; fault < FAULT_KINDS; fault++) {
         for (long call = 1;; call++, faults_struck[fault]++) {
             countdown[fault] = call;
@@ -108,6 +116,8 @@ static void fail_each_in_turn(const char *encoding, const char *sql, int usual_c
                   sqlite3_errmsg(db), sql, (int)call);
             check(same_outcome(run_script(db, sql), usual), "it works again", sql, (int)call);
         }
+        if (is_thread_sanitized && faults_struck[THREAD] == earlier_threads)
+            break;
     }
     close_without_leaks(db);
 }
@@ -157,7 +167,7 @@ int main(void) {
     install_faulty_allocator();
     every_function_has_a_script();
     fail_loading();
-    for (size_t e = 0; e < COUNT_OF(encodings); e++) {
+    for (size_t e = 0; e < (is_thread_sanitized ? 1 : COUNT_OF(encodings)); e++) {
         for (size_t i = 0; i < COUNT_OF(working_scripts); i++)
             fail_each_in_turn(encodings[e], working_scripts[i], SQLITE_OK);
         for (size_t i = 0; i < COUNT_OF(failing_scripts); i++)

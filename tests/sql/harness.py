@@ -20,6 +20,7 @@ BUILD = Path(os.environ.get("LRUBLOOM_BUILD", ROOT / "build"))
 FIXTURES = ROOT / "tests/fixtures"
 SQLITE3 = shutil.which(os.environ.get("SQLITE3", "sqlite3"))
 SANITIZED = bool(os.environ.get("LRUBLOOM_PRELOAD"))
+THREAD_SANITIZED = "libtsan" in os.environ.get("LRUBLOOM_PRELOAD", "")
 
 if SANITIZED:
     # A wrapper keeps the sanitizer's runtime out of every program but the shell.

@@ -1,9 +1,10 @@
 """Filters as stored values: loading them, reading old ones, and refusing bad ones."""
 
 import struct
+import unittest
 
 import model_bloom as model
-from harness import FIXTURES, SqlTest, literal, main
+from harness import FIXTURES, THREAD_SANITIZED, SqlTest, literal, main
 
 
 def header(scheme, k, m, reserved=0, version=1):
@@ -42,6 +43,7 @@ class Format(SqlTest):
                          f"bloom_load({literal('SELECT ' + blob)})"]:
                 self.assertFails(f"SELECT {call}", call.split("(")[0] + ": ", message)
 
+    @unittest.skipIf(THREAD_SANITIZED, "it has one thread, and would take 6 GB of shadow memory")
     def test_a_filter_of_more_than_2_to_the_32_bits(self):
         m = 2**32 + 2**28
         keys = [str(i) for i in range(1, 301)]
