@@ -116,7 +116,7 @@ static void fail_each_in_turn(const char *encoding, const char *sql, int usual_c
                   sqlite3_errmsg(db), sql, (int)call);
             check(same_outcome(run_script(db, sql), usual), "it works again", sql, (int)call);
         }
-        if (is_thread_sanitized && faults_struck[THREAD] == earlier_threads)
+        if (faults_struck[THREAD] == earlier_threads && is_thread_sanitized)
             break;
     }
     close_without_leaks(db);
