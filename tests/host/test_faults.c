@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <pthread.h>
 
+/* THREAD is first, since its faults show whether a script starts any. */
 typedef enum Fault { THREAD, OUR_MEMORY, SQLITE_MEMORY, FAULT_KINDS } Fault;
 
 /* ThreadSanitizer is far slower, so it gets only the scripts that start threads, in UTF-8. */
