@@ -2,7 +2,7 @@
 #ifndef LRUBLOOM_API_FAMILIES_H
 #define LRUBLOOM_API_FAMILIES_H
 
-#include "api/connection.h"
+#include "api/glue/connection.h"
 
 int register_source_feed(Connection *connection);
 int register_trace_file(Connection *connection);

@@ -1,0 +1,154 @@
+#include "api/glue/arguments.h"
+
+#include "base/buffer.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+Bytes value_bytes(sqlite3_value *value) {
+    if (sqlite3_value_type(value) == SQLITE_BLOB)
+        return value_blob(value);
+    const uint8_t *text = sqlite3_value_text(value);
+    return (Bytes){text, text ? (size_t)sqlite3_value_bytes(value) : 0};
+}
+
+static Bytes integer_text(int64_t integer, NumberText *digits) {
+    char *end = digits->text + sizeof digits->text;
+    char *start = number_write_digits(integer < 0 ? -(uint64_t)integer : (uint64_t)integer, end);
+    if (integer < 0)
+        *--start = '-';
+    return (Bytes){(const uint8_t *)start, (size_t)(end - start)};
+}
+
+Bytes value_key_bytes(Job *job, sqlite3_value *value, int type, NumberText *digits) {
+    switch (type) {
+    case SQLITE_NULL: return bytes_of_text("");
+    case SQLITE_INTEGER: return integer_text(sqlite3_value_int64(value), digits);
+    case SQLITE_FLOAT:
+        *digits = number_format(sqlite3_value_double(value));
+        return bytes_of_text(digits->text);
+    default: break;
+    }
+    Bytes bytes = value_bytes(value);
+    if (!bytes.data)
+        job_out_of_memory(job);
+    if (bytes.size <= KEY_SIZE_MAX)
+        return bytes;
+    job_record_error(job, "a key of %zu bytes is over the limit of 1 MiB; use a digest of it",
+                     bytes.size);
+    return (Bytes){0};
+}
+
+bool value_number(sqlite3_value *value, Number *number) {
+    switch (sqlite3_value_type(value)) {
+    case SQLITE_INTEGER: *number = number_of_integer(sqlite3_value_int64(value)); return true;
+    case SQLITE_FLOAT:
+        *number = number_of_real(sqlite3_value_double(value));
+        return isfinite(number->real);
+    case SQLITE_TEXT: return number_parse(value_bytes(value), number);
+    default: return false;
+    }
+}
+
+Quoted value_quote(sqlite3_value *value) {
+    Quoted quoted = {"NULL"};
+    char *text = quoted.text;
+    switch (sqlite3_value_type(value)) {
+    case SQLITE_INTEGER: snprintf(text, sizeof quoted, "%lld", sqlite3_value_int64(value)); break;
+    case SQLITE_FLOAT:
+        snprintf(text, sizeof quoted, "%s", number_format(sqlite3_value_double(value)).text);
+        break;
+    case SQLITE_BLOB:
+        snprintf(text, sizeof quoted, "a BLOB of %d bytes", sqlite3_value_bytes(value));
+        break;
+    case SQLITE_TEXT: return bytes_quote(value_bytes(value));
+    default: break;
+    }
+    return quoted;
+}
+
+void argument_explain(Call *call, int index, const char *expectation) {
+    job_record_error(&call->job, "%s must be %s, not %s", call->signature->arguments[index],
+                     expectation, value_quote(call->argv[index]).text);
+}
+
+static bool keeps_default(const Call *call, int index) {
+    return index >= call->signature->required && !argument_given(call, index);
+}
+
+bool argument_integer(Call *call, int index, int64_t min, int64_t max, int64_t *integer) {
+    if (keeps_default(call, index))
+        return true;
+    Number number;
+    if (value_number(call->argv[index], &number) && number.is_whole && number.integer >= min &&
+        number.integer <= max) {
+        *integer = number.integer;
+        return true;
+    }
+    char expectation[80] = "a whole number";
+    if (max < INT64_MAX)
+        snprintf(expectation, sizeof expectation, "a whole number from %" PRId64 " to %" PRId64,
+                 min, max);
+    else if (min > INT64_MIN)
+        snprintf(expectation, sizeof expectation, "a whole number from %" PRId64 " up", min);
+    return argument_refuse(call, index, expectation);
+}
+
+bool argument_real(Call *call, int index, double *real) {
+    if (keeps_default(call, index))
+        return true;
+    Number number;
+    if (!value_number(call->argv[index], &number))
+        return argument_refuse(call, index, "a number");
+    *real = number.real;
+    return true;
+}
+
+bool argument_blob(Call *call, int index, Bytes *blob) {
+    if (keeps_default(call, index))
+        return true;
+    if (sqlite3_value_type(call->argv[index]) != SQLITE_BLOB)
+        return argument_refuse(call, index, "a BLOB");
+    *blob = value_blob(call->argv[index]);
+    return blob->data || job_out_of_memory(&call->job);
+}
+
+bool argument_text(Call *call, int index, const char **text) {
+    if (keeps_default(call, index))
+        return true;
+    int type = sqlite3_value_type(call->argv[index]);
+    if (type == SQLITE_NULL || type == SQLITE_BLOB)
+        return argument_refuse(call, index, "text");
+    Bytes bytes = value_bytes(call->argv[index]);
+    if (!bytes.data)
+        return job_out_of_memory(&call->job);
+    *text = (const char *)bytes.data;
+    return strlen(*text) == bytes.size || argument_refuse(call, index, "text without a NUL");
+}
+
+bool value_choice(Job *job, sqlite3_value *value, const char *noun, const char *const *names,
+                  size_t count, int *choice) {
+    if (sqlite3_value_type(value) == SQLITE_TEXT) {
+        Bytes text = value_bytes(value);
+        if (!text.data)
+            return job_out_of_memory(job);
+        for (size_t i = 0; i < count; i++) {
+            if (bytes_match(text, names[i])) {
+                *choice = (int)i;
+                return true;
+            }
+        }
+    }
+    Buffer list = {.job = job};
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&list, "%s%s", i > 0 ? ", " : "", names[i]);
+    return job_fail(job, "unknown %s %s; choose from %s", noun, value_quote(value).text,
+                    buffer_text(&list));
+}
+
+bool argument_choice(Call *call, int index, const char *const *names, size_t count, int *choice) {
+    return keeps_default(call, index) ||
+           value_choice(&call->job, call->argv[index], call->signature->arguments[index], names,
+                        count, choice);
+}

@@ -1,0 +1,40 @@
+#include "api/glue/call.h"
+
+int signature_argument_count(const Signature *signature) {
+    int count = 0;
+    while (count < ARGUMENTS_MAX && signature->arguments[count])
+        count++;
+    return count;
+}
+
+/* The failure's result code, and unless that is SQLITE_NOMEM a message from sqlite3_malloc(). */
+static int describe_failure(Call *call, char **message) {
+    Job *job = &call->job;
+    progress_erase(&job->progress);
+    *message = NULL;
+    if (job->status == STATUS_NO_MEMORY)
+        return SQLITE_NOMEM;
+    bool is_interrupted = job->status == STATUS_INTERRUPTED;
+    *message = sqlite3_mprintf("%s: %s", call->signature->name,
+                               is_interrupted ? "interrupted" : job->message);
+    if (!*message)
+        return SQLITE_NOMEM;
+    return is_interrupted ? SQLITE_INTERRUPT : SQLITE_ERROR;
+}
+
+void call_report_to_context(Call *call, sqlite3_context *context) {
+    char *message;
+    int code = describe_failure(call, &message);
+    if (code == SQLITE_NOMEM) {
+        sqlite3_result_error_nomem(context);
+        return;
+    }
+    sqlite3_result_error(context, message, -1);
+    sqlite3_result_error_code(context, code);
+    sqlite3_free(message);
+}
+
+int call_report_to_table(Call *call, sqlite3_vtab *table) {
+    sqlite3_free(table->zErrMsg);
+    return describe_failure(call, &table->zErrMsg);
+}

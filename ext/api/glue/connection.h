@@ -1,0 +1,33 @@
+/* All that lrubloom remembers about one SQLite connection. Connections share nothing. */
+#ifndef LRUBLOOM_API_GLUE_CONNECTION_H
+#define LRUBLOOM_API_GLUE_CONNECTION_H
+
+#include "api/glue/sqlite.h"
+#include "base/job.h"
+
+typedef struct Connection {
+    Host host; /* first, so that a Host pointer is a Connection pointer */
+    sqlite3 *db;
+    int references;
+    struct NamedCache *live_caches;   /* see live_cache_catalog.h */
+    struct NamedCache *planned_cache; /* the last that a query's plan was asked of */
+    struct Feed *feed;                /* where the table being scanned as a source sends its rows */
+    int query_depth;  /* how many of the user's queries are running inside one another */
+    bool is_too_deep; /* the innermost was refused, and the others are failing in turn */
+} Connection;
+
+/* Starts with one reference. NULL if out of memory. */
+Connection *connection_create(sqlite3 *db);
+void connection_release(Connection *connection);
+
+/* What SQLite holds for each function or module: its declaration and a reference to the
+ * connection, which thus lasts until the last of them is dropped. */
+typedef struct Binding {
+    Connection *connection;
+    const void *declaration;
+} Binding;
+
+Binding *binding_create(Connection *connection, const void *declaration);
+void binding_destroy(void *binding);
+
+#endif

@@ -1,0 +1,50 @@
+#include "api/glue/results.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+
+/* SQLite reads a null pointer as NULL, whatever the size. */
+static const char *data_or_empty(Bytes bytes) {
+    return bytes.data ? (const char *)bytes.data : "";
+}
+
+bool result_text(Call *call, Bytes text) {
+    sqlite3_result_text64(call->context, data_or_empty(text), text.size, SQLITE_TRANSIENT,
+                          SQLITE_UTF8);
+    return true;
+}
+
+bool result_blob(Call *call, Bytes blob) {
+    sqlite3_result_blob64(call->context, data_or_empty(blob), blob.size, SQLITE_TRANSIENT);
+    return true;
+}
+
+bool result_key(Call *call, Bytes key, bool is_blob) {
+    return is_blob ? result_blob(call, key) : result_text(call, key);
+}
+
+bool result_json(Call *call, const Buffer *json) {
+    if (!job_ok(&call->job))
+        return false;
+    result_text(call, buffer_bytes(json));
+    sqlite3_result_subtype(call->context, 'J');
+    return true;
+}
+
+bool result_blob_handed_over(Call *call, void *block, size_t size) {
+    if (!result_check_size(call, size))
+        return false;
+    memory_detach(&call->job, block);
+    sqlite3_result_blob64(call->context, block, size, memory_free_detached);
+    return true;
+}
+
+bool result_check_size(Call *call, uint64_t size) {
+    int limit = sqlite3_limit(call->connection->db, SQLITE_LIMIT_LENGTH, -1);
+    return size <= (uint64_t)limit ||
+           job_fail(&call->job,
+                    "the result would take %" PRIu64 " bytes, but SQLite holds at most %d in "
+                    "one value; split the keys among several",
+                    size, limit);
+}

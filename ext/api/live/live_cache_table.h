@@ -1,0 +1,35 @@
+/* The life of an lru_cache table: CREATE, DROP, RENAME, and the transactions around them.
+ * These are methods of the module in live_cache.c. */
+#ifndef LRUBLOOM_API_LIVE_LIVE_CACHE_TABLE_H
+#define LRUBLOOM_API_LIVE_LIVE_CACHE_TABLE_H
+
+#include "api/live/live_cache_catalog.h"
+
+typedef struct LiveTable {
+    sqlite3_vtab base;
+    Connection *connection;
+    const Signature *signature;
+    NamedCache *cache;
+
+    /* How to undo a RENAME that is not yet committed. There is at most one, since SQLite connects
+     * a new object under the new name. */
+    char *old_name;
+    uint64_t renames_before;
+    int savepoints_before; /* those numbered below this were opened before it */
+} LiveTable;
+
+int live_table_create(sqlite3 *db, void *binding, int argc, const char *const *argv,
+                      sqlite3_vtab **table, char **error);
+int live_table_connect(sqlite3 *db, void *binding, int argc, const char *const *argv,
+                       sqlite3_vtab **table, char **error);
+int live_table_disconnect(sqlite3_vtab *base);
+int live_table_destroy(sqlite3_vtab *base);
+int live_table_rename(sqlite3_vtab *base, const char *name);
+
+int live_table_begin(sqlite3_vtab *base);
+int live_table_commit(sqlite3_vtab *base);
+int live_table_rollback(sqlite3_vtab *base);
+int live_table_savepoint(sqlite3_vtab *base, int savepoint);
+int live_table_rollback_to(sqlite3_vtab *base, int savepoint);
+
+#endif
