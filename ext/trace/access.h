@@ -4,14 +4,30 @@
 
 #include "base/number.h"
 
-/* Stands for a size or time that is missing, negative or no number. */
+/* Stands for a value that is missing, negative or no number. */
 enum { ABSENT = -1 };
+
+/* Gets and passes are the reads. */
+typedef enum Op {
+    OP_GET,    /* a miss stores the key */
+    OP_PASS,   /* its answer cannot be stored: always a miss, and it changes nothing */
+    OP_SET,    /* stores the key with this size and TTL */
+    OP_DELETE, /* removes the key */
+    OP_FILL,   /* the application's answer to its own miss, which only tells a size and a TTL */
+} Op;
+
+static inline bool op_is_read(Op op) {
+    return op <= OP_PASS;
+}
 
 typedef struct Access {
     Bytes key;    /* at most KEY_SIZE_MAX bytes */
     bool is_blob; /* it should go back to the user as a BLOB */
     int64_t size; /* in bytes, or ABSENT */
     double time;  /* in seconds, or ABSENT */
+    Op op;
+    double ttl;  /* in seconds; 0 if the row gives none */
+    double cost; /* of a miss, or ABSENT */
 } Access;
 
 /* What a call makes of the size or the time. An absent value is an error only where required. */

@@ -9,11 +9,15 @@
 #define ACCESSES_MAX 4000000000U
 #define NEVER UINT32_MAX
 
+/* Its rows are in the order of replay, and what they lacked has been filled in. */
 typedef struct Trace {
-    uint32_t count;
+    uint32_t count; /* of rows, reads or not */
     KeyId *ids;     /* every id below keys.count occurs, and first occurrences ascend */
     int64_t *sizes; /* NULL if every one is ABSENT or nobody asked */
     double *times;  /* likewise */
+    uint8_t *ops;   /* each an Op, never OP_FILL; NULL if all are gets */
+    double *ttls;   /* 0 where a row gives none; NULL if none does */
+    double *costs;  /* ABSENT where a row gives none; NULL if none does */
     uint32_t *next; /* the position of the key's next access, or NEVER; see trace_link_future() */
     Dictionary keys;
 } Trace;
@@ -24,6 +28,10 @@ static inline int64_t trace_size_at(const Trace *trace, uint32_t position) {
 
 static inline double trace_time_at(const Trace *trace, uint32_t position) {
     return trace->times ? trace->times[position] : ABSENT;
+}
+
+static inline Op trace_op_at(const Trace *trace, uint32_t position) {
+    return trace->ops ? (Op)trace->ops[position] : OP_GET;
 }
 
 static inline bool trace_refuse_total_size(Job *job) {
