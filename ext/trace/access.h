@@ -28,7 +28,15 @@ typedef struct Access {
     Op op;
     double ttl;  /* in seconds; 0 if the row gives none */
     double cost; /* of a miss, or ABSENT */
+
+    /* The row stands for this many requests. Only a trace builder's caller need look. */
+    uint64_t repeats;
 } Access;
+
+/* A get of no key, with nothing else known. */
+static inline Access access_blank(void) {
+    return (Access){.size = ABSENT, .time = ABSENT, .cost = ABSENT, .repeats = 1};
+}
 
 /* What a call makes of the size or the time. An absent value is an error only where required. */
 typedef enum Need { NEED_IGNORED, NEED_OPTIONAL, NEED_REQUIRED } Need;

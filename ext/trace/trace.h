@@ -4,6 +4,7 @@
 
 #include "trace/access.h"
 #include "trace/dictionary.h"
+#include "trace/reading.h"
 
 /* Positions and ids fit 32 bits, with values to spare for markers. */
 #define ACCESSES_MAX 4000000000U
@@ -20,6 +21,7 @@ typedef struct Trace {
     double *costs;  /* ABSENT where a row gives none; NULL if none does */
     uint32_t *next; /* the position of the key's next access, or NEVER; see trace_link_future() */
     Dictionary keys;
+    Reading reading;
 } Trace;
 
 static inline int64_t trace_size_at(const Trace *trace, uint32_t position) {

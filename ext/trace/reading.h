@@ -1,0 +1,43 @@
+/* A record of what was read to make a trace. */
+#ifndef LRUBLOOM_TRACE_READING_H
+#define LRUBLOOM_TRACE_READING_H
+
+#include "base/bytes.h"
+
+/* What a reader counts besides its rows. The tallies of several files add up. */
+typedef struct Tally {
+    uint64_t skipped;    /* lines that are no request */
+    uint64_t unreadable; /* lines that could not be read */
+
+    /* The reads for which the log has the server's own cache status, and the hits among them. */
+    uint64_t server_lookups, server_hits;
+
+    /* The sum of the rows' sizes, in a format that must estimate some, and the estimated part. */
+    uint64_t sized_bytes, estimated_bytes;
+} Tally;
+
+/* Signs that a source may have been misread. Each example is the first, and empty if there is
+ * none. */
+typedef struct Doubts {
+    Quoted record_line;     /* lines taken as keys have the shape of records, and hardly repeat */
+    bool ignores_op;        /* a plain file has a column called op */
+    bool ignores_ttl;       /* or one called ttl */
+    uint64_t backward_rows; /* in a source kept in its order, with a time below the one before */
+    uint64_t backward_row;  /* the first of them, from 1 */
+    Quoted ambiguous_time;  /* such as 5,120 between semicolons, which was taken as 5.12 */
+} Doubts;
+
+typedef struct Reading {
+    const char *format;       /* of the first file; NULL if the source was no file */
+    bool is_log;              /* the format is a server's own */
+    const char *const *files; /* in the order read; a packed trace has none */
+    size_t file_count;
+
+    uint64_t reads, writes, deletes, fills; /* gets and passes, sets, deletes, fills */
+    uint64_t guessed_sizes;                 /* rows given the mean size, as their key has none */
+    double first_time, last_time; /* the least and greatest, or ABSENT if no time was read */
+    Tally tally;
+    Doubts doubts;
+} Reading;
+
+#endif
