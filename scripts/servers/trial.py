@@ -1,0 +1,82 @@
+"""A trial is one workload on one real server at one capacity. Its result can be recorded."""
+
+import csv
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterable, NamedTuple
+
+from server import BUILD, ROOT, Cache, Server, drive
+from workload import Workload, write_trace
+
+RECORDINGS = ROOT / "tests/fixtures/servers"
+
+
+@dataclass(frozen=True)
+class Trial:
+    server: type[Server]
+    workload: Workload
+    cache: Cache
+    capacity: int
+    logged: bool = False  # the server writes its own log of the requests
+    settings: tuple[str, ...] = ()  # in place of those that `cache` and `capacity` stand for
+
+    @property
+    def name(self) -> str:
+        members = [f"{value}" if member == "policy" else f"{member}={value}"
+                   for member, value in self.cache.items() if member not in ("server", "version")]
+        return " ".join([self.server.name, self.workload.name, *members, str(self.capacity),
+                         *["logged"] * self.logged])
+
+    @property
+    def folder(self) -> Path:
+        return BUILD / "fidelity/trials" / re.sub(r"[^\w.=-]", "_", self.name)
+
+    @property
+    def trace(self) -> Path:
+        """What the client sent, and when."""
+        return self.folder / "trace.csv"
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "server.log"
+
+
+class Result(NamedTuple):
+    version: str
+    hit_rate: float
+    used_bytes: int
+    lag: float
+
+
+def run_trial(trial: Trial, reuse: bool) -> Result:
+    """Runs the real server. With `reuse`, the result of an earlier run will do."""
+    saved = trial.folder / "result.json"
+    if reuse and saved.exists():
+        return Result(*json.loads(saved.read_text()))
+    trial.folder.mkdir(parents=True, exist_ok=True)
+    saved.unlink(missing_ok=True)
+    settings = trial.settings or trial.server.settings_for(trial.cache, trial.capacity)
+    with trial.server(settings, trial.log if trial.logged else None) as server:
+        hit_rate, trace, lag = drive(server, trial.workload.requests())
+        result = Result(server.version(), round(hit_rate, 5), server.used_bytes(), round(lag, 2))
+    write_trace(trial.trace, trace)
+    saved.write_text(json.dumps(result))
+    return result
+
+
+def write_recording(name: str, results: Iterable[tuple[Trial, Result]]) -> None:
+    RECORDINGS.mkdir(exist_ok=True)
+    with (RECORDINGS / f"{name}.csv").open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["trial", *Result._fields])
+        writer.writerows([trial.name, *result] for trial, result in results)
+
+
+def read_recording(name: str) -> dict[str, Result]:
+    """The results in tests/fixtures/servers/NAME.csv, by the trial's name."""
+    with (RECORDINGS / f"{name}.csv").open(newline="") as file:
+        return {row["trial"]: Result(row["version"], float(row["hit_rate"]),
+                                     int(row["used_bytes"]), float(row["lag"]))
+                for row in csv.DictReader(file)}
