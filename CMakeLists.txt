@@ -35,21 +35,30 @@ endif()
 find_package(Threads REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(ZLIB REQUIRED)
+find_package(BZip2 REQUIRED)
+find_package(LibLZMA REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
+find_library(JANSSON_LIBRARY jansson REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ext/*.c)
 file(GLOB_RECURSE api_sources CONFIGURE_DEPENDS ext/api/*.c)
 list(APPEND api_sources "${PROJECT_SOURCE_DIR}/ext/lrubloom.c")
-list(REMOVE_ITEM core_sources ${api_sources})
+file(GLOB command_sources CONFIGURE_DEPENDS ext/command/*.c)
+list(REMOVE_ITEM core_sources ${api_sources} ${command_sources})
 
 # The core knows nothing of SQLite.
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC ext ${XXHASH_INCLUDE_DIR})
 target_link_libraries(core PUBLIC Threads::Threads OpenSSL::Crypto ZLIB::ZLIB ${ZSTD_LIBRARY}
-                                  ${CSV_LIBRARY} m)
+                                  BZip2::BZip2 LibLZMA::LibLZMA ${JANSSON_LIBRARY} ${CSV_LIBRARY} m)
+
+if(command_sources)
+  add_executable(lrubloom-advise ${command_sources})
+  target_link_libraries(lrubloom-advise PRIVATE core)
+endif()
 
 add_library(lrubloom MODULE ${api_sources})
 target_include_directories(lrubloom PRIVATE ${SQLite3_INCLUDE_DIRS})

@@ -37,6 +37,17 @@ void buffer_append_varint(Buffer *buffer, uint64_t value) {
     buffer_append(buffer, (Bytes){varint, store_varint(varint, value)});
 }
 
+void buffer_append_printable(Buffer *buffer, Bytes bytes) {
+    while (bytes.size > 0) {
+        size_t size = bytes_printable_size(bytes);
+        if (size > 0)
+            buffer_append(buffer, (Bytes){bytes.data, size});
+        else
+            buffer_printf(buffer, "\\x%02x", bytes.data[0]);
+        bytes = bytes_after(bytes, max_u64(size, 1));
+    }
+}
+
 void buffer_printf(Buffer *buffer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

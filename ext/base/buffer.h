@@ -21,6 +21,9 @@ void buffer_append_text(Buffer *buffer, const char *text);
 void buffer_append_byte(Buffer *buffer, uint8_t byte);
 void buffer_append_varint(Buffer *buffer, uint64_t value);
 
+/* A user's bytes, safe for a terminal: \xNN stands for each that is no printable UTF-8. */
+void buffer_append_printable(Buffer *buffer, Bytes bytes);
+
 /* Not for %f or %g, which follow the host's locale: see number.h. */
 void buffer_printf(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

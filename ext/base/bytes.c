@@ -27,9 +27,7 @@ Bytes bytes_trim(Bytes bytes) {
     return bytes;
 }
 
-/* The length of the printable UTF-8 character that `bytes` begin with, or 0. Hosts such as Python
- * cannot raise a message that is not valid UTF-8. */
-static size_t printable_size(Bytes bytes) {
+size_t bytes_printable_size(Bytes bytes) {
     static const uint32_t smallest[] = {0, 0, 0xa0, 0x800, 0x10000};
     uint8_t lead = bytes.data[0];
     if (lead < 0x80)
@@ -51,7 +49,7 @@ Quoted bytes_quote(Bytes bytes) {
     Quoted quoted = {"'"};
     size_t used = 1;
     while (bytes.size > 0 && used + sizeof "\\xNN...'" <= sizeof quoted.text) {
-        size_t size = printable_size(bytes);
+        size_t size = bytes_printable_size(bytes);
         if (size > 0)
             memcpy(quoted.text + used, bytes.data, size);
         else

@@ -43,7 +43,11 @@ bool bytes_match(Bytes bytes, const char *word);
 /* Without ASCII white space at either end. */
 Bytes bytes_trim(Bytes bytes);
 
-/* A user's bytes made fit for a message: in quotes, cut short, odd bytes as \xNN. */
+/* The length of the printable UTF-8 character that `bytes` begin with, or 0. They are not empty. */
+size_t bytes_printable_size(Bytes bytes);
+
+/* A user's bytes made fit for a message: in quotes, cut short, odd bytes as \xNN. Hosts such as
+ * Python cannot raise a message that is not valid UTF-8. */
 typedef struct Quoted {
     char text[96];
 } Quoted;

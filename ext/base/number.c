@@ -238,3 +238,12 @@ double round_half_even(double real, int64_t digits) {
         decimal_increment(&exact);
     return decimal_to_real(&exact);
 }
+
+Quoted number_describe_range(int64_t min, int64_t max) {
+    Quoted range = {"a whole number"};
+    if (max < INT64_MAX)
+        snprintf(range.text, sizeof range, "a whole number from %" PRId64 " to %" PRId64, min, max);
+    else if (min > INT64_MIN)
+        snprintf(range.text, sizeof range, "a whole number from %" PRId64 " up", min);
+    return range;
+}

@@ -16,6 +16,13 @@ static inline Number number_of_integer(int64_t integer) {
 
 Number number_of_real(double real);
 
+static inline bool number_is_whole_within(Number number, int64_t min, int64_t max) {
+    return number.is_whole && number.integer >= min && number.integer <= max;
+}
+
+/* That test in a message's words: "a whole number from 1 up". */
+Quoted number_describe_range(int64_t min, int64_t max);
+
 /* Reads a finite decimal number, such as "12", " -1.5 " or "1e6", and nothing else. */
 bool number_parse(Bytes text, Number *number);
 

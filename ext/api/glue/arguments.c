@@ -1,8 +1,7 @@
 #include "api/glue/arguments.h"
 
-#include "base/buffer.h"
+#include "base/choice.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -81,18 +80,10 @@ bool argument_integer(Call *call, int index, int64_t min, int64_t max, int64_t *
     if (keeps_default(call, index))
         return true;
     Number number;
-    if (value_number(call->argv[index], &number) && number.is_whole && number.integer >= min &&
-        number.integer <= max) {
-        *integer = number.integer;
-        return true;
-    }
-    char expectation[80] = "a whole number";
-    if (max < INT64_MAX)
-        snprintf(expectation, sizeof expectation, "a whole number from %" PRId64 " to %" PRId64,
-                 min, max);
-    else if (min > INT64_MIN)
-        snprintf(expectation, sizeof expectation, "a whole number from %" PRId64 " up", min);
-    return argument_refuse(call, index, expectation);
+    if (!value_number(call->argv[index], &number) || !number_is_whole_within(number, min, max))
+        return argument_refuse(call, index, number_describe_range(min, max).text);
+    *integer = number.integer;
+    return true;
 }
 
 bool argument_real(Call *call, int index, double *real) {
@@ -127,24 +118,34 @@ bool argument_text(Call *call, int index, const char **text) {
     return strlen(*text) == bytes.size || argument_refuse(call, index, "text without a NUL");
 }
 
+bool argument_check_not_jsonb(Call *call, int index) {
+    return !argument_given(call, index) || sqlite3_value_type(call->argv[index]) != SQLITE_BLOB ||
+           job_fail(&call->job, "%s cannot be %s; if it is JSONB, wrap it in json()",
+                    call->signature->arguments[index], value_quote(call->argv[index]).text);
+}
+
+bool argument_document(Call *call, int index, json_t **object) {
+    const char *text = NULL;
+    if (!argument_check_not_jsonb(call, index) || !argument_text(call, index, &text))
+        return false;
+    if (!text)
+        return true;
+    if (!document_is_object(bytes_of_text(text)))
+        return argument_refuse(call, index, "a JSON object");
+    *object = document_parse(&call->job, call->signature->arguments[index], bytes_of_text(text));
+    return *object;
+}
+
 bool value_choice(Job *job, sqlite3_value *value, const char *noun, const char *const *names,
                   size_t count, int *choice) {
     if (sqlite3_value_type(value) == SQLITE_TEXT) {
         Bytes text = value_bytes(value);
         if (!text.data)
             return job_out_of_memory(job);
-        for (size_t i = 0; i < count; i++) {
-            if (bytes_match(text, names[i])) {
-                *choice = (int)i;
-                return true;
-            }
-        }
+        if (choice_find(text, names, count, choice))
+            return true;
     }
-    Buffer list = {.job = job};
-    for (size_t i = 0; i < count; i++)
-        buffer_printf(&list, "%s%s", i > 0 ? ", " : "", names[i]);
-    return job_fail(job, "unknown %s %s; choose from %s", noun, value_quote(value).text,
-                    buffer_text(&list));
+    return choice_refuse(job, noun, value_quote(value), names, count);
 }
 
 bool argument_choice(Call *call, int index, const char *const *names, size_t count, int *choice) {

@@ -3,6 +3,7 @@
 #define LRUBLOOM_API_GLUE_ARGUMENTS_H
 
 #include "api/glue/call.h"
+#include "base/document.h"
 #include "base/number.h"
 
 /* A value as a key. `bytes` point into the value or into `digits`, so a Key must not be copied. */
@@ -78,6 +79,12 @@ bool argument_blob(Call *call, int index, Bytes *blob);
 
 /* Text or a number, as text that ends in its only NUL and lasts as long as the argument. */
 bool argument_text(Call *call, int index, const char **text);
+
+/* For an argument that may be JSON. A BLOB is refused, with the remedy for SQLite's JSONB. */
+bool argument_check_not_jsonb(Call *call, int index);
+
+/* A JSON object, which belongs to the call's job. */
+bool argument_document(Call *call, int index, json_t **object);
 
 /* The position among `names` of the one given, in any letter case. */
 bool argument_choice(Call *call, int index, const char *const *names, size_t count, int *choice);

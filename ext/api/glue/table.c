@@ -33,6 +33,8 @@ static int declare_columns(sqlite3 *db, Table *table) {
         sqlite3_str_appendf(schema, "%s%s", i ? ", " : "CREATE TABLE x(", function->columns[i]);
     for (int i = 0; i < table->argument_count; i++)
         sqlite3_str_appendf(schema, ", \"%w\" HIDDEN", function->signature.arguments[i]);
+    for (int i = 0; i < COLUMNS_MAX && function->hidden_columns[i]; i++)
+        sqlite3_str_appendf(schema, ", %s HIDDEN", function->hidden_columns[i]);
     sqlite3_str_appendall(schema, ")");
     char *sql = sqlite3_str_finish(schema);
     int code = sql ? sqlite3_declare_vtab(db, sql) : SQLITE_NOMEM;
@@ -233,6 +235,12 @@ static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, in
     const Table *table = table_of(cursor);
     Call *call = &cursor->call;
     call->context = context;
+    if (column >= table->column_count + table->argument_count) {
+        if (!table->function->column(call, cursor->state, cursor->row,
+                                     column - table->argument_count))
+            call_report_to_context(call, context);
+        return SQLITE_OK;
+    }
     bool ok = column < table->column_count
                   ? table->function->column(call, cursor->state, cursor->row, column)
                   : read_argument(call, column - table->column_count);

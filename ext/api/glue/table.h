@@ -12,8 +12,13 @@ enum { COLUMNS_MAX = 12 };
 typedef struct TableFunction {
     Signature signature;
     const char *columns[COLUMNS_MAX]; /* each a name and a type, as in CREATE TABLE */
-    bool is_pure;                     /* it runs no SQL and reads no file */
-    bool is_ordered;                  /* the rows come in ascending order of the first column */
+
+    /* More columns, numbered on from those. `SELECT *` leaves them out, and so keeps its shape. */
+    const char *hidden_columns[COLUMNS_MAX];
+
+    bool is_pure;     /* it runs no SQL and reads no file */
+    bool is_ordered;  /* the rows come in ascending order of the first column */
+    bool is_numbered; /* the first column is the row's number, counting from 1 */
 
     /* `WHERE column = value` may supply this argument when it is left out. Unused if 0. */
     int implied_argument;
