@@ -19,6 +19,13 @@ add_c_tests(host lrubloom_objects)
 foreach(function malloc calloc realloc free pthread_create)
   target_link_options(test_faults PRIVATE LINKER:--wrap=${function})
 endforeach()
+file(GLOB fault_scripts CONFIGURE_DEPENDS host/scripts/*.sql)
+foreach(script ${fault_scripts})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME host/faults/${name} COMMAND test_faults ${script}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(host/faults/${name} PROPERTIES TIMEOUT 900)
+endforeach()
 
 # The shell is not built with the sanitizers, so the harness preloads their runtime into it.
 if(LRUBLOOM_SANITIZE MATCHES "address|thread")

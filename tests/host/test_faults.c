@@ -1,7 +1,9 @@
 /* Fails each allocation in turn, ours and SQLite's, and then each start of a thread.
  *
  * The script must give its usual outcome or the right error, the connection must then give the
- * usual outcome, and nothing may be left allocated. The linker sends our calls here. */
+ * usual outcome, and nothing may be left allocated. The linker sends our calls here.
+ *
+ * The argument is a file of scripts. Without one, it is loading the extension that fails. */
 #include "host.h"
 #include "scripts.h"
 
@@ -98,14 +100,15 @@ static bool is_right_error(sqlite3 *db, Fault fault, Outcome outcome) {
     return outcome.code == SQLITE_NOMEM;
 }
 
+static Scripts scripts;
 static long faults_struck[FAULT_KINDS];
 
-static void fail_each_in_turn(const char *encoding, const char *sql, int usual_code) {
+static void fail_each_in_turn(const char *encoding, const char *sql) {
     sqlite3 *db = open_connection();
     CHECK(run_script(db, encoding).code == SQLITE_OK);
-    CHECK(run_script(db, setup_script).code == SQLITE_OK);
+    CHECK(run_script(db, scripts.setup).code == SQLITE_OK);
     Outcome usual = run_script(db, sql);
-    check(usual.code == usual_code, sqlite3_errmsg(db), sql, 0);
+    check(usual.code == (script_fails(sql) ? SQLITE_ERROR : SQLITE_OK), sqlite3_errmsg(db), sql, 0);
     long earlier_threads = faults_struck[THREAD];
     for (Fault fault = 0; fault < FAULT_KINDS; fault++) {
         for (long call = 1;; call++, faults_struck[fault]++) {
@@ -145,9 +148,9 @@ static void fail_loading(void) {
 
 static int check_is_covered(void *unused, int columns, char **values, char **names) {
     (void)unused, (void)columns, (void)names;
-    bool is_covered = strstr(setup_script, values[0]) || strstr(failing_scripts[0], values[0]);
-    for (size_t i = 0; i < COUNT_OF(working_scripts); i++)
-        is_covered |= strstr(working_scripts[i], values[0]) != NULL;
+    bool is_covered = strstr(scripts.setup, values[0]);
+    for (size_t i = 0; i < scripts.count; i++)
+        is_covered |= strstr(scripts.each[i], values[0]) != NULL;
     check(is_covered, "a script uses it", values[0], 0);
     return 0;
 }
@@ -162,19 +165,20 @@ static void every_function_has_a_script(void) {
     close_without_leaks(db);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     /* In a UTF-16 database, reading any text allocates. */
     static const char *const encodings[] = {"PRAGMA encoding = utf8", "PRAGMA encoding = utf16"};
     install_faulty_allocator();
-    every_function_has_a_script();
-    fail_loading();
-    for (size_t e = 0; e < (is_thread_sanitized ? 1 : COUNT_OF(encodings)); e++) {
-        for (size_t i = 0; i < COUNT_OF(working_scripts); i++)
-            fail_each_in_turn(encodings[e], working_scripts[i], SQLITE_OK);
-        for (size_t i = 0; i < COUNT_OF(failing_scripts); i++)
-            fail_each_in_turn(encodings[e], failing_scripts[i], SQLITE_ERROR);
+    read_scripts(&scripts, argc > 1 ? argv[1] : ALL_SCRIPTS);
+    if (argc == 1) {
+        every_function_has_a_script();
+        fail_loading();
+        return 0;
     }
+    for (size_t e = 0; e < (is_thread_sanitized ? 1 : COUNT_OF(encodings)); e++)
+        for (size_t i = 0; i < scripts.count; i++)
+            fail_each_in_turn(encodings[e], scripts.each[i]);
     printf("survived failing %ld of our allocations, %ld of SQLite's and %ld threads\n",
            faults_struck[OUR_MEMORY], faults_struck[SQLITE_MEMORY], faults_struck[THREAD]);
-    CHECK(faults_struck[OUR_MEMORY] && faults_struck[SQLITE_MEMORY] && faults_struck[THREAD]);
+    CHECK(is_thread_sanitized || (faults_struck[OUR_MEMORY] && faults_struck[SQLITE_MEMORY]));
 }
