@@ -62,9 +62,18 @@ Reader *trace_file_open(Job *job, const char *path, const Format *format, ReadOp
     if (!reader)
         return NULL;
     *reader = (Reader){input, format ? format : format_of_name(name), options,
-                       .access = {.size = ABSENT, .time = ABSENT}};
+                       .access = {.size = ABSENT, .time = ABSENT, .cost = ABSENT},
+                       .fields = {.job = job}};
     reader->state = memory_allocate(job, 1, reader->format->state_size);
     return reader->state && start_reading(reader) ? reader : NULL;
+}
+
+bool trace_file_fields(Reader *reader, Buffer *json) {
+    reader->fields.count = 0;
+    if (reader->format->list_fields)
+        reader->format->list_fields(reader, &reader->fields);
+    fields_write(&reader->fields, json);
+    return job_ok(reader->input->job) && job_ok(json->job);
 }
 
 static bool feed(Job *job, const char *path, Needs needs, TraceBuilder *builder) {

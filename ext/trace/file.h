@@ -15,8 +15,15 @@ Reader *trace_file_open(Job *job, const char *path, const Format *format, ReadOp
 /* Sets `reader->access`, whose key lasts until the next call, or finds that there are no more. */
 static inline bool trace_file_next(Reader *reader, bool *found) {
     reader->input->accesses++;
-    return reader->format->next(reader, found);
+    if (reader->repeats == 0)
+        return reader->format->next(reader, found);
+    reader->repeats--;
+    *found = true;
+    return true;
 }
+
+/* Appends the latest row's own columns as a JSON object, which is empty if it has none. */
+bool trace_file_fields(Reader *reader, Buffer *json);
 
 /* Adds all the accesses of a file, read with the default columns and format. After a failure the
  * builder is not to be used again. */

@@ -1,39 +1,11 @@
-/* A file format turns an input into accesses. Each is a file here and a line in trace/file.c. */
+/* A file format turns an input into rows. Each is a file here and a line in trace/file.c. */
 #ifndef LRUBLOOM_TRACE_FORMATS_FORMAT_H
 #define LRUBLOOM_TRACE_FORMATS_FORMAT_H
 
-#include "trace/access.h"
+#include "trace/formats/fields.h"
+#include "trace/formats/options.h"
 #include "trace/input/input.h"
-
-typedef enum Role { ROLE_KEY, ROLE_SIZE, ROLE_TIME, ROLE_COUNT } Role;
-
-/* Also the name of the role's column, unless the user chooses another. */
-static inline const char *role_name(Role role) {
-    return role == ROLE_KEY ? "key" : role == ROLE_SIZE ? "size" : "time";
-}
-
-/* Where a user chooses the role's column, as a message says it. */
-static inline const char *role_option(Role role) {
-    static const char *const options[ROLE_COUNT] = {"trace_file's key_column (advise's --key)",
-                                                    "trace_file's size_column (advise's --size)",
-                                                    "trace_file's time_column (advise's --time)"};
-    return options[role];
-}
-
-/* The user's choice of a column: a name, a position, or neither. */
-typedef struct Column {
-    const char *name;
-    uint64_t position; /* from 1 */
-} Column;
-
-static inline bool column_is_chosen(Column column) {
-    return column.name || column.position > 0;
-}
-
-typedef struct ReadOptions {
-    Column columns[ROLE_COUNT];
-    Needs needs;
-} ReadOptions;
+#include "trace/reading.h"
 
 typedef struct Reader {
     Input *input;
@@ -41,10 +13,18 @@ typedef struct Reader {
     ReadOptions options;
     void *state; /* the format's own; it starts as zeros */
 
-    Access access;      /* the latest; its size and time start as ABSENT */
+    /* The latest row. Until a format sets them, it is a get with no size, time, TTL or cost. */
+    Access access;
+    uint64_t repeats;   /* how many more requests it stands for */
     const Bytes *cells; /* its whole row, if the format has columns; otherwise NULL */
     size_t cell_count;
     char digits[20]; /* of a key that the file holds as a number */
+
+    Tally tally;
+    Doubts doubts;
+    Fields fields; /* room for Format.list_fields */
+    uint64_t first_unreadable_line;
+    Quoted first_unreadable;
 } Reader;
 
 static inline Need reader_need(const Reader *reader, Role role) {
@@ -58,6 +38,9 @@ static inline void reader_set_numeric_key(Reader *reader, uint64_t key) {
     reader->access.key = (Bytes){(const uint8_t *)first, (size_t)(end - first)};
 }
 
+/* Makes the row stand for `count` requests, from 1 up. Refuses more than the budget could hold. */
+bool reader_set_count(Reader *reader, uint64_t count);
+
 /* What a format says of each access. */
 typedef enum Content { CONTENT_KEYS, CONTENT_KEYS_SIZES_TIMES, CONTENT_COLUMNS } Content;
 
@@ -66,9 +49,11 @@ typedef struct Format {
     const char *endings[2]; /* of the file names that choose it */
     Content content;
     bool is_binary;
+    bool is_log; /* its rows may lack a size, be out of order, and be other than gets */
     size_t state_size;
     bool (*start)(Reader *reader); /* may be NULL */
     bool (*next)(Reader *reader, bool *found);
+    void (*list_fields)(Reader *reader, Fields *fields); /* of the latest row; may be NULL */
 } Format;
 
 extern const Format format_lines, format_csv, format_tsv, format_oracle_general, format_arc,
