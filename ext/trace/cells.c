@@ -1,5 +1,7 @@
 #include "trace/cells.h"
 
+#include "base/date.h"
+
 #include <stdio.h>
 
 static bool is_lacking(Bytes text) {
@@ -30,19 +32,19 @@ static double seconds_of(Number number, TimeUnit unit) {
 
 bool cell_time(const Description *description, TimeUnit usual, Bytes text, double *time) {
     Number number;
-    if (!number_parse(text, &number) || number.real < 0)
-        return false;
+    if (!number_parse(text, &number))
+        return date_parse(text, time) && *time >= 0;
     *time = seconds_of(number, description->time_unit ? description->time_unit : usual);
     return *time >= 0;
 }
 
 bool cell_op(const Description *description, Bytes text, Op *op) {
     static const OpWord usual[] = {
-        {"get", OP_GET},       {"set", OP_SET},      {"delete", OP_DELETE}, {"read", OP_GET},
-        {"write", OP_SET},     {"gets", OP_GET},     {"head", OP_GET},      {"pass", OP_PASS},
-        {"fill", OP_FILL},     {"add", OP_SET},      {"replace", OP_SET},   {"cas", OP_SET},
-        {"append", OP_SET},    {"prepend", OP_SET},  {"incr", OP_SET},      {"decr", OP_SET},
-        {"put", OP_SET},       {"del", OP_DELETE},   {"unlink", OP_DELETE}, {"purge", OP_DELETE},
+        {"get", OP_GET},    {"set", OP_SET},     {"delete", OP_DELETE}, {"read", OP_GET},
+        {"write", OP_SET},  {"gets", OP_GET},    {"head", OP_GET},      {"pass", OP_PASS},
+        {"fill", OP_FILL},  {"add", OP_SET},     {"replace", OP_SET},   {"cas", OP_SET},
+        {"append", OP_SET}, {"prepend", OP_SET}, {"incr", OP_SET},      {"decr", OP_SET},
+        {"put", OP_SET},    {"del", OP_DELETE},  {"unlink", OP_DELETE}, {"purge", OP_DELETE},
     };
     size_t own = description->op_count;
     for (size_t i = 0; i < own + COUNT_OF(usual); i++) {

@@ -5,3 +5,39 @@ const char *role_name(Role role) {
                                                   "ttl", "cost", "count"};
     return names[role];
 }
+
+bool description_chooses_columns(const Description *description) {
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        if (description->choices[role].count > 0)
+            return true;
+    return false;
+}
+
+const char *description_option(const Description *description, Role role) {
+    static const char *const arguments[] = {"trace_file's key_column (advise's --key)",
+                                            "trace_file's size_column (advise's --size)",
+                                            "trace_file's time_column (advise's --time)"};
+    static const char *const members[ROLE_COUNT] = {
+        "the description's \"key\" (advise's --key)",
+        "the description's \"size\" (advise's --size)",
+        "the description's \"time\" (advise's --time)",
+        "the description's \"op\" (advise's --op)",
+        "the description's \"ttl\" (advise's --ttl-column)",
+        "the description's \"cost\"",
+        "the description's \"count\"",
+    };
+    bool is_argument = description->style != STYLE_DESCRIBED && role < COUNT_OF(arguments);
+    return is_argument ? arguments[role] : members[role];
+}
+
+Need description_need(const Description *description, bool is_plain, Needs needs, Role role) {
+    if (role == ROLE_KEY)
+        return NEED_REQUIRED;
+    if (description->choices[role].is_left_out)
+        return NEED_IGNORED;
+    if (role == ROLE_SIZE)
+        return needs.size;
+    if (role == ROLE_TIME && needs.time != NEED_IGNORED)
+        return needs.time;
+    return is_plain ? NEED_IGNORED : NEED_OPTIONAL;
+}

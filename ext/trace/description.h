@@ -98,6 +98,15 @@ typedef struct Description {
     Order order;
 } Description;
 
+/* Whether the user has chosen a column for any role. */
+bool description_chooses_columns(const Description *description);
+
+/* Where a user chooses the role's column, as a message says it. */
+const char *description_option(const Description *description, Role role);
+
+/* What a call makes of a role's column. A plain source has only a key, a size and a time. */
+Need description_need(const Description *description, bool is_plain, Needs needs, Role role);
+
 /* Sets the members that a JSON object has, and leaves the others as they are. The document must
  * last as long as the description. */
 bool description_apply(Job *job, struct json_t *object, Description *description);

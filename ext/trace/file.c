@@ -1,11 +1,23 @@
 #include "trace/file.h"
 
+#include "base/choice.h"
 #include "base/memory.h"
 #include "trace/input/text.h"
 
 const Format *const trace_formats[FORMAT_COUNT] = {
     &format_lines, &format_csv, &format_tsv, &format_oracle_general, &format_arc, &format_lirs,
 };
+
+const Format *trace_format_named(Job *job, const char *name) {
+    const char *names[FORMAT_COUNT];
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        names[i] = trace_formats[i]->name;
+    int choice;
+    if (choice_find(bytes_of_text(name), names, FORMAT_COUNT, &choice))
+        return trace_formats[choice];
+    choice_refuse(job, "format", bytes_quote(bytes_of_text(name)), names, FORMAT_COUNT);
+    return NULL;
+}
 
 /* Takes the first of `endings` that the name has, in any letter case, off it. They may be NULL. */
 static bool take_ending(Bytes *name, const char *const *endings, size_t count) {
@@ -30,14 +42,17 @@ static const Format *format_of_name(Bytes name) {
 static bool check_fixed_column(const Reader *reader, Role role) {
     const Input *input = reader->input;
     const Format *format = reader->format;
-    Column column = reader->options.columns[role];
-    bool exists = role == ROLE_KEY || format->content == CONTENT_KEYS_SIZES_TIMES;
-    bool is_default = column.name && bytes_match(bytes_of_text(column.name), role_name(role));
-    if (column_is_chosen(column) && !(exists && is_default))
+    const Description *description = reader->options.description;
+    const Choice *choice = &description->choices[role];
+    const char *name = choice->count == 1 ? choice->columns[0].name : NULL;
+    bool exists =
+        role == ROLE_KEY || (role <= ROLE_TIME && format->content == CONTENT_KEYS_SIZES_TIMES);
+    bool is_default = name && bytes_match(bytes_of_text(name), role_name(role));
+    if (choice->count > 0 && !(exists && is_default))
         return job_fail(input->job,
                         "%s is read as %s, which has no columns to choose from; give the "
                         "format 'csv', or leave out %s",
-                        input->name.text, format->name, role_option(role));
+                        input->name.text, format->name, description_option(description, role));
     return exists || reader_need(reader, role) != NEED_REQUIRED ||
            job_fail(input->job,
                     "this needs a %s for each access, but %s is read as %s, which has none; use a "
@@ -62,8 +77,7 @@ Reader *trace_file_open(Job *job, const char *path, const Format *format, ReadOp
     if (!reader)
         return NULL;
     *reader = (Reader){input, format ? format : format_of_name(name), options,
-                       .access = {.size = ABSENT, .time = ABSENT, .cost = ABSENT},
-                       .fields = {.job = job}};
+                       .access = access_blank(), .fields = {.job = job}};
     reader->state = memory_allocate(job, 1, reader->format->state_size);
     return reader->state && start_reading(reader) ? reader : NULL;
 }
@@ -77,7 +91,8 @@ bool trace_file_fields(Reader *reader, Buffer *json) {
 }
 
 static bool feed(Job *job, const char *path, Needs needs, TraceBuilder *builder) {
-    Reader *reader = trace_file_open(job, path, NULL, (ReadOptions){.needs = needs});
+    Description description = {STYLE_NAMED};
+    Reader *reader = trace_file_open(job, path, NULL, (ReadOptions){&description, needs});
     bool found;
     while (reader && trace_file_next(reader, &found)) {
         if (!found)

@@ -8,8 +8,11 @@
 enum { FORMAT_COUNT = 6 };
 extern const Format *const trace_formats[FORMAT_COUNT];
 
+/* The format of this name, in any letter case. NULL, after listing the names, if there is none. */
+const Format *trace_format_named(Job *job, const char *name);
+
 /* With a NULL `format`, the path's ending chooses one. The reader belongs to the job, and the
- * names in `options` must last as long. */
+ * description in `options` must last as long. */
 Reader *trace_file_open(Job *job, const char *path, const Format *format, ReadOptions options);
 
 /* Sets `reader->access`, whose key lasts until the next call, or finds that there are no more. */

@@ -42,11 +42,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Bytes file = {data, size};
     const Codec *codec = codec_recognize(file);
     if (!codec) {
-        Outcome outcome = read_whole_and_in_pieces(file, format, (ReadOptions){0});
+        Outcome outcome = read_whole_and_in_pieces(file, format, default_options());
         CHECK(outcomes_equal(outcome, model_of_records(file)));
         return 0;
     }
-    Outcome outcome = read_whole(file, format, (ReadOptions){0});
+    Outcome outcome = read_whole(file, format, default_options());
     bool is_gzip = strcmp(codec->name, "gzip") == 0;
     size_t unpacked_size = is_gzip ? gunzip(file, unpacked) : unzstd(file, unpacked);
     /* A stream needs room for the window that a zstd frame asks for, so it may refuse more. */

@@ -16,21 +16,23 @@ static bool read_as_one_cell(Job *job, Bytes key, void *context) {
     buffer_append_byte(&file, '"');
     Outcome expected = {0};
     outcome_add(&expected, (Access){key, .size = 7, .time = ABSENT});
-    ReadOptions options = {.needs = {NEED_REQUIRED, NEED_OPTIONAL}};
+    ReadOptions options = {&(Description){STYLE_RAW}, {NEED_REQUIRED, NEED_OPTIONAL}};
     CHECK(outcomes_equal(read_whole(buffer_bytes(&file), &format_csv, options), expected));
     return true;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const Column choices[] = {{0}, {.position = 1}, {.position = 3}, {.name = "lbn"}};
+    static const Choice choices[] = {
+        {.count = 0}, {{{.position = 1}}, 1}, {{{.position = 3}}, 1}, {{{.name = "lbn"}}, 1}};
     Bytes text = {data, size};
     uint8_t columns = take_choice(&text);
     uint8_t needs = take_choice(&text);
     if (codec_recognize(text))
         return 0;
-    ReadOptions options = {
-        {choices[columns & 3], choices[columns >> 2 & 3], choices[columns >> 4 & 3]},
-        {(Need)(needs % 3), (Need)(needs / 3 % 3)}};
+    Description description = {
+        STYLE_RAW,
+        .choices = {choices[columns & 3], choices[columns >> 2 & 3], choices[columns >> 4 & 3]}};
+    ReadOptions options = {&description, {(Need)(needs % 3), (Need)(needs / 3 % 3)}};
     read_whole_and_in_pieces(text, columns >> 7 ? &format_tsv : &format_csv, options);
     if (text.size > 0 && !memchr(text.data, '\0', text.size))
         run_trial(read_as_one_cell, text, NULL);

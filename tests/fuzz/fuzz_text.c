@@ -26,15 +26,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Bytes text = {data, size};
     if (codec_recognize(text))
         return 0;
-    Outcome lines = read_whole_and_in_pieces(text, &format_lines, (ReadOptions){0});
+    Outcome lines = read_whole_and_in_pieces(text, &format_lines, default_options());
     CHECK(outcomes_equal(lines, model_of_lines(text)));
 
-    Outcome lirs = read_whole(text, &format_lirs, (ReadOptions){0});
+    Outcome lirs = read_whole(text, &format_lirs, default_options());
     CHECK(lirs.accesses <= lines.accesses);
     CHECK(lirs.is_refused || memchr(data, '*', size) || outcomes_equal(lirs, lines));
 
     /* No line suits both formats. */
-    Outcome arc = read_whole(text, &format_arc, (ReadOptions){0});
+    Outcome arc = read_whole(text, &format_arc, default_options());
     CHECK(arc.accesses == 0 || (lirs.is_refused && lirs.accesses == 0));
     CHECK(arc.is_refused || !lines.is_refused || arc.accesses == ACCESSES_READ_MAX);
     return 0;

@@ -6,12 +6,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-typedef struct Reading {
+typedef struct FileTrial {
     const Format *format;
     ReadOptions options;
     char path[32];
     Outcome outcome;
-} Reading;
+} FileTrial;
 
 void outcome_add(Outcome *outcome, Access access) {
     uint64_t time_bits;
@@ -41,7 +41,7 @@ static void check_access(const Reader *reader) {
 
 static bool read_accesses(Job *job, Bytes unused, void *context) {
     (void)unused;
-    Reading *reading = context;
+    FileTrial *reading = context;
     Reader *reader = trace_file_open(job, reading->path, reading->format, reading->options);
     bool found;
     while (reader && trace_file_next(reader, &found)) {
@@ -56,7 +56,7 @@ static bool read_accesses(Job *job, Bytes unused, void *context) {
 Outcome read_whole(Bytes data, const Format *format, ReadOptions options) {
     int file = memfd_create("trace", 0);
     CHECK(write(file, data.data, data.size) == (ssize_t)data.size);
-    Reading reading = {format, options};
+    FileTrial reading = {format, options};
     snprintf(reading.path, sizeof reading.path, "/proc/self/fd/%d", file);
     reading.outcome.is_refused = !run_trial(read_accesses, data, &reading);
     close(file);

@@ -14,6 +14,11 @@ typedef struct Outcome {
     uint64_t digest;   /* of their keys, sizes and times */
 } Outcome;
 
+static inline ReadOptions default_options(void) {
+    static const Description description = {STYLE_RAW};
+    return (ReadOptions){&description};
+}
+
 void outcome_add(Outcome *outcome, Access access);
 bool outcomes_equal(Outcome a, Outcome b);
 

@@ -7,17 +7,19 @@
 #include "api/source/access_values.h"
 #include "trace/file.h"
 
-enum { PATH, FIRST_COLUMN_CHOICE, FORMAT = FIRST_COLUMN_CHOICE + ROLE_COUNT };
+enum { PATH, KEY_COLUMN, SIZE_COLUMN, TIME_COLUMN, FORMAT };
 enum { N, KEY, SIZE, TIME, FIELDS };
 
 typedef struct Pass {
+    Description description;
     Reader *reader;
     Buffer json;
 } Pass;
 
-static bool argument_column(Call *call, int index, Column *column) {
+static bool argument_column(Call *call, int index, Choice *choice) {
     if (!argument_given(call, index))
         return true;
+    Column *column = &choice->columns[choice->count++];
     Number number;
     if (value_number(call->argv[index], &number)) {
         column->position = number.is_whole && number.integer > 0 ? (uint64_t)number.integer : 0;
@@ -27,62 +29,45 @@ static bool argument_column(Call *call, int index, Column *column) {
         if (bytes_trim(bytes_of_text(column->name)).size == 0)
             column->name = NULL;
     }
-    return column_is_chosen(*column) ||
+    return column->name || column->position > 0 ||
            argument_refuse(call, index, "a column's name or its position from 1");
-}
-
-static bool argument_format(Call *call, const Format **format) {
-    const char *names[FORMAT_COUNT];
-    for (int i = 0; i < FORMAT_COUNT; i++)
-        names[i] = trace_formats[i]->name;
-    int choice = -1;
-    if (!argument_choice(call, FORMAT, names, FORMAT_COUNT, &choice))
-        return false;
-    *format = choice < 0 ? NULL : trace_formats[choice];
-    return true;
 }
 
 static bool start(Call *call, void *state, uint64_t *rows) {
     (void)rows;
     Pass *pass = state;
+    Description *description = &pass->description;
     const char *path = NULL;
-    const Format *format;
-    ReadOptions options = {.needs = {NEED_OPTIONAL, NEED_OPTIONAL}};
-    if (!argument_text(call, PATH, &path) || !argument_format(call, &format))
+    if (!argument_text(call, PATH, &path) || !argument_text(call, FORMAT, &description->format))
         return false;
-    for (int role = 0; role < ROLE_COUNT; role++)
-        if (!argument_column(call, FIRST_COLUMN_CHOICE + role, &options.columns[role]))
+    const Format *format = NULL;
+    if (description->format && !(format = trace_format_named(&call->job, description->format)))
+        return false;
+    description->style = STYLE_RAW;
+    for (int role = ROLE_KEY; role <= ROLE_TIME; role++)
+        if (!argument_column(call, KEY_COLUMN + role, &description->choices[role]))
             return false;
+    ReadOptions options = {description, {NEED_OPTIONAL, NEED_OPTIONAL}};
     pass->json = (Buffer){.job = &call->job};
     pass->reader = trace_file_open(&call->job, path, format, options);
     return pass->reader != NULL;
 }
 
+/* Of a log, only the reads are given. */
 static bool next(Call *call, void *state, uint64_t row, bool *has_row) {
     (void)call, (void)row;
-    return trace_file_next(((Pass *)state)->reader, has_row);
-}
-
-static void append_json_string(Buffer *json, Bytes text) {
-    buffer_append_byte(json, '"');
-    size_t plain = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t byte = text.data[i];
-        if (byte >= ' ' && byte != '"' && byte != '\\')
-            continue;
-        buffer_append(json, (Bytes){text.data + plain, i - plain});
-        buffer_printf(json, byte < ' ' ? "\\u%04x" : "\\%c", byte);
-        plain = i + 1;
-    }
-    buffer_append(json, bytes_after(text, plain));
-    buffer_append_byte(json, '"');
+    Reader *reader = ((Pass *)state)->reader;
+    while (trace_file_next(reader, has_row))
+        if (!*has_row || op_is_read(reader->access.op))
+            return true;
+    return false;
 }
 
 static bool result_fields(Call *call, const Reader *reader, Buffer *json) {
     json->size = 0;
     for (size_t i = 0; i < reader->cell_count; i++) {
         buffer_append_byte(json, i == 0 ? '[' : ',');
-        append_json_string(json, reader->cells[i]);
+        buffer_append_json_string(json, reader->cells[i]);
     }
     buffer_append_byte(json, ']');
     return result_json(call, json);
@@ -104,6 +89,7 @@ static const TableFunction function = {
     {"trace_file", {"path", "key_column", "size_column", "time_column", "format"}, 1},
     {"n INTEGER", "key TEXT", "size INTEGER", "time NUMERIC", "fields TEXT"},
     .is_ordered = true,
+    .is_numbered = true,
     .state_size = sizeof(Pass),
     .start = start,
     .next = next,

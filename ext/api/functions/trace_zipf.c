@@ -54,6 +54,7 @@ static const TableFunction function = {
     {"n INTEGER", "key TEXT"},
     .is_pure = true,
     .is_ordered = true,
+    .is_numbered = true,
     .state_size = sizeof(Generator),
     .start = start,
     .next = next,

@@ -55,7 +55,7 @@ static bool survey_row(Splitter *splitter, const char *name, uint8_t usual, Surv
 }
 
 static const char *column_name(const Reader *reader, Role role) {
-    const char *chosen = reader->options.columns[role].name;
+    const char *chosen = reader->options.description->choices[role].columns[0].name;
     return chosen ? chosen : role_name(role);
 }
 
@@ -94,7 +94,7 @@ static bool seek_header(Reader *reader, Splitter *splitter, Role role, uint8_t u
                     "the column's name, or its position if there is no header, in %s",
                     input->name.text, bytes_quote(bytes_of_text(name)).text,
                     has_row ? " among its first 1,000 rows" : "", likeliest.line,
-                    likeliest.text.text, role_option(role));
+                    likeliest.text.text, description_option(reader->options.description, role));
 }
 
 /* A separator scores 2 for each row, from the first on, that it cuts into the same number of cells,
@@ -148,24 +148,25 @@ static bool infer_separator(Input *input, Splitter *splitter, uint64_t min_cells
 }
 
 /* Columns keep their default names unless the user has given positions only: ROLE_COUNT. */
-static Role first_named_role(const Column *columns) {
-    if (!column_is_chosen(columns[ROLE_KEY]))
+static Role first_named_role(const Choice *columns) {
+    if (columns[ROLE_KEY].count == 0)
         return ROLE_KEY;
     Role role = 0;
-    while (role < ROLE_COUNT && !columns[role].name)
+    while (role < ROLE_COUNT && !columns[role].columns[0].name)
         role++;
     return role;
 }
 
 static bool place_column(Reader *reader, const Row *row, Role role, Layout *layout) {
     Need need = reader_need(reader, role);
-    Column column = reader->options.columns[role];
+    Column column = reader->options.description->choices[role].columns[0];
     const char *name = column_name(reader, role);
     uint64_t position = column.position;
     if (position > row->count)
         return text_fail(reader->input, layout->line,
                          "has no column %" PRIu64 ": it is %s; change %s", position,
-                         bytes_quote(row->source.text).text, role_option(role));
+                         bytes_quote(row->source.text).text,
+                         description_option(reader->options.description, role));
     if (position == 0 && layout->header.size > 0 && need != NEED_IGNORED) {
         position = find_name(row, name, 0);
         if (position > 0 && find_name(row, name, position) > 0)
@@ -178,7 +179,7 @@ static bool place_column(Reader *reader, const Row *row, Role role, Layout *layo
            text_fail(reader->input, layout->line,
                      "has no column called %s: it is %s; put the right name in %s",
                      bytes_quote(bytes_of_text(name)).text, bytes_quote(row->source.text).text,
-                     role_option(role));
+                     description_option(reader->options.description, role));
 }
 
 static bool read_first_row(Reader *reader, Splitter *splitter, bool is_header, Layout *layout) {
@@ -205,7 +206,7 @@ static bool read_first_row(Reader *reader, Splitter *splitter, bool is_header, L
 
 bool layout_find(Reader *reader, Splitter *splitter, uint8_t usual, Layout *layout) {
     Input *input = reader->input;
-    const Column *columns = reader->options.columns;
+    const Choice *columns = reader->options.description->choices;
     *layout = (Layout){.separator = usual, .header = {.job = input->job}};
     bool has_row;
     if (!skip_empty_rows(input, splitter, &has_row))
@@ -216,7 +217,7 @@ bool layout_find(Reader *reader, Splitter *splitter, uint8_t usual, Layout *layo
     bool has_header = named < ROLE_COUNT;
     uint64_t min_cells = 2;
     for (int role = 0; role < ROLE_COUNT; role++)
-        min_cells = max_u64(min_cells, columns[role].position);
+        min_cells = max_u64(min_cells, columns[role].columns[0].position);
     return (has_header ? seek_header(reader, splitter, named, usual, &layout->separator)
                        : infer_separator(input, splitter, min_cells, usual, &layout->separator)) &&
            read_first_row(reader, splitter, has_header, layout);

@@ -2,10 +2,15 @@
 #ifndef LRUBLOOM_TRACE_FORMATS_FORMAT_H
 #define LRUBLOOM_TRACE_FORMATS_FORMAT_H
 
+#include "trace/description.h"
 #include "trace/formats/fields.h"
-#include "trace/formats/options.h"
 #include "trace/input/input.h"
 #include "trace/reading.h"
+
+typedef struct ReadOptions {
+    const Description *description; /* its files, format, drop_query and order are the caller's */
+    Needs needs;
+} ReadOptions;
 
 typedef struct Reader {
     Input *input;
@@ -26,11 +31,6 @@ typedef struct Reader {
     uint64_t first_unreadable_line;
     Quoted first_unreadable;
 } Reader;
-
-static inline Need reader_need(const Reader *reader, Role role) {
-    Needs needs = reader->options.needs;
-    return role == ROLE_KEY ? NEED_REQUIRED : role == ROLE_SIZE ? needs.size : needs.time;
-}
 
 static inline void reader_set_numeric_key(Reader *reader, uint64_t key) {
     char *end = reader->digits + sizeof reader->digits;
@@ -55,6 +55,16 @@ typedef struct Format {
     bool (*next)(Reader *reader, bool *found);
     void (*list_fields)(Reader *reader, Fields *fields); /* of the latest row; may be NULL */
 } Format;
+
+/* Whether only its key, size and time are read, as they stand. See Style. */
+static inline bool reader_is_plain(const Reader *reader) {
+    return reader->options.description->style != STYLE_DESCRIBED && !reader->format->is_log;
+}
+
+static inline Need reader_need(const Reader *reader, Role role) {
+    return description_need(reader->options.description, reader_is_plain(reader),
+                            reader->options.needs, role);
+}
 
 extern const Format format_lines, format_csv, format_tsv, format_oracle_general, format_arc,
     format_lirs;
