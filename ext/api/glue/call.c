@@ -19,7 +19,9 @@ static int describe_failure(Call *call, char **message) {
                                is_interrupted ? "interrupted" : job->message);
     if (!*message)
         return SQLITE_NOMEM;
-    return is_interrupted ? SQLITE_INTERRUPT : SQLITE_ERROR;
+    if (is_interrupted)
+        return SQLITE_INTERRUPT;
+    return call->inner_code ? call->inner_code : SQLITE_ERROR;
 }
 
 void call_report_to_context(Call *call, sqlite3_context *context) {
@@ -37,4 +39,12 @@ void call_report_to_context(Call *call, sqlite3_context *context) {
 int call_report_to_table(Call *call, sqlite3_vtab *table) {
     sqlite3_free(table->zErrMsg);
     return describe_failure(call, &table->zErrMsg);
+}
+
+int cursor_allocate(size_t size, sqlite3_vtab_cursor **cursor) {
+    *cursor = sqlite3_malloc64(size);
+    if (!*cursor)
+        return SQLITE_NOMEM;
+    memset(*cursor, 0, size);
+    return SQLITE_OK;
 }

@@ -17,6 +17,9 @@ typedef struct Call {
     Connection *connection;
     const Signature *signature;
     sqlite3_context *context; /* where a result goes */
+    struct RowStore *store;   /* where it goes instead, if not NULL */
+    int inner_code;           /* of a failed statement of the call's own, or 0 */
+    uint32_t unread_columns;  /* of a table function; see table_reads_column() */
     int argc;
     sqlite3_value **argv; /* in a table function, NULL for each argument left out */
 } Call;
@@ -28,11 +31,16 @@ static inline void call_begin(Call *call, Connection *connection, const Signatur
     job_begin(&call->job, &connection->host);
     call->connection = connection;
     call->signature = signature;
+    call->store = NULL;
+    call->inner_code = 0;
 }
 
 /* Hand the job's failure to SQLite, behind the function's name. The second returns the code that
  * a virtual table's method should. */
 void call_report_to_context(Call *call, sqlite3_context *context);
 int call_report_to_table(Call *call, sqlite3_vtab *table);
+
+/* The body of an xOpen: a cursor of zeros, for sqlite3_free(). Returns an SQLite code. */
+int cursor_allocate(size_t size, sqlite3_vtab_cursor **cursor);
 
 #endif

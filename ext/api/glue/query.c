@@ -16,6 +16,9 @@ static bool fail_as_sqlite_did(Query *query, int code) {
         return job_out_of_memory(job);
     if (code == SQLITE_INTERRUPT)
         job_record_status(job, STATUS_INTERRUPTED);
+    /* A program retries on SQLITE_BUSY, for one, so the code must reach it. */
+    if (job_ok(job))
+        query->call->inner_code = code;
     if (connection->is_too_deep)
         return job_fail(job,
                         "%s is nested more than %d deep; check for a view or query that names "

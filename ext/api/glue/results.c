@@ -1,5 +1,6 @@
 #include "api/glue/results.h"
 
+#include "api/glue/arguments.h"
 #include "base/memory.h"
 
 #include <inttypes.h>
@@ -10,12 +11,16 @@ static const char *data_or_empty(Bytes bytes) {
 }
 
 bool result_text(Call *call, Bytes text) {
+    if (call->store)
+        return row_store_write(call->store, SQLITE_TEXT, text.data, text.size);
     sqlite3_result_text64(call->context, data_or_empty(text), text.size, SQLITE_TRANSIENT,
                           SQLITE_UTF8);
     return true;
 }
 
 bool result_blob(Call *call, Bytes blob) {
+    if (call->store)
+        return row_store_write(call->store, SQLITE_BLOB, blob.data, blob.size);
     sqlite3_result_blob64(call->context, data_or_empty(blob), blob.size, SQLITE_TRANSIENT);
     return true;
 }
@@ -24,10 +29,31 @@ bool result_key(Call *call, Bytes key, bool is_blob) {
     return is_blob ? result_blob(call, key) : result_text(call, key);
 }
 
+bool result_value(Call *call, sqlite3_value *value) {
+    if (!call->store) {
+        sqlite3_result_value(call->context, value);
+        return true;
+    }
+    int type = sqlite3_value_type(value);
+    switch (type) {
+    case SQLITE_NULL: return true;
+    case SQLITE_INTEGER: return result_integer(call, sqlite3_value_int64(value));
+    case SQLITE_FLOAT: return result_real(call, sqlite3_value_double(value));
+    default: break;
+    }
+    Bytes bytes = value_bytes(value);
+    return bytes.data ? result_key(call, bytes, type == SQLITE_BLOB)
+                      : job_out_of_memory(&call->job);
+}
+
 bool result_json(Call *call, const Buffer *json) {
-    if (!job_ok(&call->job))
-        return false;
-    result_text(call, buffer_bytes(json));
+    return job_ok(&call->job) && result_json_text(call, buffer_bytes(json));
+}
+
+bool result_json_text(Call *call, Bytes json) {
+    if (call->store)
+        return row_store_write(call->store, STORED_JSON, json.data, json.size);
+    result_text(call, json);
     sqlite3_result_subtype(call->context, 'J');
     return true;
 }

@@ -3,10 +3,11 @@
 #ifndef LRUBLOOM_API_GLUE_RESULTS_H
 #define LRUBLOOM_API_GLUE_RESULTS_H
 
-#include "api/glue/call.h"
-#include "base/buffer.h"
+#include "api/glue/row_store.h"
 
 static inline bool result_integer(Call *call, int64_t integer) {
+    if (call->store)
+        return row_store_write(call->store, SQLITE_INTEGER, &integer, sizeof integer);
     sqlite3_result_int64(call->context, integer);
     return true;
 }
@@ -16,6 +17,8 @@ static inline bool result_count(Call *call, uint64_t count) {
 }
 
 static inline bool result_real(Call *call, double real) {
+    if (call->store)
+        return row_store_write(call->store, SQLITE_FLOAT, &real, sizeof real);
     sqlite3_result_double(call->context, real);
     return true;
 }
@@ -25,10 +28,7 @@ static inline bool result_rate(Call *call, uint64_t part, uint64_t whole) {
     return whole == 0 || result_real(call, (double)part / (double)whole);
 }
 
-static inline bool result_value(Call *call, sqlite3_value *value) {
-    sqlite3_result_value(call->context, value);
-    return true;
-}
+bool result_value(Call *call, sqlite3_value *value);
 
 /* These copy their bytes. */
 bool result_text(Call *call, Bytes text);
@@ -37,6 +37,7 @@ bool result_key(Call *call, Bytes key, bool is_blob);
 
 /* Text that SQLite's JSON functions will nest rather than quote. Fails if an append did. */
 bool result_json(Call *call, const Buffer *json);
+bool result_json_text(Call *call, Bytes json);
 
 /* Gives SQLite a block of the job's memory without copying it. */
 bool result_blob_handed_over(Call *call, void *block, size_t size);

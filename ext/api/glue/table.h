@@ -23,6 +23,7 @@ typedef struct TableFunction {
     /* `WHERE column = value` may supply this argument when it is left out. Unused if 0. */
     int implied_argument;
     int implying_column;
+    const char *implied_default; /* the value that leaving it out stands for */
 
     size_t state_size;
 
@@ -36,6 +37,11 @@ typedef struct TableFunction {
     /* Sets the call's result to one value of the row. */
     bool (*column)(Call *call, void *state, uint64_t row, int column);
 } TableFunction;
+
+/* False for a hidden column that the statement never reads, which `start` need not prepare. */
+static inline bool table_reads_column(const Call *call, int column) {
+    return !(call->unread_columns >> column & 1);
+}
 
 /* Returns an SQLite code. */
 int table_register(Connection *connection, const TableFunction *function);
