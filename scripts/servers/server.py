@@ -122,6 +122,7 @@ class Drive(NamedTuple):
     hit_rate: float
     trace: list[Request]  # with the times at which they were really sent
     lag: float  # the furthest that the client fell behind, in seconds
+    start: int  # the Unix time of the trace's time 0
 
 
 def drive(server: Server, requests: Iterable[Request]) -> Drive:
@@ -147,4 +148,4 @@ def drive(server: Server, requests: Iterable[Request]) -> Drive:
             server.delete(request)
         trace.append(Request(now, *request[1:]))
         lag = max(lag, now - request.time)
-    return Drive(hits / reads, trace, lag)
+    return Drive(hits / reads, trace, lag, start)

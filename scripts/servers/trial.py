@@ -48,6 +48,7 @@ class Result(NamedTuple):
     hit_rate: float
     used_bytes: int
     lag: float
+    start: int = 0  # the Unix time; Redis's LFU counters decay when the wall clock's minute turns
 
 
 def run_trial(trial: Trial, reuse: bool) -> Result:
@@ -59,9 +60,10 @@ def run_trial(trial: Trial, reuse: bool) -> Result:
     saved.unlink(missing_ok=True)
     settings = trial.settings or trial.server.settings_for(trial.cache, trial.capacity)
     with trial.server(settings, trial.log if trial.logged else None) as server:
-        hit_rate, trace, lag = drive(server, trial.workload.requests())
-        result = Result(server.version(), round(hit_rate, 5), server.used_bytes(), round(lag, 2))
-    write_trace(trial.trace, trace)
+        hit_rate, trace, lag, start = drive(server, trial.workload.requests())
+        result = Result(server.version(), round(hit_rate, 5), server.used_bytes(), round(lag, 2),
+                        start)
+    write_trace(trial.trace, trace, start)
     saved.write_text(json.dumps(result))
     return result
 
@@ -78,5 +80,5 @@ def read_recording(name: str) -> dict[str, Result]:
     """The results in tests/fixtures/servers/NAME.csv, by the trial's name."""
     with (RECORDINGS / f"{name}.csv").open(newline="") as file:
         return {row["trial"]: Result(row["version"], float(row["hit_rate"]),
-                                     int(row["used_bytes"]), float(row["lag"]))
+                                     int(row["used_bytes"]), float(row["lag"]), int(row["start"]))
                 for row in csv.DictReader(file)}

@@ -52,8 +52,9 @@ class Workload:
             yield Request(n / self.rate, op, f"k{key:0{self.key_length - 1}}", *values[key])
 
 
-def write_trace(path: Path, requests: Iterable[Request]) -> None:
-    """Writes a CSV file that lrubloom reads as {"file": path}."""
+def write_trace(path: Path, requests: Iterable[Request], start: int = 0) -> None:
+    """Writes a CSV file that lrubloom reads as {"file": path}. `start` is added to the times."""
     with path.open("w") as file:
         file.write("time,op,key,size,ttl\n")
-        file.writelines("%.4f,%s,%s,%d,%d\n" % request for request in requests)
+        file.writelines(f"{start + time:.4f},{op},{key},{size},{ttl}\n"
+                        for time, op, key, size, ttl in requests)
