@@ -45,6 +45,15 @@ int table_close(sqlite3_vtab_cursor *base) {
     return SQLITE_OK;
 }
 
+static bool refuse_missing(Call *call, int argument) {
+    bool may_be_lost = argument == 0 && sqlite3_libversion_number() / 1000 == 3040;
+    return job_fail(&call->job, "%s is missing; pass it as argument %d%s",
+                    call->signature->arguments[argument], argument + 1,
+                    may_be_lost ? ", or if this is the right of a RIGHT JOIN, where SQLite 3.40 "
+                                  "loses arguments, swap the sides"
+                                : "");
+}
+
 static bool start_pass(Cursor *cursor, int plan, sqlite3_value **argv, bool is_stored) {
     const Table *table = table_of(cursor);
     const TableFunction *function = table->function;
@@ -61,8 +70,7 @@ static bool start_pass(Cursor *cursor, int plan, sqlite3_value **argv, bool is_s
             if (!pass->arguments[i])
                 return job_out_of_memory(&call->job);
         } else if (i < function->signature.required) {
-            return job_fail(&call->job, "%s is missing; pass it as argument %d",
-                            function->signature.arguments[i], i + 1);
+            return refuse_missing(call, i);
         } else if (i > 0 && i == function->implied_argument &&
                    !plan_check_cross_joins(call, function)) {
             return false;

@@ -1,12 +1,12 @@
 /* Steers SQLite's planner to a plan that passes every argument which the query gives. */
 #include "api/glue/table_module.h"
 
-/* A pass is dear, which keeps it in a join's outer loop. A plan that lacks an argument is dearer
- * but is not refused, since another join order, or each arm of an OR, may have it. */
+/* A pass is dear, which keeps it in a join's outer loop. Less dear is one that takes its implied
+ * argument, so that an OR's arms, each with its own, beat a single pass with the default. A plan
+ * that lacks an argument is not refused, since another join order, or each arm, may have it. */
 static const double COST_OF_PASS = 1e9;
-static const double COST_OF_IMPLYING_ARM = 1e10;
-static const double COST_WITHOUT_IMPLIED = 1e15;
-static const double COST_WITHOUT_REQUIRED = 1e50;
+static const double COST_WITH_IMPLIED = 1e7;
+static const double COST_OF_LACKING = 1e50;
 
 /* Shown by EXPLAIN QUERY PLAN for a plan that leaves out the implied argument. */
 static const char DEFAULT_LABEL[] = "lrubloom default";
@@ -51,15 +51,17 @@ static bool lacks_implied(const TableFunction *function, int plan) {
     return function->implied_argument > 0 && !plan_has(plan, function->implied_argument);
 }
 
-static double cost_of(const TableFunction *function, int plan) {
+static double cost_of(const TableFunction *function, const sqlite3_index_info *info) {
+    int plan = info->idxNum;
     int required = (1 << function->signature.required) - 1;
+    int implying = function->implied_argument > 0 ? find_equality(info, function->implying_column)
+                                                  : NOT_CONSTRAINED;
     /* SQLite 3.40 costs an OR's arms without the arguments outside it, yet passes them later. */
-    if (function->implied_argument > 0 && plan == 1 << function->implied_argument)
-        return COST_OF_IMPLYING_ARM;
-    if ((plan & required) != required)
-        return COST_WITHOUT_REQUIRED;
-    if (lacks_implied(function, plan))
-        return COST_WITHOUT_IMPLIED;
+    bool is_complete = (plan & required) == required || (implying >= 0 && !(plan & required));
+    if (!is_complete || (implying == NOT_USABLE_YET && lacks_implied(function, plan)))
+        return COST_OF_LACKING;
+    if (implying >= 0 && info->aConstraintUsage[implying].argvIndex > 0)
+        return COST_WITH_IMPLIED;
     /* Lookups must beat repeated passes, but not a single pass in the outer loop. */
     return plan & PLAN_LOOKUP ? COST_OF_PASS / 2 : COST_OF_PASS;
 }
@@ -80,7 +82,7 @@ int table_best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
         pass_value(info, number, PLAN_LOOKUP, true);
     if (lacks_implied(function, info->idxNum))
         info->idxStr = (char *)DEFAULT_LABEL;
-    info->estimatedCost = cost_of(function, info->idxNum);
+    info->estimatedCost = cost_of(function, info);
     info->estimatedRows = number >= 0 ? 1 : 100;
     uint64_t hidden_read = info->colUsed >> (table_guard_column(table) + 1);
     info->idxNum |= (int)(hidden_read % (1 << COLUMNS_MAX)) << PLAN_HIDDEN_SHIFT;
