@@ -42,7 +42,9 @@ size_t bytes_printable_size(Bytes bytes) {
         point = point << 6 | (bytes.data[i] & 0x3fU);
     }
     bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
-    return point >= smallest[size] && point <= 0x10ffff && !is_surrogate ? size : 0;
+    /* Line separators and bidirectional controls would rearrange the text around them. */
+    bool is_layout = (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+    return point >= smallest[size] && point <= 0x10ffff && !is_surrogate && !is_layout ? size : 0;
 }
 
 Quoted bytes_quote(Bytes bytes) {

@@ -108,7 +108,7 @@ static void poll_host(Job *root) {
     if (root->host->interrupted && root->host->interrupted(root->host))
         job_record_status(root, STATUS_INTERRUPTED);
     else if (root->host->progress)
-        progress_draw(&root->progress, now);
+        progress_draw(&root->progress, (ProgressPlace)root->host->progress, now);
 }
 
 bool job_advance(Job *job, uint64_t amount) {

@@ -17,7 +17,7 @@
 typedef struct Host {
     uint64_t threads;
     uint64_t memory;                        /* the budget of a job and its children, in bytes */
-    uint64_t progress;                      /* 1 to show a bar */
+    uint64_t progress;                      /* a ProgressPlace */
     bool (*interrupted)(struct Host *host); /* may be NULL; called on the host's thread only */
 } Host;
 

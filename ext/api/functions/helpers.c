@@ -49,7 +49,7 @@ static bool config(Call *call) {
     switch (setting) {
     case THREADS: return configure(call, &host->threads, 1, THREADS_MAX);
     case MEMORY: return configure(call, &host->memory, MEMORY_MIN, INT64_MAX);
-    default: return configure(call, &host->progress, 0, 1);
+    default: return configure(call, &host->progress, PROGRESS_NOWHERE, PROGRESS_ON_TTY);
     }
 }
 
