@@ -41,6 +41,7 @@ find_package(SQLite3 REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_library(JANSSON_LIBRARY jansson REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ext/*.c)
@@ -49,8 +50,17 @@ list(APPEND api_sources "${PROJECT_SOURCE_DIR}/ext/lrubloom.c")
 file(GLOB command_sources CONFIGURE_DEPENDS ext/command/*.c)
 list(REMOVE_ITEM core_sources ${api_sources} ${command_sources})
 
+# The one C++ file needs no C++ runtime, so the C compiler's driver builds it and links it.
+add_library(json_events OBJECT ext/trace/input/json_events.cpp)
+set_source_files_properties(ext/trace/input/json_events.cpp PROPERTIES LANGUAGE C)
+set_property(TARGET json_events PROPERTY C_STANDARD)
+set_property(TARGET json_events PROPERTY C_EXTENSIONS)
+target_compile_options(json_events PRIVATE -std=c++17 -fno-exceptions -fno-rtti)
+target_include_directories(json_events PRIVATE ext)
+target_include_directories(json_events SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+
 # The core knows nothing of SQLite.
-add_library(core STATIC ${core_sources})
+add_library(core STATIC ${core_sources} $<TARGET_OBJECTS:json_events>)
 target_include_directories(core PUBLIC ext ${XXHASH_INCLUDE_DIR})
 target_link_libraries(core PUBLIC Threads::Threads OpenSSL::Crypto ZLIB::ZLIB ${ZSTD_LIBRARY}
                                   BZip2::BZip2 LibLZMA::LibLZMA ${JANSSON_LIBRARY} ${CSV_LIBRARY} m)
