@@ -1,52 +1,12 @@
-"""lru_cache and lru_get: the rules of get and put, against a model."""
+"""lru_cache and its functions, case by case."""
 
-import random
+import time
 
 from harness import SqlTest, literal, main
-from model_live import Cache
+from model_live import POLICIES
 
 VALUES = [0, 0.0, "", b"", None, 1, -1, 2**63 - 1, -2**63, 0.1, 1.0, 1e308, "0", "007", "é☃",
           "it's", b"\0", b"\xff\0a", "x" * 300]
-KEYS = ["", "007", "7", 7, 7.0, b"7", 42, "42", 42.0, "42.0", 0.5, "0.5", "a", "A", b"a", "a ",
-        "é", "e\u0301", "a,b|c", "'", b"\xff", *(f"k{n}" for n in range(60))]
-
-
-def typed(rows):
-    """Python holds 0 equal to 0.0."""
-    return [[(type(value), value) for value in row] for row in rows]
-
-
-def random_step(chance, model):
-    """Applies an operation to the model, and returns its SQL and the rows that it should give."""
-    key, other, value = chance.choice(KEYS), chance.choice(KEYS), chance.choice(VALUES)
-    k, v = literal(key), literal(value)
-    kind = chance.choices(["get", "put", "add", "peek", "delete", "update", "rekey", "list"],
-                          [30, 40, 5, 5, 5, 5, 3, 3])[0]
-    if kind == "get":
-        return f"SELECT lru_get('c', {k})", [(model.get(key),)]
-    if kind == "put":
-        model.put(key, value)
-        return f"INSERT INTO c(key, value) VALUES ({k}, {v})", []
-    if kind == "add":
-        if key not in model:
-            model.put(key, value)
-        return f"INSERT OR IGNORE INTO c VALUES ({k}, {v})", []
-    if kind == "peek":
-        return f"SELECT count(*) FROM c WHERE key = {k}", [(int(key in model),)]
-    if kind == "delete":
-        model.delete(key)
-        return f"DELETE FROM c WHERE key = {k}", []
-    if kind == "update":
-        if key in model:
-            model.put(key, value)
-        return f"UPDATE c SET value = {v} WHERE key = {k}", []
-    if kind == "rekey" and other not in model:
-        if key in model:
-            model.delete(key)
-            model.put(other, value)
-        return f"UPDATE c SET key = {literal(other)}, value = {v} WHERE key = {k}", []
-    rows = model.rows()
-    return "SELECT key, value FROM c; SELECT count(*) FROM c", [*rows, (len(rows),)]
 
 
 class LiveCache(SqlTest):
@@ -58,29 +18,57 @@ class LiveCache(SqlTest):
     def keys(self):
         return "".join(self.db.column("SELECT key FROM c"))
 
-    def test_random_operations_match_the_model(self):
-        for policy in "lru", "fifo":
-            for capacity in 0, 1, 2, 7, 40, 1000:
-                with self.subTest(policy=policy, capacity=capacity):
-                    chance, model = random.Random(capacity), Cache(capacity, policy)
-                    self.create(f"capacity={capacity}, policy={policy}")
-                    steps = [random_step(chance, model) for _ in range(4000)]
-                    rows = self.db.rows(";\n".join(sql for sql, _ in steps))
-                    self.assertEqual(typed(rows), typed(r for _, due in steps for r in due))
+    def stats(self, columns):
+        return self.db.row(f"SELECT {columns} FROM lru_cache_stats('c')")
 
-    def test_a_replay_in_one_statement_misses_as_the_model_does(self):
-        trace = self.db.column("SELECT key FROM trace_zipf(20000, 3000)")
-        for policy in "lru", "fifo":
-            model, misses = Cache(500, policy), 0
-            for n, key in enumerate(trace, 1):
-                if model.get(key) is None:
-                    misses += 1
-                    model.put(key, n)
-            self.create(f"500, {policy}")
-            self.assertEqual(self.db.value("""INSERT INTO c SELECT key, n
-                FROM trace_zipf(20000, 3000) WHERE lru_get('c', key) IS NULL;
-                SELECT changes()"""), misses)
-            self.assertEqual(self.db.rows("SELECT * FROM c"), model.rows())
+    def test_hits_equal_those_of_a_replay(self):
+        self.db.text("""CREATE TABLE t AS SELECT key, 5 + abs(key * 7919 % 400) AS size
+                        FROM trace_zipf(20000, 3000)""")
+        for policy in POLICIES:
+            for capacity in 0, 1, 9, 500, "300B", "50kB":
+                with self.subTest(policy=policy, capacity=capacity):
+                    self.create(f"{capacity!r}, {policy}")
+                    misses = self.db.value("""INSERT INTO c SELECT key, zeroblob(size - length(key))
+                        FROM t WHERE lru_get('c', key) IS NULL; SELECT changes()""")
+                    due = self.db.row("SELECT hits, misses, evictions FROM lru_replay('t', {}, {})",
+                                      capacity, policy)
+                    self.assertEqual(self.stats("hits, misses, evictions"), due)
+                    self.assertEqual(misses, due[1])
+
+    def test_entries_expire_however_they_are_looked_for(self):
+        looks = {"SELECT lru_get('{}', 'a') NOT NULL", "SELECT count(*) FROM {}",
+                 "SELECT count(*) FROM {} WHERE key = 'a'", "SELECT lru_delete('{}', 'a')",
+                 "SELECT entries FROM lru_cache_stats('{}')",
+                 "INSERT OR IGNORE INTO {} VALUES ('a', 2); SELECT 1 - changes()"}
+        for n in range(len(looks)):
+            for name, ttl in (f"brief{n}", 0.01), (f"lasting{n}", 1e6):
+                self.db.text(f"""CREATE VIRTUAL TABLE {name} USING lru_cache(5, ttl={ttl});
+                                 INSERT INTO {name} VALUES ('a', 1)""")
+        time.sleep(0.02)
+        for n, look in enumerate(looks):
+            self.assertEqual(self.db.value(look.format(f"brief{n}")), 0, look)
+            self.assertEqual(self.db.value(look.format(f"lasting{n}")), 1, look)
+        self.create("5, ttl=0.01", "abc")
+        time.sleep(0.02)
+        self.assertEqual(self.stats("*"), (0, 0, 0, 0, 0, 3))
+
+    def test_a_real_number_in_a_list_is_its_key_and_text_is_text(self):
+        self.create("9", ["42", "43.0", "100"])
+        self.db.table("texts", ["42.0", "43.0"])
+        self.db.text(".parameter set @real 42.0\n.parameter set @text \"'43.0'\"")
+        for condition, keys in [("IN (42.0, 43.0)", ["42"]), ("IN ('42.0', '43.0')", ["43.0"]),
+                                ("IN (@real, @text)", ["42", "43.0"]), ("IN texts", ["43.0"]),
+                                ("IN (4.20E+1, 1e2) /* it's '42.0' */", ["100", "42"]),
+                                ("IN ('42.0', 'x') -- 42.0\n", []),
+                                ("NOT IN (42, 100)", ["43.0"]), ("> 42", ["43.0"])]:
+            self.assertEqual(self.db.column(f"SELECT key FROM c WHERE key {condition} ORDER BY 1"),
+                             keys, condition)
+
+    def test_a_scan_that_ends_late_is_copied_for_a_newer_one(self):
+        self.create("9", "abc")
+        self.assertEqual(self.db.rows("""SELECT key, lru_delete('c', 'b'),
+            (SELECT count(*) FROM c AS later WHERE later.key > c.key) FROM c"""),
+                         [("a", 1, 1), ("b", 0, 1), ("c", 0, 0)])
 
     def test_values_come_back_bit_for_bit(self):
         for encoding in "UTF-8", "UTF-16be":
@@ -105,6 +93,8 @@ class LiveCache(SqlTest):
         self.db.text("INSERT INTO c VALUES (NULL, 1); DELETE FROM c WHERE key = NULL")
         self.assertIsNone(self.db.value("SELECT lru_get('c', NULL)"))
         self.assertEqual(self.db.rows("SELECT * FROM c WHERE key = (SELECT NULL)"), [])
+        self.assertEqual(self.db.row("SELECT lru_put('c', NULL, 1), lru_delete('c', NULL)"), (1, 0))
+        self.assertEqual(self.db.value("UPDATE OR IGNORE c SET key = NULL; SELECT changes()"), 0)
         self.assertFails("UPDATE c SET key = NULL", "lru_cache: a key cannot be set to NULL")
         self.assertEqual(self.db.column("SELECT key FROM c"), ["", "a"])
 
@@ -132,7 +122,12 @@ class LiveCache(SqlTest):
     def test_lookups(self):
         self.create("capacity=9", ["a", "B", "7"])
         for condition, keys in [("key IN ('a', 7, 'z')", ["7", "a"]), ("key > 'B'", ["a"]),
-                                ("key = 'b' COLLATE NOCASE", ["B"]), ("value = 'A'", ["a"]),
+                                ("key = 'b' COLLATE NOCASE", ["B"]), ("key <> NULL", []),
+                                ("key <> 'b' COLLATE NOCASE", ["7", "a"]),
+                                ("key IN ('a', 'B') AND key IN (7, 'a')", ["a"]),
+                                ("key IS NOT NULL", ["7", "B", "a"]), ("key IS NULL", []),
+                                ("key COLLATE NOCASE IN ('A', 'a', 'b')", ["B", "a"]),
+                                ("value = 'A'", ["a"]),
                                 ("key = 'a' OR key = 'B' OR value = 'A'", ["B", "a"])]:
             self.assertEqual(self.db.column(f"SELECT key FROM c WHERE {condition} ORDER BY 1"),
                              keys)
@@ -168,7 +163,8 @@ class LiveCache(SqlTest):
                                 ("capacity='10%'", "number of entries"), ("capacity=", "not ''"),
                                 ("3, policy=lur", "unknown policy 'lur'; choose from lru, fifo"),
                                 ("size=3", "unknown argument 'size=3'"),
-                                ("3, lru, 4", "unknown argument '4'"),
+                                ("3, lru, 4, 5", "unknown argument '5'"), ("'3 apples'", "'64MB'"),
+                                ("3, ttl=0", "above 0, not '0'"), ("3, ttl='5m'", "seconds"),
                                 ("3, capacity=4", "repeated argument 'capacity=4'")]:
             self.assertFails(f"CREATE VIRTUAL TABLE c USING lru_cache({options})",
                              "lru_cache: ", phrase)
@@ -183,6 +179,18 @@ class LiveCache(SqlTest):
         self.assertEqual(self.keys(), "abc")
         self.db.text("DELETE FROM c WHERE key = 'c'; INSERT INTO c VALUES ('d', zeroblob(60000))")
         self.assertEqual(self.keys(), "abd")
+
+    def test_a_full_cache_may_go_on_at_its_budget_but_not_past_it(self):
+        self.db.text("SELECT lrubloom_config('memory', 100000)")
+        for policy in POLICIES:
+            for capacity in "3", "'91kB'":
+                self.create(f"{capacity}, {policy}")
+                for key in "abcdef":
+                    self.db.text("SELECT lru_put('c', {}, zeroblob(30000)) IS NULL", key)
+                self.assertEqual(self.stats("entries, evictions"), (3, 3))
+            self.create(f"3, {policy}")
+            self.assertFails("INSERT INTO c VALUES (1, zeroblob(40000)), (2, zeroblob(40000)), "
+                             "(3, 0), (4, zeroblob(70000))", "the cache would outgrow")
 
 
 if __name__ == "__main__":

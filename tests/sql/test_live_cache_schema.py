@@ -50,6 +50,21 @@ class LiveCacheSchema(SqlTest):
         self.db.text("INSERT INTO c VALUES ('k', 'no room')")
         self.assertHolds(c=None)
 
+    def test_the_functions_take_no_lock(self):
+        self.db.text(filled("c", "old"))
+        for begin in "BEGIN IMMEDIATE", "BEGIN EXCLUSIVE":
+            writer = self.open("file.db")
+            writer.text(begin)
+            self.assertFails("INSERT INTO c VALUES ('k', 'new')", "database is locked")
+            self.assertEqual(self.db.row("""SELECT lru_put('c', 'k', 'new'), lru_get('c', 'k'),
+                                                   lru_delete('c', 'k')"""), ("new", "new", 1))
+            writer.text("ROLLBACK")
+
+    def test_a_schema_that_cannot_be_read_is_not_a_missing_cache(self):
+        self.db.text(filled("c", "old") + "BEGIN EXCLUSIVE")
+        self.db = self.open("file.db")
+        self.assertFails("SELECT lru_get('c', 'k')", "database is locked")
+
     def test_a_dropped_cache_is_gone(self):
         self.db.text(filled("c", "old") + "DROP TABLE c")
         self.assertFails("SELECT lru_get('c', 'k')", "lru_get: there is no lru_cache table")

@@ -1,6 +1,10 @@
 /* The catalog is a list with the most recently named cache first. That one is the right one
  * when a name appears twice: SQLite does not always say that it has undone a CREATE. */
-#include "api/live/live_cache_catalog.h"
+#include "api/live/catalog.h"
+
+#include "api/live/options.h"
+
+#include <time.h>
 
 static const char *file_of(const Connection *connection, const char *schema) {
     const char *file = sqlite3_db_filename(connection->db, schema);
@@ -58,8 +62,7 @@ NamedCache *catalog_create(Call *call, const char *schema, const char *name, Liv
 NamedCache *catalog_open(Call *call, const char *schema, const char *name, LiveOptions options) {
     NamedCache *cache = find(call->connection, schema, name);
     /* Another connection may have replaced the table. */
-    if (cache && cache->options.capacity == options.capacity &&
-        cache->options.policy == options.policy)
+    if (cache && live_options_equal(cache->options, options))
         return catalog_hold(cache);
     return catalog_create(call, schema, name, options);
 }
@@ -74,6 +77,14 @@ void catalog_release(void *named_cache) {
     sqlite3_free(cache->file);
     sqlite3_free(cache->name);
     sqlite3_free(cache);
+}
+
+/* This clock counts the time that the machine sleeps, and nobody can set it. */
+LiveCache *catalog_contents(const NamedCache *cache) {
+    struct timespec now;
+    if (cache->options.ttl > 0 && clock_gettime(CLOCK_BOOTTIME, &now) == 0)
+        live_set_time(cache->live, (double)now.tv_sec + (double)now.tv_nsec / 1e9);
+    return cache->live;
 }
 
 char *catalog_rename(Connection *connection, NamedCache *cache, char *name) {

@@ -3,9 +3,9 @@
  *   DROP TABLE d;
  *
  * A cache's contents are never rolled back, but its name is, and the contents must follow it. */
-#include "api/live/live_cache_table.h"
+#include "api/live/table.h"
 
-#include "api/live/live_cache_options.h"
+#include "api/live/options.h"
 
 #include <limits.h>
 
@@ -21,6 +21,7 @@ static int open_table(const Binding *binding, int argc, const char *const *argv,
     if (code != SQLITE_OK)
         return code;
     sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
+    sqlite3_vtab_config(db, SQLITE_VTAB_CONSTRAINT_SUPPORT, 1);
     LiveTable *table = sqlite3_malloc64(sizeof *table);
     if (!table)
         return SQLITE_NOMEM;

@@ -2,11 +2,11 @@
  *
  * SQLite throws a virtual table's object away at any schema change, VACUUM or ROLLBACK, and later
  * connects a new one, telling it only its name. So the contents wait here. */
-#ifndef LRUBLOOM_API_LIVE_LIVE_CACHE_CATALOG_H
-#define LRUBLOOM_API_LIVE_LIVE_CACHE_CATALOG_H
+#ifndef LRUBLOOM_API_LIVE_CATALOG_H
+#define LRUBLOOM_API_LIVE_CATALOG_H
 
 #include "api/glue/call.h"
-#include "cache/live.h"
+#include "cache/live/cache.h"
 
 typedef struct NamedCache {
     LiveCache *live;
@@ -15,7 +15,7 @@ typedef struct NamedCache {
     char *file; /* another database may be attached under the same schema name */
     char *name;
     uint64_t renames; /* how many have been made and not undone */
-    int references;   /* from the catalog, tables, and statements that call lru_get */
+    int references;   /* from the catalog, tables, and statements that name it to a function */
     struct NamedCache *next;
 } NamedCache;
 
@@ -30,6 +30,9 @@ static inline NamedCache *catalog_hold(NamedCache *cache) {
 }
 
 void catalog_release(void *named_cache);
+
+/* The contents as of this moment: what has expired is gone. */
+LiveCache *catalog_contents(const NamedCache *cache);
 
 /* Takes a name from sqlite3_malloc(), and returns the old one in exchange. */
 char *catalog_rename(Connection *connection, NamedCache *cache, char *name);

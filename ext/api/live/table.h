@@ -1,9 +1,11 @@
 /* The life of an lru_cache table: CREATE, DROP, RENAME, and the transactions around them.
- * These are methods of the module in live_cache.c. */
-#ifndef LRUBLOOM_API_LIVE_LIVE_CACHE_TABLE_H
-#define LRUBLOOM_API_LIVE_LIVE_CACHE_TABLE_H
+ * These are methods of the module in module.c. */
+#ifndef LRUBLOOM_API_LIVE_TABLE_H
+#define LRUBLOOM_API_LIVE_TABLE_H
 
-#include "api/live/live_cache_catalog.h"
+#include "api/live/catalog.h"
+
+enum { COLUMN_KEY, COLUMN_VALUE };
 
 typedef struct LiveTable {
     sqlite3_vtab base;

@@ -1,0 +1,23 @@
+/* A live cache's entries by key: a chained hash table. It starts as zeros. */
+#ifndef LRUBLOOM_CACHE_LIVE_INDEX_H
+#define LRUBLOOM_CACHE_LIVE_INDEX_H
+
+#include "cache/live/entry.h"
+
+typedef struct LiveIndex {
+    LiveEntry **buckets;
+    size_t bucket_count; /* a power of two */
+    size_t count;
+} LiveIndex;
+
+/* Makes room for one more entry. It must have succeeded once before any other use. */
+bool live_index_reserve(Job *job, LiveIndex *index);
+
+/* Releases the entries too. */
+void live_index_destroy(LiveIndex *index);
+
+LiveEntry *live_index_find(const LiveIndex *index, Bytes key, uint32_t hash);
+void live_index_add(LiveIndex *index, LiveEntry *entry);
+void live_index_remove(LiveIndex *index, const LiveEntry *entry);
+
+#endif
