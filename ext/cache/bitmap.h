@@ -9,10 +9,6 @@ static inline uint64_t *bitmap_allocate(Job *job, uint64_t highest) {
     return memory_allocate(job, highest / 64 + 1, sizeof(uint64_t));
 }
 
-static inline bool bitmap_has(const uint64_t *bitmap, uint32_t bit) {
-    return bitmap[bit / 64] >> bit % 64 & 1;
-}
-
 static inline void bitmap_set(uint64_t *bitmap, uint32_t bit) {
     bitmap[bit / 64] |= (uint64_t)1 << bit % 64;
 }
@@ -21,10 +17,10 @@ static inline void bitmap_clear(uint64_t *bitmap, uint32_t bit) {
     bitmap[bit / 64] &= ~((uint64_t)1 << bit % 64);
 }
 
-/* The first bit from `bit` on that has this value. There must be one. */
-static inline uint32_t bitmap_find(const uint64_t *bitmap, uint32_t bit, bool value) {
+/* The first bit from `bit` on that is set. There must be one. */
+static inline uint32_t bitmap_find(const uint64_t *bitmap, uint32_t bit) {
     uint64_t matches;
-    while ((matches = (value ? bitmap[bit / 64] : ~bitmap[bit / 64]) >> bit % 64) == 0)
+    while ((matches = bitmap[bit / 64] >> bit % 64) == 0)
         bit = (bit | 63) + 1;
     return bit + (uint32_t)__builtin_ctzll(matches);
 }

@@ -8,6 +8,7 @@
 #include "cache/curve.h"
 
 #include "cache/bitmap.h"
+#include "cache/run.h"
 
 enum { FANOUT = 16, LEVELS_MAX = 7, GROUP_SIZE = 256 }; /* 64 * 16^7 positions */
 
@@ -70,6 +71,21 @@ static void count_group(const Superseded *superseded, uint32_t *after_last, cons
         hits[repeats[i].distance] += repeats[i].position >= warmup;
 }
 
+/* For rows that may be no gets. A set is a use that is not counted, and a pass is no use at all. */
+static void count_rows(const Superseded *superseded, uint32_t *after_last, const Trace *trace,
+                       uint32_t begin, uint32_t end, uint64_t warmup, uint32_t *hits) {
+    for (uint32_t i = begin; i < end; i++) {
+        if (trace->ops[i] == OP_PASS) {
+            supersede(superseded, i);
+            continue;
+        }
+        uint32_t last = after_last[trace->ids[i]] - 1;
+        after_last[trace->ids[i]] = i + 1;
+        if (last != NEVER)
+            hits[i - last - supersede(superseded, last)] += i >= warmup && trace->ops[i] == OP_GET;
+    }
+}
+
 /* Counts each stack distance in `hits`. */
 static bool count_distances(Job *job, const Trace *trace, uint64_t warmup, uint32_t *hits) {
     Superseded superseded;
@@ -78,19 +94,33 @@ static bool count_distances(Job *job, const Trace *trace, uint64_t warmup, uint3
         return false;
     for (uint32_t begin = 0; begin < trace->count; begin += GROUP_SIZE) {
         uint32_t end = (uint32_t)min_u64(begin + GROUP_SIZE, trace->count);
-        count_group(&superseded, after_last, trace->ids, begin, end, warmup, hits);
+        if (trace->ops)
+            count_rows(&superseded, after_last, trace, begin, end, warmup, hits);
+        else
+            count_group(&superseded, after_last, trace->ids, begin, end, warmup, hits);
         if (!job_step(job, end - 1))
             return false;
     }
     return true;
 }
 
+bool curve_is_possible(const Trace *trace) {
+    return !trace->ttls && !(trace->ops && memchr(trace->ops, OP_DELETE, trace->count));
+}
+
 bool curve_compute(Job *job, const Trace *trace, uint64_t warmup, Curve *curve) {
-    *curve = (Curve){.accesses = trace->count - min_u64(warmup, trace->count),
+    if (!curve_is_possible(trace))
+        return job_fail(job,
+                        "the source has %s, which the one-pass curve cannot follow; use "
+                        "lru_replay with a list of capacities",
+                        trace->ttls ? "TTLs" : "deletes");
+    uint32_t reads = count_reads(trace);
+    *curve = (Curve){.accesses = reads - min_u64(warmup, reads),
                      .hits = memory_allocate(job, trace->keys.count + 1, sizeof *curve->hits),
                      .largest = trace->keys.count};
     job_stage(job, "measuring", trace->count);
-    if (!curve->hits || !count_distances(job, trace, warmup, curve->hits))
+    if (!curve->hits ||
+        !count_distances(job, trace, position_after_reads(trace, warmup), curve->hits))
         return false;
     for (uint32_t capacity = 1; capacity <= curve->largest; capacity++)
         curve->hits[capacity] += curve->hits[capacity - 1];

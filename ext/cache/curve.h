@@ -10,6 +10,10 @@ typedef struct Curve {
     uint32_t largest;  /* the number of keys, past which the curve is flat */
 } Curve;
 
+/* Whether a larger cache always holds what a smaller one does. Deletes and TTLs break that. */
+bool curve_is_possible(const Trace *trace);
+
+/* The first `warmup` reads are not counted. */
 bool curve_compute(Job *job, const Trace *trace, uint64_t warmup, Curve *curve);
 
 static inline uint64_t curve_hits(const Curve *curve, uint64_t capacity) {

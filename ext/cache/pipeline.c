@@ -52,7 +52,7 @@ static bool count_filtered_calls(Job *job, const Trace *requests, const uint8_t 
     while (run && run->position < count && job_advance(job, SPAN_MAX)) {
         Span span = run_span(run, count);
         for (uint32_t i = span.begin; i < span.end; i++) {
-            bool is_call = !span.hits[i - span.begin];
+            bool is_call = span.outcomes[i - span.begin] != OUTCOME_HIT;
             calls->with_filter += is_call;
             calls->false_positive += is_call && verdicts[requests->ids[positions[i]]] != MEMBER;
         }
@@ -60,9 +60,20 @@ static bool count_filtered_calls(Job *job, const Trace *requests, const uint8_t 
     return job_ok(job);
 }
 
-bool pipeline_simulate(Job *job, Dictionary *members, Trace *requests, BloomShape shape,
-                       Setup setup, PipelineCalls *calls) {
-    const uint8_t *verdicts = judge_keys(job, members, &requests->keys, shape);
+static bool check_only_reads(Job *job, const Trace *trace, const char *subject) {
+    return count_reads(trace) == trace->count ||
+           job_fail(job,
+                    "%s has sets or deletes, but the filter's keys are fixed; use lru_replay, or "
+                    "select the reads from trace_rows",
+                    subject);
+}
+
+bool pipeline_simulate(Job *job, Trace *members, Trace *requests, BloomShape shape, Setup setup,
+                       PipelineCalls *calls) {
+    if (!check_only_reads(job, members, "member_source") ||
+        !check_only_reads(job, requests, "request_source"))
+        return false;
+    const uint8_t *verdicts = judge_keys(job, &members->keys, &requests->keys, shape);
     const Totals *alone = verdicts ? sweep(job, requests, &setup, 1, 0) : NULL;
     if (!alone)
         return false;

@@ -13,8 +13,9 @@ typedef struct PipelineCalls {
     uint64_t false_positive; /* those of with_filter that were for no member */
 } PipelineCalls;
 
-/* A share is taken of all the requests' keys, so both sides have the same capacity. */
-bool pipeline_simulate(Job *job, Dictionary *members, Trace *requests, BloomShape shape,
-                       Setup setup, PipelineCalls *calls);
+/* A share is taken of all the requests' keys, so both sides have the same capacity. Sets and
+ * deletes are refused, since they would change which keys exist. */
+bool pipeline_simulate(Job *job, Trace *members, Trace *requests, BloomShape shape, Setup setup,
+                       PipelineCalls *calls);
 
 #endif

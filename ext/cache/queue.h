@@ -6,7 +6,7 @@
 #define LRUBLOOM_CACHE_QUEUE_H
 
 #include "base/memory.h"
-#include "cache/policy.h"
+#include "cache/cache.h"
 
 typedef struct Link {
     KeyId older, newer;
@@ -33,18 +33,11 @@ static inline void links_remove(Link *links, KeyId id) {
     links[link.newer].older = link.older;
 }
 
-/* Writes the keys, oldest first, and returns their end. */
-static inline KeyId *links_list(const Link *links, KeyId anchor, KeyId *out) {
-    for (KeyId id = links[anchor].newer; id != anchor; id = links[id].newer)
-        *out++ = id;
-    return out;
-}
-
-/* A list that knows its length. */
+/* A list that knows the total size of its keys, in the capacity's unit. */
 typedef struct Queue {
     Link *links;
     KeyId anchor;
-    uint64_t length;
+    uint64_t used;
 } Queue;
 
 /* Starts `count` queues that share an array. */
@@ -61,14 +54,19 @@ static inline KeyId queue_oldest(const Queue *queue) {
     return queue->links[queue->anchor].newer;
 }
 
-static inline void queue_append(Queue *queue, KeyId id) {
-    links_append(queue->links, queue->anchor, id);
-    queue->length++;
+/* Objects can be of size 0, so `used` alone does not tell. */
+static inline bool queue_is_empty(const Queue *queue) {
+    return queue->used == 0 && queue_oldest(queue) == queue->anchor;
 }
 
-static inline void queue_remove(Queue *queue, KeyId id) {
+ALWAYS_INLINE void queue_append(Queue *queue, const Cache *cache, KeyId id) {
+    links_append(queue->links, queue->anchor, id);
+    queue->used += cache_size_of(cache, id);
+}
+
+ALWAYS_INLINE void queue_remove(Queue *queue, const Cache *cache, KeyId id) {
     links_remove(queue->links, id);
-    queue->length--;
+    queue->used -= cache_size_of(cache, id);
 }
 
 /* Makes a key of the queue its newest. */
@@ -78,15 +76,11 @@ static inline void queue_refresh(Queue *queue, KeyId id) {
 }
 
 /* Removes the oldest key. The one after it will be wanted next, so its link is fetched now. */
-static inline KeyId queue_take(Queue *queue) {
+ALWAYS_INLINE KeyId queue_take(Queue *queue, const Cache *cache) {
     KeyId id = queue_oldest(queue);
-    queue_remove(queue, id);
+    queue_remove(queue, cache, id);
     __builtin_prefetch(&queue->links[queue->links[queue_oldest(queue)].newer]);
     return id;
-}
-
-static inline KeyId *queue_list(const Queue *queue, KeyId *out) {
-    return links_list(queue->links, queue->anchor, out);
 }
 
 #endif

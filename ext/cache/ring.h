@@ -1,41 +1,58 @@
-/* A queue of key ids that are only ever taken from its oldest end. */
+/* A queue of key ids in a circular array, for policies that take from the oldest end.
+ *
+ * A key removed from the middle leaves a hole. Holes never stay at the oldest end, and are squeezed
+ * out when the array fills. It is then at most half full, so that costs a constant for each. */
 #ifndef LRUBLOOM_CACHE_RING_H
 #define LRUBLOOM_CACHE_RING_H
 
-#include "base/memory.h"
-#include "cache/policy.h"
+#include "cache/cache.h"
 
 typedef struct Ring {
-    KeyId *slots;
+    KeyId *slots; /* NO_KEY in a hole */
     uint64_t mask;
     uint64_t taken, added;
+    uint32_t *places; /* by id: its slot; NULL if the cache has no removals */
 } Ring;
 
-/* With room for as many keys as the cache can hold. */
-static inline bool ring_start(Job *job, Ring *ring, const Cache *cache) {
-    uint64_t most = cache->stored_sizes ? cache->trace->keys.count : cache->capacity;
-    uint64_t size = power_of_two_from(most);
-    *ring = (Ring){.slots = memory_resize(job, NULL, size, sizeof(KeyId)), .mask = size - 1};
-    return ring->slots;
-}
+/* Starts `count` rings, of which a key is in at most one. Each could hold all the residents. */
+bool rings_start(Job *job, Ring *rings, size_t count, const Cache *cache);
+
+Ring ring_without_holes(Ring ring);
 
 static inline bool ring_is_empty(const Ring *ring) {
     return ring->taken == ring->added;
 }
 
-static inline void ring_append(Ring *ring, KeyId id) {
+ALWAYS_INLINE void ring_append(Ring *ring, KeyId id) {
+    if (ring->places) {
+        if (ring->added - ring->taken > ring->mask)
+            *ring = ring_without_holes(*ring);
+        ring->places[id] = (uint32_t)(ring->added & ring->mask);
+    }
     ring->slots[ring->added++ & ring->mask] = id;
 }
 
-static inline KeyId ring_take(Ring *ring) {
-    return ring->slots[ring->taken++ & ring->mask];
+ALWAYS_INLINE void ring_skip_holes(Ring *ring) {
+    while (!ring_is_empty(ring) && ring->slots[ring->taken & ring->mask] == NO_KEY)
+        ring->taken++;
 }
 
-/* Writes the keys, oldest first, and returns their end. */
-static inline KeyId *ring_list(Ring ring, KeyId *out) {
-    while (!ring_is_empty(&ring))
-        *out++ = ring_take(&ring);
-    return out;
+ALWAYS_INLINE KeyId ring_take(Ring *ring) {
+    KeyId id = ring->slots[ring->taken++ & ring->mask];
+    if (ring->places)
+        ring_skip_holes(ring);
+    return id;
+}
+
+/* Removes a key that is in one of the rings started together, if it is in this one. */
+ALWAYS_INLINE bool ring_remove(Ring *ring, KeyId id) {
+    uint32_t place = ring->places[id];
+    if (((place - ring->taken) & ring->mask) >= ring->added - ring->taken ||
+        ring->slots[place] != id)
+        return false;
+    ring->slots[place] = NO_KEY;
+    ring_skip_holes(ring);
+    return true;
 }
 
 #endif

@@ -2,57 +2,61 @@
 
 #include "base/memory.h"
 
-void setup_add_needs(const Setup *setup, Needs *needs) {
-    if (setup->capacity.in_bytes)
-        needs->size = NEED_REQUIRED;
-    if (setup->ttl != NO_TTL)
-        needs->time = NEED_REQUIRED;
-}
-
-bool setup_prepare(Job *job, Setup *setup, Trace *trace) {
-    capacity_resolve(&setup->capacity, trace);
-    return !setup->policy->needs_future || trace_link_future(job, trace);
+bool run_check(Job *job, const Setup *setup) {
+    return !setup_is_bound(setup) ||
+           job_fail(job,
+                    "in bytes, policy '%s' is a bound on the hits and no cache that can be "
+                    "followed; use lru_replay, or a capacity in entries",
+                    setup->cache.policy->name);
 }
 
 Run *run_start(Job *job, const Setup *setup, const Trace *trace) {
+    Run *run = run_check(job, setup) ? memory_allocate(job, 1, sizeof *run) : NULL;
+    if (!run)
+        return NULL;
     /* No policy evicts from a cache with room for every key, so more room would change nothing. */
     uint64_t capacity = setup->capacity.amount;
     if (!setup->capacity.in_bytes)
         capacity = min_u64(capacity, trace->keys.count);
-    const Policy *policy =
-        capacity < setup->policy->smallest_capacity ? policies[0] : setup->policy;
-
-    Run *run = memory_allocate(job, 1, sizeof *run);
-    Cache *cache = memory_allocate(job, 1, policy->state_size);
-    if (!run || !cache)
-        return NULL;
-    *cache = (Cache){.trace = trace, .capacity = capacity, .first_evicted = NO_KEY};
-    run->policy = policy;
-    run->cache = cache;
-    run->ttl = setup->ttl;
-    if (setup->capacity.in_bytes)
-        cache->stored_sizes = memory_allocate(job, trace->keys.count, sizeof *cache->stored_sizes);
-    if (setup->ttl != NO_TTL)
+    const Policy *policy = setup->cache.policy;
+    run->setup = *setup;
+    run->replayer = (capacity < policy->smallest_capacity ? policies[0] : policy)->replayer;
+    run->cache = (Cache){.trace = trace,
+                         .description = &run->setup.cache,
+                         .capacity = capacity,
+                         .in_bytes = setup->capacity.in_bytes,
+                         .keys = memory_allocate(job, trace->keys.count, sizeof(KeyState)),
+                         .first_evicted = NO_KEY};
+    if (setup->stale_after != NO_TTL)
         run->loaded_at = memory_allocate(job, trace->keys.count, sizeof *run->loaded_at);
-    return job_ok(job) && policy->start(job, cache) ? run : NULL;
+    if (job_ok(job))
+        run->state = run->replayer->start(job, &run->cache);
+    return run->state ? run : NULL;
 }
 
-/* A stale entry is reloaded in place, so the policy need not know of TTLs at all. */
-static void expire(Run *run, Span span) {
-    const Trace *trace = run->cache->trace;
+/* A stale entry is reloaded in place, so the policy sees a hit and need not know of it. */
+static void reload_stale(Run *run, Span span) {
+    const Trace *trace = run->cache.trace;
+    Counts counts = run->cache.counts;
     for (uint32_t i = span.begin; i < span.end; i++) {
         double *loaded_at = &run->loaded_at[trace->ids[i]];
-        bool *hit = &span.hits[i - span.begin];
-        *hit &= trace->times[i] < *loaded_at + run->ttl;
-        *loaded_at = *hit ? *loaded_at : trace->times[i];
+        uint8_t *outcome = &span.outcomes[i - span.begin];
+        bool is_stale =
+            (*outcome == OUTCOME_HIT) & (trace->times[i] >= *loaded_at + run->setup.stale_after);
+        *outcome = is_stale ? OUTCOME_EXPIRED : *outcome;
+        counts.expirations += is_stale;
+        counts.bytes_written += is_stale * (uint64_t)trace_size_at(trace, i);
+        bool is_load = (*outcome != OUTCOME_HIT) & (*outcome != OUTCOME_PASS);
+        *loaded_at = is_load ? trace->times[i] : *loaded_at;
     }
+    run->cache.counts = counts;
 }
 
 Span run_span(Run *run, uint32_t end) {
-    Span span = {run->position, (uint32_t)min_u64(end, run->position + SPAN_MAX), run->hits};
-    run->policy->replay(run->cache, span);
+    Span span = {run->position, (uint32_t)min_u64(end, run->position + SPAN_MAX), run->outcomes};
+    run->replayer->replay(run->state, &run->cache, span);
     if (run->loaded_at)
-        expire(run, span);
+        reload_stale(run, span);
     run->position = span.end;
     return span;
 }
@@ -66,9 +70,37 @@ bool run_until(Job *job, Run *run, uint32_t end) {
     return true;
 }
 
-KeyId *run_residents(Job *job, const Run *run, uint64_t *count) {
-    KeyId *ids = memory_resize(job, NULL, run->cache->trace->keys.count, sizeof *ids);
-    if (ids)
-        *count = (uint64_t)(run->policy->list_residents(run->cache, run->position, ids) - ids);
-    return ids;
+KeyId *run_take_residents(Job *job, Run *run, uint64_t *count) {
+    uint32_t keys = run->cache.trace->keys.count;
+    KeyId *ids = memory_resize(job, NULL, keys, sizeof *ids);
+    if (!ids)
+        return NULL;
+    *count = 0;
+    for (KeyId id = 0; id < keys; id++)
+        if (cache_holds(&run->cache, id))
+            ids[(*count)++] = id;
+    for (uint64_t i = 0; run->replayer->evict && i < *count && job_step(job, i); i++)
+        ids[i] = run->replayer->evict(run->state, &run->cache);
+    return job_ok(job) ? ids : NULL;
+}
+
+static uint32_t count_reads_between(const Trace *trace, uint32_t begin, uint32_t end) {
+    uint32_t reads = trace->ops ? 0 : end - begin;
+    for (size_t i = begin; trace->ops && i < end; i++)
+        reads += trace->ops[i] <= OP_PASS;
+    return reads;
+}
+
+uint32_t count_reads(const Trace *trace) {
+    return count_reads_between(trace, 0, trace->count);
+}
+
+uint32_t position_after_reads(const Trace *trace, uint64_t reads) {
+    uint32_t position = 0;
+    while (reads > 0 && position < trace->count) {
+        uint32_t end = (uint32_t)min_u64(reads, trace->count - position) + position;
+        reads -= count_reads_between(trace, position, end);
+        position = end;
+    }
+    return position;
 }

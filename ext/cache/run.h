@@ -2,43 +2,40 @@
 #ifndef LRUBLOOM_CACHE_RUN_H
 #define LRUBLOOM_CACHE_RUN_H
 
-#include "cache/capacity.h"
-#include "cache/policy.h"
+#include "cache/setup.h"
 
-enum { NO_TTL = -1, SPAN_MAX = 1 << 14 };
-
-typedef struct Setup {
-    const Policy *policy;
-    Capacity capacity;
-    double ttl; /* in seconds, or NO_TTL */
-} Setup;
+enum { SPAN_MAX = 1 << 14 };
 
 typedef struct Run {
-    const Policy *policy;
-    Cache *cache; /* the start of the policy's state */
-    double ttl;
-    double *loaded_at; /* by id; NULL without a TTL */
-    uint32_t position; /* of the next access */
-    bool hits[SPAN_MAX];
+    Setup setup;
+    Cache cache;
+    const Replayer *replayer;
+    void *state;       /* the replayer's */
+    double *loaded_at; /* by id; NULL unless entries go stale in place */
+    uint32_t position; /* of the next row */
+    uint8_t outcomes[SPAN_MAX];
 } Run;
 
-/* Raises `needs` to what a setup requires of the trace. */
-void setup_add_needs(const Setup *setup, Needs *needs);
+/* Fails unless the setup can be followed row by row, as a bound cannot. */
+bool run_check(Job *job, const Setup *setup);
 
-/* Fits a setup to a trace that meets its needs. It may add to the trace, so it must come before
- * any thread reads that. */
-bool setup_prepare(Job *job, Setup *setup, Trace *trace);
-
+/* The setup must have been prepared. */
 Run *run_start(Job *job, const Setup *setup, const Trace *trace);
 
-/* Replays the next accesses: at most SPAN_MAX, and none from `end` on. The span's hits last until
- * the next call, and a stale entry is a miss among them. */
+/* Replays the next rows: at most SPAN_MAX, and none from `end` on. The span's outcomes last until
+ * the next call. */
 Span run_span(Run *run, uint32_t end);
 
-/* Replays all the accesses before `end`. */
+/* Replays all the rows before `end`. */
 bool run_until(Job *job, Run *run, uint32_t end);
 
-/* The resident keys, and their number. */
-KeyId *run_residents(Job *job, const Run *run, uint64_t *count);
+/* Ends the run, and gives the resident keys and their number. A policy's next victim is first. */
+KeyId *run_take_residents(Job *job, Run *run, uint64_t *count);
+
+/* How many of the rows are reads. */
+uint32_t count_reads(const Trace *trace);
+
+/* The position just after this many reads, or the trace's end if it has fewer. */
+uint32_t position_after_reads(const Trace *trace, uint64_t reads);
 
 #endif

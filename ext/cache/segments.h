@@ -1,4 +1,4 @@
-/* A few queues, with each key in at most one, and a record of which. */
+/* A few queues, with each key in at most one. Its mark in the cache says which. */
 #ifndef LRUBLOOM_CACHE_SEGMENTS_H
 #define LRUBLOOM_CACHE_SEGMENTS_H
 
@@ -9,46 +9,59 @@ enum { NO_SEGMENT, SEGMENTS_MAX = 4 };
 
 typedef struct Segments {
     Queue queues[1 + SEGMENTS_MAX];
-    uint8_t *of; /* by id */
 } Segments;
 
 static inline bool segments_start(Job *job, Segments *segments, const Cache *cache) {
-    segments->of = memory_allocate(job, cache->trace->keys.count, 1);
-    return segments->of && queues_start(job, segments->queues, 1 + SEGMENTS_MAX, cache);
+    return queues_start(job, segments->queues, 1 + SEGMENTS_MAX, cache);
 }
 
-static inline uint64_t segment_length(const Segments *segments, uint8_t segment) {
-    return segments->queues[segment].length;
+static inline uint64_t segment_used(const Segments *segments, unsigned segment) {
+    return segments->queues[segment].used;
+}
+
+static inline bool segment_is_empty(const Segments *segments, unsigned segment) {
+    return queue_is_empty(&segments->queues[segment]);
+}
+
+static inline KeyId segment_oldest(const Segments *segments, unsigned segment) {
+    return queue_oldest(&segments->queues[segment]);
 }
 
 /* Appends a key that is in no queue. */
-static inline void segment_append(Segments *segments, uint8_t segment, KeyId id) {
-    queue_append(&segments->queues[segment], id);
-    segments->of[id] = segment;
-}
-
-static inline void segment_remove(Segments *segments, uint8_t segment, KeyId id) {
-    queue_remove(&segments->queues[segment], id);
-    segments->of[id] = NO_SEGMENT;
+ALWAYS_INLINE void segment_append(Segments *segments, Cache *cache, unsigned segment, KeyId id) {
+    queue_append(&segments->queues[segment], cache, id);
+    cache_set_mark(cache, id, segment);
 }
 
 /* Removes the segment's oldest key. */
-static inline KeyId segment_take(Segments *segments, uint8_t segment) {
-    KeyId id = queue_take(&segments->queues[segment]);
-    segments->of[id] = NO_SEGMENT;
+ALWAYS_INLINE KeyId segment_take(Segments *segments, Cache *cache, unsigned segment) {
+    KeyId id = queue_take(&segments->queues[segment], cache);
+    cache_set_mark(cache, id, NO_SEGMENT);
     return id;
 }
 
-static inline void segments_prefetch(const Segments *segments, KeyId id) {
-    __builtin_prefetch(&segments->of[id]);
-    __builtin_prefetch(&segments->queues[0].links[id]);
+/* Moves one segment's oldest key to the newest end of another, and returns it. */
+ALWAYS_INLINE KeyId segment_pass_on(Segments *segments, Cache *cache, unsigned from, unsigned to) {
+    KeyId id = queue_take(&segments->queues[from], cache);
+    segment_append(segments, cache, to, id);
+    return id;
 }
 
-/* Writes the keys of segments 1 to `last`, and returns their end. */
-static inline KeyId *segments_list(const Segments *segments, uint8_t last, KeyId *out) {
-    for (uint8_t segment = 1; segment <= last; segment++)
-        out = queue_list(&segments->queues[segment], out);
-    return out;
+/* Removes a key from whichever segment holds it. */
+ALWAYS_INLINE void segments_remove(Segments *segments, Cache *cache, KeyId id) {
+    queue_remove(&segments->queues[cache_mark(cache, id)], cache, id);
+    cache_set_mark(cache, id, NO_SEGMENT);
+}
+
+/* Accounts for a change in a key's size, and returns its segment. */
+ALWAYS_INLINE unsigned segments_resize(Segments *segments, const Cache *cache, KeyId id,
+                                       uint64_t growth) {
+    segments->queues[cache_mark(cache, id)].used += growth;
+    return cache_mark(cache, id);
+}
+
+ALWAYS_INLINE void segments_prefetch(const Segments *segments, KeyId id) {
+    __builtin_prefetch(&segments->queues[0].links[id]);
 }
 
 #endif

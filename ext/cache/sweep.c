@@ -2,58 +2,147 @@
 
 #include "base/memory.h"
 #include "base/thread.h"
+#include "cache/bound.h"
 
 typedef struct Sweep {
     const Trace *trace;
     const Setup *setups;
-    Totals *totals;
     size_t count;
-    uint32_t warmup;
+    uint32_t begin;  /* the position at which the warm-up ends */
+    uint32_t middle; /* and at which the second half begins */
+    bool has_bytes;
+    Totals *totals;
+    bool *is_done;
+    atomic_size_t taken;
 } Sweep;
 
-static void add_span(Totals *totals, Span span, const int64_t *sizes) {
-    const uint8_t *hits = (const uint8_t *)span.hits; /* compilers will not vectorise bools */
-    uint32_t length = span.end - span.begin;
-    uint32_t hit_count = 0;
-    for (size_t i = 0; i < length; i++)
-        hit_count += hits[i];
-    totals->accesses += length;
-    totals->hits += hit_count;
-    for (size_t i = 0; sizes && i < length; i++) {
-        uint64_t size = (uint64_t)sizes[span.begin + i];
-        totals->bytes += size;
-        totals->missed_bytes += size * !hits[i];
+static void add_span(const Sweep *all, Span span, Totals *totals) {
+    const Trace *trace = all->trace;
+    const uint8_t *outcomes = span.outcomes;
+    size_t length = span.end - span.begin;
+    uint16_t reads = 0; /* narrow counts vectorise well, and hold SPAN_MAX */
+    uint16_t hits = 0;
+    for (size_t i = 0; i < length; i++) {
+        reads = (uint16_t)(reads + (outcomes[i] != OUTCOME_WRITE));
+        hits = (uint16_t)(hits + (outcomes[i] == OUTCOME_HIT));
     }
+    totals->accesses += reads;
+    totals->hits += hits;
+    totals->late_accesses += span.begin >= all->middle ? reads : 0;
+    totals->late_hits += span.begin >= all->middle ? hits : 0;
+    uint64_t bytes = 0;
+    uint64_t missed_bytes = 0;
+    for (size_t i = 0; all->has_bytes && i < length; i++) {
+        uint64_t size = (uint64_t)trace->sizes[span.begin + i];
+        bytes += size * (outcomes[i] != OUTCOME_WRITE);
+        missed_bytes += size * (outcomes[i] < OUTCOME_HIT);
+    }
+    totals->bytes += bytes;
+    totals->missed_bytes += missed_bytes;
+    for (uint32_t i = 0; trace->costs && i < length; i++)
+        totals->missed_cost += cost_of_miss(trace, span.begin + i) * (outcomes[i] < OUTCOME_HIT);
 }
 
-static bool replay_one(Job *job, void *context, size_t task) {
-    const Sweep *all = context;
-    const Trace *trace = all->trace;
-    /* Lists tend to end with the slowest policies, which had better not start last. */
-    size_t index = all->count - 1 - task;
-    const Setup *setup = &all->setups[index];
-    Run *run = run_start(job, setup, trace);
-    if (!run || !run_until(job, run, all->warmup))
+static bool total_run(Job *job, const Sweep *all, const Setup *setup, Totals *totals) {
+    Run *run = run_start(job, setup, all->trace);
+    if (!run || !run_until(job, run, all->begin))
         return false;
-    run->cache->evictions = 0;
-    Totals totals = {0};
-    while (run->position < trace->count) {
-        Span span = run_span(run, trace->count);
-        add_span(&totals, span, setup->capacity.in_bytes ? trace->sizes : NULL);
+    run->cache.counts = (Counts){0};
+    while (run->position < all->trace->count) {
+        Span span = run_span(run, run->position < all->middle ? all->middle : all->trace->count);
+        add_span(all, span, totals);
         if (!job_advance(job, span.end - span.begin))
             return false;
     }
-    totals.evictions = run->cache->evictions;
-    all->totals[index] = totals;
+    totals->counts = run->cache.counts;
+    totals->peak_bytes = run->cache.peak_bytes;
     return true;
 }
 
+static bool total_bound(Job *job, const Sweep *all, const Setup *setup, Totals *totals) {
+    const Trace *trace = all->trace;
+    for (uint32_t i = all->begin; i < trace->count; i++) {
+        bool is_read = op_is_read(trace_op_at(trace, i));
+        totals->accesses += is_read;
+        totals->bytes += is_read * (uint64_t)trace->sizes[i];
+    }
+    return bound_hits(job, setup, trace, all->begin, &totals->hits);
+}
+
+/* Takes one setup after another until none is left. */
+static bool work(Job *job, void *context, size_t worker) {
+    (void)worker;
+    Sweep *all = context;
+    for (size_t task = all->taken++; task < all->count; task = all->taken++) {
+        /* Lists tend to end with the slowest policies, which had better not start last. */
+        size_t index = all->count - 1 - task;
+        const Setup *setup = &all->setups[index];
+        if (all->is_done[index])
+            continue;
+        Totals totals = {.has_bytes = all->has_bytes,
+                         .is_exact = setup_is_exact(setup, all->trace)};
+        if (!job_advance(job, 0) ||
+            !(setup_is_bound(setup) ? total_bound : total_run)(job, all, setup, &totals))
+            return false;
+        all->totals[index] = totals;
+        all->is_done[index] = true;
+        memory_free_all(job);
+    }
+    return true;
+}
+
+static bool run_remaining(Job *job, Sweep *all, size_t workers) {
+    uint64_t remaining = 0;
+    for (size_t i = 0; i < all->count; i++)
+        remaining += !all->is_done[i];
+    all->taken = 0;
+    job_stage(job, "replaying", remaining * all->trace->count);
+    return run_in_parallel(job, work, all, workers);
+}
+
+/* Caches that fit the memory budget one by one may not fit it together. So each attempt on several
+ * threads has a job of its own, and if that ends in an error the rest is tried on half as many. */
+static bool run_within_budget(Job *job, Sweep *all) {
+    for (size_t workers = min_u64(job->host->threads, all->count); workers > 1; workers /= 2) {
+        Job attempt;
+        job_begin(&attempt, job->host);
+        attempt.memory_used = job->root->memory_used;
+        run_remaining(&attempt, all, workers);
+        job_end(&attempt);
+        if (attempt.status == STATUS_OK)
+            return true;
+        if (attempt.status != STATUS_ERROR) {
+            job_record_status(job, attempt.status);
+            return false;
+        }
+    }
+    return run_remaining(job, all, 1);
+}
+
+static bool sizes_add_up(const Trace *trace) {
+    uint64_t total = 0;
+    uint64_t all_bits = 0; /* the top one is set by an absent size or by too large a total */
+    for (uint32_t i = 0; trace->sizes && i < trace->count; i++) {
+        total += (uint64_t)trace->sizes[i];
+        all_bits |= total | (uint64_t)trace->sizes[i];
+    }
+    return (trace->sizes || trace->count == 0) && all_bits <= INT64_MAX;
+}
+
 Totals *sweep(Job *job, Trace *trace, Setup *setups, size_t count, uint64_t warmup) {
-    for (size_t i = 0; i < count; i++)
+    Needs needs = {0};
+    for (size_t i = 0; i < count; i++) {
+        setup_add_needs(&setups[i], &needs);
         if (!setup_prepare(job, &setups[i], trace))
             return NULL;
-    Sweep all = {trace, setups, memory_allocate(job, count, sizeof(Totals)), count,
-                 (uint32_t)min_u64(warmup, trace->count)};
-    job_stage(job, "replaying", (uint64_t)count * trace->count);
-    return all.totals && run_in_parallel(job, replay_one, &all, count) ? all.totals : NULL;
+    }
+    Sweep all = {.trace = trace,
+                 .setups = setups,
+                 .count = count,
+                 .begin = position_after_reads(trace, warmup),
+                 .middle = position_after_reads(trace, count_reads(trace) / 2),
+                 .has_bytes = needs.size == NEED_REQUIRED || sizes_add_up(trace),
+                 .totals = memory_allocate(job, count, sizeof(Totals)),
+                 .is_done = memory_allocate(job, count, sizeof(bool))};
+    return job_ok(job) && run_within_budget(job, &all) ? all.totals : NULL;
 }

@@ -17,10 +17,8 @@ static Trace trace_of_letters(Job *job, const char *letters) {
 }
 
 static uint64_t misses(Job *job, Trace *trace, const char *name, uint64_t capacity) {
-    Setup setup = {.capacity = {capacity}, .ttl = NO_TTL};
-    for (size_t i = 0; i < POLICY_COUNT; i++)
-        if (strcmp(policies[i]->name, name) == 0)
-            setup.policy = policies[i];
+    Setup setup = {.capacity = {capacity}, .stale_after = NO_TTL};
+    CHECK(cache_description_named(job, bytes_of_text(name), &setup.cache));
     const Totals *totals = sweep(job, trace, &setup, 1, 0);
     CHECK(totals);
     return totals->accesses - totals->hits;

@@ -48,7 +48,8 @@ ValueList *argument_list(Call *call, int index) {
     ValueList *list = memory_allocate_resource(job, sizeof *list, close_list);
     const char *text = "";
     bool is_text = sqlite3_value_type(call->argv[index]) == SQLITE_TEXT;
-    if (!list || (is_text && !argument_text(call, index, &text)))
+    if (!list || !argument_check_not_jsonb(call, index) ||
+        (is_text && !argument_text(call, index, &text)))
         return NULL;
     if (text[strspn(text, " \t\r\n")] != '[')
         append_copy(job, list, call->argv[index]);
@@ -68,28 +69,18 @@ bool value_capacity(Job *job, sqlite3_value *value, Capacity *capacity) {
                     value_quote(value).text);
 }
 
-bool value_policy(Job *job, sqlite3_value *value, bool allows_all, const Policy **policy) {
-    const char *names[POLICY_COUNT + 1] = {[POLICY_COUNT] = "all"};
-    for (size_t i = 0; i < POLICY_COUNT; i++)
-        names[i] = policies[i]->name;
-    int choice;
-    if (!value_choice(job, value, "policy", names, (size_t)POLICY_COUNT + allows_all, &choice))
-        return false;
-    *policy = choice < POLICY_COUNT ? policies[choice] : NULL;
-    return true;
-}
-
-bool check_unit(Job *job, const Policy *policy, Capacity capacity) {
-    if (!capacity.in_bytes || policy->takes_bytes)
-        return true;
-    Buffer able = {.job = job};
-    for (size_t i = 0; i < POLICY_COUNT; i++)
-        if (policies[i]->takes_bytes)
-            buffer_printf(&able, "%s%s", able.size > 0 ? ", " : "", policies[i]->name);
-    return job_fail(job,
-                    "policy '%s' cannot take a capacity in bytes; give it entries, or choose "
-                    "from %s",
-                    policy->name, buffer_text(&able));
+bool value_cache(Job *job, sqlite3_value *value, CacheDescription *cache) {
+    if (sqlite3_value_type(value) != SQLITE_TEXT)
+        return job_fail(job,
+                        "unknown policy %s; give a name such as 'lru', or a JSON object as text",
+                        value_quote(value).text);
+    Bytes text = value_bytes(value);
+    if (!text.data)
+        return job_out_of_memory(job);
+    if (!document_is_object(text))
+        return cache_description_named(job, text, cache);
+    const json_t *object = document_parse(job, "the cache", text);
+    return object && cache_description_read(job, object, cache);
 }
 
 bool argument_ttl(Call *call, int index, double *ttl) {
@@ -103,9 +94,10 @@ bool argument_ttl(Call *call, int index, double *ttl) {
 bool argument_setup(Call *call, int capacity_index, Setup *setup) {
     Job *job = &call->job;
     int policy_index = capacity_index + 1;
-    *setup = (Setup){.policy = policies[0], .ttl = NO_TTL};
+    *setup = setup_of(cache_description_of(policies[0]), (Capacity){0});
     return value_capacity(job, call->argv[capacity_index], &setup->capacity) &&
            (!argument_given(call, policy_index) ||
-            value_policy(job, call->argv[policy_index], false, &setup->policy)) &&
-           check_unit(job, setup->policy, setup->capacity);
+            (argument_check_not_jsonb(call, policy_index) &&
+             value_cache(job, call->argv[policy_index], &setup->cache))) &&
+           setup_check(job, setup) && run_check(job, setup);
 }

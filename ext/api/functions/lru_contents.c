@@ -26,12 +26,12 @@ static bool start(Call *call, void *state, uint64_t *rows) {
     setup_add_needs(&setup, &needs);
     if (!source_read(call, SOURCE, needs, trace) || !setup_prepare(job, &setup, trace))
         return false;
-    uint32_t end = (uint32_t)min_u64((uint64_t)upto, trace->count);
+    uint32_t end = position_after_reads(trace, (uint64_t)upto);
     job_stage(job, "replaying", end);
     Run *run = run_start(job, &setup, trace);
     if (!run || !run_until(job, run, end))
         return false;
-    contents->residents = run_residents(job, run, rows);
+    contents->residents = run_take_residents(job, run, rows);
     return contents->residents;
 }
 
@@ -44,7 +44,7 @@ static bool column(Call *call, void *state, uint64_t row, int index) {
 static const TableFunction function = {
     {"lru_contents", {"source", "capacity", "policy", "upto"}, 2},
     {"position INTEGER", "key TEXT"},
-    .is_ordered = true,
+    .is_numbered = true,
     .state_size = sizeof(Contents),
     .start = start,
     .column = column,

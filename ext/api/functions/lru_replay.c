@@ -1,5 +1,7 @@
 /*   SELECT policy, capacity, hit_rate
  *   FROM lru_replay('requests', '[1000, "10%", "64MiB"]', '["lru", "sieve"]');
+ *
+ *   SELECT byte_hit_rate FROM lru_replay('file:access.log', '1GB', '{"min_uses": 2, "ttl": 600}');
  */
 #include "api/families.h"
 #include "api/functions/cache_arguments.h"
@@ -11,11 +13,31 @@
 #include "cache/sweep.h"
 
 enum { SOURCE, CAPACITIES, POLICIES, WARMUP, TTL };
-enum { POLICY, CAPACITY, UNIT, REQUESTED, ACCESSES, HITS, MISSES, HIT_RATE, EVICTIONS, BYTES };
+enum {
+    POLICY,
+    CAPACITY,
+    UNIT,
+    REQUESTED,
+    ACCESSES,
+    HITS,
+    MISSES,
+    HIT_RATE,
+    EVICTIONS,
+    BYTES,
+    MISSED_BYTES,
+    BYTE_HIT_RATE,
+    BYTES_WRITTEN,
+    EXPIRATIONS,
+    MISSED_COST,
+    IS_EXACT,
+    HIT_RATE_ERROR,
+    PEAK_BYTES,
+};
 
 typedef struct Replay {
     const ValueList *capacities;
     double ttl;
+    bool has_costs;
 
     /* One of each for every row. */
     Setup *setups;
@@ -40,34 +62,33 @@ static bool add_row(Job *job, Replay *replay, Setup setup, sqlite3_value *reques
     return true;
 }
 
-/* A policy that came from 'all' passes over the capacities that it cannot take. */
-static bool add_policy(Job *job, Replay *replay, const Policy *policy, bool is_from_all) {
+static bool add_cache(Job *job, Replay *replay, CacheDescription cache) {
     for (size_t i = 0; i < replay->capacities->count; i++) {
         sqlite3_value *requested = replay->capacities->values[i];
-        Setup setup = {.policy = policy, .ttl = replay->ttl};
-        if (!value_capacity(job, requested, &setup.capacity))
-            return false;
-        if (is_from_all && setup.capacity.in_bytes && !policy->takes_bytes)
-            continue;
-        if (!check_unit(job, policy, setup.capacity) || !add_row(job, replay, setup, requested))
+        Setup setup = {.cache = cache, .stale_after = replay->ttl};
+        if (!value_capacity(job, requested, &setup.capacity) || !setup_check(job, &setup) ||
+            !add_row(job, replay, setup, requested))
             return false;
     }
     return true;
 }
 
+static bool add_caches(Job *job, Replay *replay, sqlite3_value *value) {
+    CacheDescription cache;
+    if (sqlite3_value_type(value) != SQLITE_TEXT || !bytes_match(value_bytes(value), "all"))
+        return value_cache(job, value, &cache) && add_cache(job, replay, cache);
+    for (size_t i = 0; i < policy_count && job_ok(job); i++)
+        add_cache(job, replay, cache_description_of(policies[i]));
+    return job_ok(job);
+}
+
 static bool plan_rows(Call *call, Replay *replay) {
     Job *job = &call->job;
     if (!argument_given(call, POLICIES))
-        return add_policy(job, replay, policies[0], false);
-    const ValueList *names = argument_list(call, POLICIES);
-    for (size_t i = 0; names && i < names->count && job_ok(job); i++) {
-        const Policy *named;
-        if (!value_policy(job, names->values[i], true, &named))
-            return false;
-        for (size_t p = 0; p < POLICY_COUNT && job_ok(job); p++)
-            if (!named || named == policies[p])
-                add_policy(job, replay, policies[p], !named);
-    }
+        return add_cache(job, replay, cache_description_of(policies[0]));
+    const ValueList *caches = argument_list(call, POLICIES);
+    for (size_t i = 0; caches && i < caches->count && job_ok(job); i++)
+        add_caches(job, replay, caches->values[i]);
     return job_ok(job);
 }
 
@@ -79,14 +100,34 @@ static bool start(Call *call, void *state, uint64_t *rows) {
         !argument_ttl(call, TTL, &replay->ttl) || !plan_rows(call, replay))
         return false;
     Needs needs = {0};
+    if (table_reads_column(call, BYTE_HIT_RATE) || table_reads_column(call, BYTES_WRITTEN))
+        needs.size = NEED_OPTIONAL;
     for (size_t i = 0; i < replay->count; i++)
         setup_add_needs(&replay->setups[i], &needs);
     Trace trace;
     if (!source_read(call, SOURCE, needs, &trace))
         return false;
     replay->totals = sweep(&call->job, &trace, replay->setups, replay->count, (uint64_t)warmup);
+    replay->has_costs = trace.costs;
     *rows = replay->count;
     return replay->totals;
+}
+
+/* The columns that only a cache that was really replayed has. */
+static bool replayed_column(Call *call, const Replay *replay, uint64_t row, int index) {
+    const Setup *setup = &replay->setups[row];
+    const Totals *totals = &replay->totals[row];
+    switch (index) {
+    case EVICTIONS: return result_count(call, totals->counts.evictions);
+    case MISSED_BYTES: return !setup->capacity.in_bytes || result_count(call, totals->missed_bytes);
+    case BYTE_HIT_RATE:
+        return result_rate(call, totals->bytes - totals->missed_bytes, totals->bytes);
+    case BYTES_WRITTEN:
+        return !totals->has_bytes || result_count(call, totals->counts.bytes_written);
+    case EXPIRATIONS: return result_count(call, totals->counts.expirations);
+    case MISSED_COST: return !replay->has_costs || result_real(call, totals->missed_cost);
+    default: return !setup->cache.policy->is_server || result_count(call, totals->peak_bytes);
+    }
 }
 
 static bool column(Call *call, void *state, uint64_t row, int index) {
@@ -95,7 +136,7 @@ static bool column(Call *call, void *state, uint64_t row, int index) {
     const Totals *totals = &replay->totals[row];
     bool in_bytes = setup->capacity.in_bytes;
     switch (index) {
-    case POLICY: return result_text(call, bytes_of_text(setup->policy->name));
+    case POLICY: return result_text(call, bytes_of_text(setup->cache.name));
     case CAPACITY: return result_count(call, setup->capacity.amount);
     case UNIT: return result_text(call, bytes_of_text(in_bytes ? "bytes" : "entries"));
     case REQUESTED: return result_value(call, replay->requested[row]);
@@ -103,9 +144,10 @@ static bool column(Call *call, void *state, uint64_t row, int index) {
     case HITS: return result_count(call, totals->hits);
     case MISSES: return result_count(call, totals->accesses - totals->hits);
     case HIT_RATE: return result_rate(call, totals->hits, totals->accesses);
-    case EVICTIONS: return result_count(call, totals->evictions);
     case BYTES: return !in_bytes || result_count(call, totals->bytes);
-    default: return !in_bytes || result_count(call, totals->missed_bytes);
+    case IS_EXACT: return result_integer(call, totals->is_exact);
+    case HIT_RATE_ERROR: return !totals->is_exact || result_real(call, 0);
+    default: return setup_is_bound(setup) || replayed_column(call, replay, row, index);
     }
 }
 
@@ -114,7 +156,11 @@ static const TableFunction function = {
     {"policy TEXT", "capacity INTEGER", "unit TEXT", "requested", "accesses INTEGER",
      "hits INTEGER", "misses INTEGER", "hit_rate REAL", "evictions INTEGER", "bytes INTEGER",
      "missed_bytes INTEGER"},
+    .hidden_columns = {"byte_hit_rate REAL", "bytes_written INTEGER", "expirations INTEGER",
+                       "missed_cost REAL", "is_exact INTEGER", "hit_rate_error REAL",
+                       "peak_bytes INTEGER"},
     .implied_argument = POLICIES,
+    .implied_default = "lru",
     .implying_column = POLICY,
     .state_size = sizeof(Replay),
     .start = start,

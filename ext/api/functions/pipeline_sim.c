@@ -24,7 +24,7 @@ static bool start(Call *call, void *calls, uint64_t *rows) {
     *rows = 1;
     return source_read(call, MEMBER_SOURCE, (Needs){0}, &members) &&
            source_read(call, REQUEST_SOURCE, needs, &requests) &&
-           pipeline_simulate(&call->job, &members.keys, &requests, shape, setup, calls);
+           pipeline_simulate(&call->job, &members, &requests, shape, setup, calls);
 }
 
 static bool column(Call *call, void *state, uint64_t row, int index) {

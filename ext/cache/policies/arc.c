@@ -1,107 +1,84 @@
 /* ARC (Megiddo and Modha, FAST 2003): keys seen once live in T1, keys seen again in T2, and the
- * ghosts of each in B1 and B2. A request for a ghost moves T1's target size in its list's favour.
- */
+ * ghosts of each in B1 and B2. A request for a ghost moves T1's target size its list's way. */
+#include "cache/engine.h"
 #include "cache/segments.h"
 
 enum { T1 = 1, T2, B1, B2 };
 
-typedef struct Arc {
-    Cache cache;
+struct Order {
     Segments lists;
-    double target; /* the paper's p */
-} Arc;
+    double target;     /* the paper's p */
+    unsigned found_in; /* where the current request's key was */
+};
 
-static bool start(Job *job, void *state) {
-    Arc *arc = state;
-    return segments_start(job, &arc->lists, &arc->cache);
+static bool start(Job *job, Order *arc, const Cache *cache) {
+    return segments_start(job, &arc->lists, cache);
 }
 
-/* Turns a resident into a ghost. */
-ALWAYS_INLINE void demote(Arc *arc, bool for_ghost_of_t2) {
-    Segments *lists = &arc->lists;
-    double t1 = (double)segment_length(lists, T1);
-    bool t1_is_over = t1 > 0 && (t1 > arc->target || (t1 == arc->target && for_ghost_of_t2));
-    KeyId victim;
-    if (t1_is_over || segment_length(lists, T2) == 0)
-        segment_append(lists, B1, victim = segment_take(lists, T1));
-    else
-        segment_append(lists, B2, victim = segment_take(lists, T2));
-    cache_note_eviction(&arc->cache, victim);
+ALWAYS_INLINE void hit(Order *arc, Use use) {
+    arc->found_in = segments_resize(&arc->lists, use.cache, use.id, use.growth);
+    segments_remove(&arc->lists, use.cache, use.id);
+    segment_append(&arc->lists, use.cache, T2, use.id);
 }
 
-ALWAYS_INLINE void adapt(Arc *arc, uint8_t found_in) {
-    double b1 = (double)segment_length(&arc->lists, B1);
-    double b2 = (double)segment_length(&arc->lists, B2);
-    double capacity = (double)arc->cache.capacity;
-    if (found_in == B1)
+ALWAYS_INLINE void adapt(Order *arc, double capacity) {
+    double b1 = (double)max_u64(segment_used(&arc->lists, B1), 1);
+    double b2 = (double)max_u64(segment_used(&arc->lists, B2), 1);
+    if (arc->found_in == B1)
         arc->target += b2 > b1 ? b2 / b1 : 1;
     else
         arc->target -= b1 > b2 ? b1 / b2 : 1;
     arc->target = arc->target < 0 ? 0 : arc->target > capacity ? capacity : arc->target;
 }
 
-ALWAYS_INLINE void make_room_for_stranger(Arc *arc) {
+ALWAYS_INLINE void miss(Order *arc, Use use) {
+    arc->found_in = cache_mark(use.cache, use.id);
+    if (arc->found_in != NO_SEGMENT) {
+        adapt(arc, (double)use.cache->capacity);
+        segments_remove(&arc->lists, use.cache, use.id);
+    }
+}
+
+/* Turns a resident into a ghost. */
+ALWAYS_INLINE KeyId demote(Order *arc, Cache *cache) {
     Segments *lists = &arc->lists;
-    uint64_t capacity = arc->cache.capacity;
-    uint64_t b1 = segment_length(lists, B1);
-    uint64_t b2 = segment_length(lists, B2);
-    if (segment_length(lists, T1) + b1 >= capacity) {
-        if (b1 == 0) {
-            cache_note_eviction(&arc->cache, segment_take(lists, T1));
-            return;
-        }
-        segment_take(lists, B1);
-    } else if (b1 + b2 >= capacity && b2 > 0) {
-        segment_take(lists, B2);
-    }
-    demote(arc, false);
+    double t1 = (double)segment_used(lists, T1);
+    bool t1_is_over = t1 > arc->target ||
+                      (t1 == arc->target && arc->found_in == B2 && !segment_is_empty(lists, T1));
+    if (t1_is_over || segment_is_empty(lists, T2))
+        return segment_pass_on(lists, cache, T1, B1);
+    return segment_pass_on(lists, cache, T2, B2);
 }
 
-ALWAYS_INLINE bool serve(void *state, Request request) {
-    Arc *arc = state;
+ALWAYS_INLINE KeyId evict(Order *arc, Use use) {
     Segments *lists = &arc->lists;
-    uint8_t found_in = lists->of[request.id];
-    if (found_in == T1 || found_in == T2) {
-        segment_remove(lists, found_in, request.id);
-        segment_append(lists, T2, request.id);
-        return true;
+    Cache *cache = use.cache;
+    uint64_t ghosts = segment_used(lists, B1) + segment_used(lists, B2);
+    if (arc->found_in != NO_SEGMENT)
+        return demote(arc, cache);
+    if (segment_used(lists, T1) + segment_used(lists, B1) >= cache->capacity) {
+        if (segment_is_empty(lists, B1))
+            return segment_take(lists, cache, T1);
+        segment_take(lists, cache, B1);
+    } else if (cache->used + ghosts >= 2 * cache->capacity && !segment_is_empty(lists, B2)) {
+        segment_take(lists, cache, B2);
     }
-    bool is_full = !cache_has_room(&arc->cache, 1);
-    if (found_in == NO_SEGMENT) {
-        if (is_full)
-            make_room_for_stranger(arc);
-        segment_append(lists, T1, request.id);
-    } else {
-        adapt(arc, found_in);
-        segment_remove(lists, found_in, request.id);
-        if (is_full)
-            demote(arc, found_in == B2);
-        segment_append(lists, T2, request.id);
-    }
-    cache_note_insertion(&arc->cache, request.id, 1);
-    return false;
+    return demote(arc, cache);
 }
 
-ALWAYS_INLINE void prefetch(const void *state, KeyId id) {
-    segments_prefetch(&((const Arc *)state)->lists, id);
+ALWAYS_INLINE void insert(Order *arc, Use use) {
+    segment_append(&arc->lists, use.cache, arc->found_in == NO_SEGMENT ? T1 : T2, use.id);
 }
 
-static void replay(void *state, Span span) {
-    Arc local = *(Arc *)state;
-    cache_replay(&local, span, serve, prefetch);
-    *(Arc *)state = local;
+ALWAYS_INLINE void withdraw(Order *arc, Use use) {
+    segments_remove(&arc->lists, use.cache, use.id);
 }
 
-static KeyId *list_residents(const void *state, uint32_t position, KeyId *out) {
-    (void)position;
-    return segments_list(&((const Arc *)state)->lists, T2, out);
+ALWAYS_INLINE void prefetch(const Order *arc, KeyId id) {
+    segments_prefetch(&arc->lists, id);
 }
 
-const Policy arc_policy = {
-    .name = "arc",
-    .smallest_capacity = 1,
-    .state_size = sizeof(Arc),
-    .start = start,
-    .replay = replay,
-    .list_residents = list_residents,
-};
+static const Ordering ordering = {sizeof(Order), start,  hit,      miss,
+                                  evict,         insert, withdraw, prefetch};
+
+const Policy arc_policy = {"arc", &engine_replayer};

@@ -1,109 +1,122 @@
 /* LIRS (Jiang and Zhang, SIGMETRICS 2002): a key turns hot by returning sooner than the stalest hot
  * key has. Hot keys fill nearly all the cache, and cold ones pass through a short queue.
  *
- * The paper's recency stack is never built. Its bottom is the stalest hot key's last access, and
- * it holds exactly the keys requested since, so the trace and a bit for each access stand in. */
+ * The paper's recency stack is never built. Its bottom is the stalest hot key's last request, and
+ * it holds exactly the keys requested since, so the trace and a bit for each row stand in. */
 #include "cache/bitmap.h"
+#include "cache/engine.h"
 #include "cache/queue.h"
 
-enum { GONE, COLD, HOT };
+enum { COLD, HOT };
 
-typedef struct Lirs {
-    Cache cache;
-    uint8_t *states;      /* by id */
-    uint32_t *after_last; /* by id: one past the position of its last access */
-    uint64_t *hot_marks;  /* a bit for each position: the last access of a hot key */
-    uint32_t bottom;      /* the first such position */
-    uint64_t hot_room;    /* hot slots not yet taken */
+struct Order {
+    uint32_t *after_last; /* by id: one past the position of its last use, or 0 if forgotten */
+    uint64_t *hot_marks;  /* a bit for each position: the last use of a hot key */
+    uint32_t bottom;      /* the first such position, or NEVER */
+    uint32_t hot_count;
+    uint64_t hot_used, hot_capacity;
     Queue cold;
-    uint64_t cold_capacity;
-} Lirs;
+    KeyId previous; /* the key used last */
+};
 
-static bool start(Job *job, void *state) {
-    Lirs *lirs = state;
-    const Trace *trace = lirs->cache.trace;
-    lirs->cold_capacity = max_u64(lirs->cache.capacity / 100, 2);
-    lirs->hot_room = lirs->cache.capacity - lirs->cold_capacity;
-    lirs->states = memory_allocate(job, trace->keys.count, 1);
+static bool start(Job *job, Order *lirs, const Cache *cache) {
+    const Trace *trace = cache->trace;
+    lirs->hot_capacity = cache->capacity - max_u64(cache->capacity / 100, 2);
+    lirs->bottom = NEVER;
     lirs->after_last = memory_allocate(job, trace->keys.count, sizeof *lirs->after_last);
     lirs->hot_marks = bitmap_allocate(job, trace->count);
-    return job_ok(job) && queues_start(job, &lirs->cold, 1, &lirs->cache);
+    return job_ok(job) && queues_start(job, &lirs->cold, 1, cache);
 }
 
-static inline void unmark_and_prune(Lirs *lirs, uint32_t position) {
+/* Some other position must be marked. */
+ALWAYS_INLINE void unmark_and_prune(Order *lirs, uint32_t position) {
     bitmap_clear(lirs->hot_marks, position);
     if (position == lirs->bottom)
-        lirs->bottom = bitmap_find(lirs->hot_marks, position, true);
+        lirs->bottom = bitmap_find(lirs->hot_marks, position);
 }
 
-ALWAYS_INLINE void append_cold(Lirs *lirs, KeyId id) {
-    if (lirs->cold.length == lirs->cold_capacity) {
-        KeyId victim = queue_take(&lirs->cold);
-        lirs->states[victim] = GONE;
-        cache_note_eviction(&lirs->cache, victim);
-    }
-    lirs->states[id] = COLD;
-    queue_append(&lirs->cold, id);
+ALWAYS_INLINE void leave_hot(Order *lirs, Cache *cache, KeyId id, uint32_t position) {
+    lirs->hot_used -= cache_size_of(cache, id);
+    if (--lirs->hot_count == 0)
+        lirs->bottom = NEVER;
+    unmark_and_prune(lirs, position);
 }
 
-ALWAYS_INLINE bool serve(void *state, Request request) {
-    Lirs *lirs = state;
-    uint8_t found = lirs->states[request.id];
-    uint32_t after_last = lirs->after_last[request.id];
-    lirs->after_last[request.id] = request.position + 1;
-    if (found == HOT) {
-        bitmap_set(lirs->hot_marks, request.position);
-        unmark_and_prune(lirs, after_last - 1);
-        return true;
-    }
-    if (found == COLD) {
-        if (after_last == request.position)
-            return true; /* an immediate repeat changes nothing */
-        queue_remove(&lirs->cold, request.id);
-    } else {
-        cache_note_insertion(&lirs->cache, request.id, 1);
-    }
-    if (lirs->hot_room == 0 && after_last <= lirs->bottom) {
-        append_cold(lirs, request.id);
-        return found == COLD;
-    }
-    lirs->states[request.id] = HOT;
-    bitmap_set(lirs->hot_marks, request.position);
-    if (lirs->hot_room > 0) {
-        lirs->hot_room--;
-    } else {
-        append_cold(lirs, lirs->cache.trace->ids[lirs->bottom]);
-        unmark_and_prune(lirs, lirs->bottom);
-    }
-    return found == COLD;
+ALWAYS_INLINE void append_cold(Order *lirs, Cache *cache, KeyId id) {
+    cache_set_mark(cache, id, COLD);
+    queue_append(&lirs->cold, cache, id);
 }
 
-ALWAYS_INLINE void prefetch(const void *state, KeyId id) {
-    const Lirs *lirs = state;
-    __builtin_prefetch(&lirs->states[id]);
+ALWAYS_INLINE void cool_stalest(Order *lirs, Cache *cache) {
+    KeyId id = cache->trace->ids[lirs->bottom];
+    leave_hot(lirs, cache, id, lirs->bottom);
+    append_cold(lirs, cache, id);
+}
+
+ALWAYS_INLINE void cool_overflow(Order *lirs, Cache *cache) {
+    while (lirs->hot_used > lirs->hot_capacity)
+        cool_stalest(lirs, cache);
+}
+
+/* Puts a key that is in no queue on top of the stack. It turns hot if it was in the stack. */
+ALWAYS_INLINE void push(Order *lirs, Use use, bool is_hot_anyway) {
+    bool was_in_stack = lirs->after_last[use.id] > lirs->bottom;
+    lirs->after_last[use.id] = use.position + 1;
+    lirs->previous = use.id;
+    if (!was_in_stack && !is_hot_anyway) {
+        append_cold(lirs, use.cache, use.id);
+        return;
+    }
+    cache_set_mark(use.cache, use.id, HOT);
+    bitmap_set(lirs->hot_marks, use.position);
+    if (lirs->hot_count++ == 0)
+        lirs->bottom = use.position;
+    lirs->hot_used += use.size;
+    cool_overflow(lirs, use.cache);
+}
+
+ALWAYS_INLINE void hit(Order *lirs, Use use) {
+    if (cache_mark(use.cache, use.id) == HOT) {
+        bitmap_set(lirs->hot_marks, use.position);
+        unmark_and_prune(lirs, lirs->after_last[use.id] - 1);
+        lirs->after_last[use.id] = use.position + 1;
+        lirs->previous = use.id;
+        lirs->hot_used += use.growth;
+        if (use.growth != 0)
+            cool_overflow(lirs, use.cache);
+        return;
+    }
+    lirs->cold.used += use.growth;
+    if (use.id != lirs->previous) { /* an immediate repeat changes nothing */
+        queue_remove(&lirs->cold, use.cache, use.id);
+        push(lirs, use, false);
+    }
+}
+
+ALWAYS_INLINE KeyId evict(Order *lirs, Use use) {
+    if (queue_is_empty(&lirs->cold))
+        cool_stalest(lirs, use.cache);
+    return queue_take(&lirs->cold, use.cache);
+}
+
+ALWAYS_INLINE void insert(Order *lirs, Use use) {
+    push(lirs, use, lirs->hot_used + use.size <= lirs->hot_capacity);
+}
+
+ALWAYS_INLINE void withdraw(Order *lirs, Use use) {
+    if (cache_mark(use.cache, use.id) == HOT)
+        leave_hot(lirs, use.cache, use.id, lirs->after_last[use.id] - 1);
+    else
+        queue_remove(&lirs->cold, use.cache, use.id);
+    lirs->after_last[use.id] = 0;
+}
+
+ALWAYS_INLINE void prefetch(const Order *lirs, KeyId id) {
     __builtin_prefetch(&lirs->after_last[id]);
 }
 
-static void replay(void *state, Span span) {
-    Lirs local = *(Lirs *)state;
-    cache_replay(&local, span, serve, prefetch);
-    *(Lirs *)state = local;
-}
+static const Ordering ordering = {
+    sizeof(Order),       start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw,
+    .prefetch = prefetch};
 
-static KeyId *list_residents(const void *state, uint32_t position, KeyId *out) {
-    const Lirs *lirs = state;
-    out = queue_list(&lirs->cold, out);
-    for (uint32_t i = lirs->bottom; i < position; i++)
-        if (bitmap_has(lirs->hot_marks, i))
-            *out++ = lirs->cache.trace->ids[i];
-    return out;
-}
-
-const Policy lirs_policy = {
-    .name = "lirs",
-    .smallest_capacity = 3,
-    .state_size = sizeof(Lirs),
-    .start = start,
-    .replay = replay,
-    .list_residents = list_residents,
-};
+const Policy lirs_policy = {"lirs", &engine_replayer, .smallest_capacity = 3};

@@ -1,36 +1,66 @@
-/* Belady's optimal rule: evict the key whose next request is furthest away.
+/* Belady's optimal rule: evict the key whose next get is furthest away. A value that will be
+ * overwritten, deleted or expired before that get is finished with, and goes first.
  *
- * A resident is a bit at the position of its next request, so a request hits if its own bit is set,
- * and the victim is the highest bit. Each level above the first has a bit for each word below that
- * is not zero. Bits in the past need no clearing, since some bit in the future is always higher. */
+ * A resident is a bit at the position of its next get, so the victim is the highest bit. Each level
+ * above the first has a bit for each word below that is not zero. Bits in the past need no
+ * clearing, since some bit in the future is always higher. */
 #include "cache/bitmap.h"
+#include "cache/engine.h"
 #include "cache/ring.h"
 
 enum { LEVELS_MAX = 6 }; /* 64^6 positions */
+enum { AWAITED, FINISHED };
 
-typedef struct Optimal {
-    Cache cache;
+struct Order {
     uint64_t *levels[LEVELS_MAX];
     int level_count;
-    Ring finished; /* residents that will never be requested again */
-} Optimal;
+    Ring finished;
+};
 
-static bool start(Job *job, void *state) {
-    Optimal *optimal = state;
-    uint64_t highest = optimal->cache.trace->count;
+static bool start(Job *job, Order *optimal, const Cache *cache) {
+    uint64_t highest = cache->trace->count;
     do {
         optimal->levels[optimal->level_count++] = bitmap_allocate(job, highest);
         highest /= 64;
     } while (highest > 0);
-    return job_ok(job) && ring_start(job, &optimal->finished, &optimal->cache);
+    return job_ok(job) && rings_start(job, &optimal->finished, 1, cache);
 }
 
-ALWAYS_INLINE void await(Optimal *optimal, uint32_t position) {
+/* The position of the get that the resident value could next answer, or NEVER. */
+ALWAYS_INLINE uint32_t next_get(const Trace *trace, Use use) {
+    uint32_t next = trace->next[use.position];
+    while (trace->ops && next != NEVER && trace->ops[next] != OP_GET)
+        next = trace->ops[next] == OP_PASS ? trace->next[next] : NEVER;
+    bool is_late =
+        use.expires_at != NO_TTL && next != NEVER && trace->times[next] >= use.expires_at;
+    return is_late ? NEVER : next;
+}
+
+ALWAYS_INLINE void insert(Order *optimal, Use use) {
+    uint32_t position = next_get(use.cache->trace, use);
+    if (position == NEVER) {
+        cache_set_mark(use.cache, use.id, FINISHED);
+        ring_append(&optimal->finished, use.id);
+        return;
+    }
     for (int level = 0; level < optimal->level_count; level++, position /= 64)
         bitmap_set(optimal->levels[level], position);
 }
 
-ALWAYS_INLINE uint32_t take_furthest(Optimal *optimal) {
+/* An awaited key leaves its bit behind, which `evict` passes over. */
+ALWAYS_INLINE void withdraw(Order *optimal, Use use) {
+    if (cache_mark(use.cache, use.id) == FINISHED) {
+        cache_set_mark(use.cache, use.id, AWAITED);
+        ring_remove(&optimal->finished, use.id);
+    }
+}
+
+ALWAYS_INLINE void hit(Order *optimal, Use use) {
+    withdraw(optimal, use);
+    insert(optimal, use);
+}
+
+ALWAYS_INLINE uint32_t take_furthest(Order *optimal) {
     uint32_t furthest = 0;
     for (int level = optimal->level_count; level-- > 0;)
         furthest = furthest * 64 + 63 - (uint32_t)__builtin_clzll(optimal->levels[level][furthest]);
@@ -44,51 +74,19 @@ ALWAYS_INLINE uint32_t take_furthest(Optimal *optimal) {
     return furthest;
 }
 
-ALWAYS_INLINE bool serve(void *state, Request request) {
-    Optimal *optimal = state;
-    const Trace *trace = optimal->cache.trace;
-    bool is_hit = bitmap_has(optimal->levels[0], request.position);
-    if (!is_hit) {
-        if (!cache_has_room(&optimal->cache, 1))
-            cache_note_eviction(&optimal->cache, ring_is_empty(&optimal->finished)
-                                                     ? trace->ids[take_furthest(optimal)]
-                                                     : ring_take(&optimal->finished));
-        cache_note_insertion(&optimal->cache, request.id, 1);
+ALWAYS_INLINE KeyId evict(Order *optimal, Use use) {
+    KeyId id;
+    if (!ring_is_empty(&optimal->finished)) {
+        cache_set_mark(use.cache, id = ring_take(&optimal->finished), AWAITED);
+        return id;
     }
-    if (trace->next[request.position] == NEVER)
-        ring_append(&optimal->finished, request.id);
-    else
-        await(optimal, trace->next[request.position]);
-    return is_hit;
+    do
+        id = use.cache->trace->ids[take_furthest(optimal)];
+    while (use.cache->trace->times && !cache_holds(use.cache, id));
+    return id;
 }
 
-/* Nothing here is indexed by id. */
-ALWAYS_INLINE void prefetch(const void *state, KeyId id) {
-    (void)state, (void)id;
-}
+static const Ordering ordering = {
+    sizeof(Order), start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw};
 
-static void replay(void *state, Span span) {
-    Optimal local = *(Optimal *)state;
-    cache_replay(&local, span, serve, prefetch);
-    *(Optimal *)state = local;
-}
-
-static KeyId *list_residents(const void *state, uint32_t position, KeyId *out) {
-    const Optimal *optimal = state;
-    const Trace *trace = optimal->cache.trace;
-    out = ring_list(optimal->finished, out);
-    for (uint32_t i = trace->count; i-- > position;)
-        if (bitmap_has(optimal->levels[0], i))
-            *out++ = trace->ids[i];
-    return out;
-}
-
-const Policy optimal_policy = {
-    .name = "optimal",
-    .needs_future = true,
-    .smallest_capacity = 1,
-    .state_size = sizeof(Optimal),
-    .start = start,
-    .replay = replay,
-    .list_residents = list_residents,
-};
+const Policy optimal_policy = {"optimal", &engine_replayer, .needs_future = true};

@@ -1,130 +1,111 @@
 /* S3-FIFO (Yang et al., SOSP 2023, as its authors revised it in 2024): newcomers wait in a small
  * queue, and reach the main one by being hit twice there, or by returning while a ghost queue
  * still remembers them. In the main queue each hit, up to three, buys another round. */
+#include "cache/engine.h"
 #include "cache/queue.h"
 #include "cache/ring.h"
 
-/* A resident's state is RESIDENT plus its counter. */
-enum { UNKNOWN, GHOST, RESIDENT, PROMOTED_FROM = RESIDENT + 2, STATE_MAX = RESIDENT + 3 };
+enum { SMALL, MAIN };
+enum { S3FIFO_PROMOTED_FROM = 2, S3FIFO_COUNTER_MAX = 3 };
 
-typedef struct S3Fifo {
-    Cache cache;
-    Ring small, main;
+/* A key's mark: its counter, and whether it is in the small queue or the ghost queue. */
+enum { COUNTER_BITS = 3, IN_SMALL = 4, IN_GHOST = 8 };
+
+struct Order {
+    Ring rings[2];
     Queue ghost;
-    uint64_t small_used, ghost_used;
-    uint64_t small_share, ghost_capacity;
+    uint64_t small_used;
+    struct {
+        uint64_t small, ghost;
+    } shares;
     bool has_been_full;
-    uint8_t *states; /* by id */
-} S3Fifo;
+    bool is_returning; /* the key that last missed was a ghost */
+};
 
-static bool start(Job *job, void *state) {
-    S3Fifo *s3 = state;
-    s3->small_share = max_u64(s3->cache.capacity / 10, 1);
-    s3->ghost_capacity = (uint64_t)((Uint128)s3->cache.capacity * 9 / 10);
-    s3->states = memory_allocate(job, s3->cache.trace->keys.count, 1);
-    return s3->states && ring_start(job, &s3->small, &s3->cache) &&
-           ring_start(job, &s3->main, &s3->cache) && queues_start(job, &s3->ghost, 1, &s3->cache);
+static bool start(Job *job, Order *s3, const Cache *cache) {
+    s3->shares.small = max_u64(cache->capacity / 10, 1);
+    s3->shares.ghost = (uint64_t)((Uint128)cache->capacity * 9 / 10);
+    return rings_start(job, s3->rings, COUNT_OF(s3->rings), cache) &&
+           queues_start(job, &s3->ghost, 1, cache);
 }
 
-/* For a key that has just left the ghost queue. */
-ALWAYS_INLINE void forget(S3Fifo *s3, KeyId id) {
-    s3->states[id] = UNKNOWN;
-    s3->ghost_used -= cache_size_of(&s3->cache, id);
+ALWAYS_INLINE void hit(Order *s3, Use use) {
+    unsigned mark = cache_mark(use.cache, use.id);
+    cache_set_mark(use.cache, use.id, mark + ((mark & COUNTER_BITS) < S3FIFO_COUNTER_MAX));
+    if (mark & IN_SMALL)
+        s3->small_used += use.growth;
 }
 
-ALWAYS_INLINE void remember(S3Fifo *s3, KeyId id, uint64_t size) {
-    s3->states[id] = UNKNOWN;
-    if (size > s3->ghost_capacity)
+ALWAYS_INLINE void miss(Order *s3, Use use) {
+    s3->is_returning = cache_mark(use.cache, use.id) == IN_GHOST;
+    if (s3->is_returning) {
+        queue_remove(&s3->ghost, use.cache, use.id);
+        cache_set_mark(use.cache, use.id, 0);
+    }
+}
+
+ALWAYS_INLINE void remember(Order *s3, Cache *cache, KeyId id) {
+    uint64_t size = cache_size_of(cache, id);
+    if (size > s3->shares.ghost)
         return;
-    while (s3->ghost_used + size > s3->ghost_capacity)
-        forget(s3, queue_take(&s3->ghost));
-    s3->states[id] = GHOST;
-    s3->ghost_used += size;
-    queue_append(&s3->ghost, id);
+    while (s3->ghost.used + size > s3->shares.ghost)
+        cache_set_mark(cache, queue_take(&s3->ghost, cache), 0);
+    cache_set_mark(cache, id, IN_GHOST);
+    queue_append(&s3->ghost, cache, id);
 }
 
-ALWAYS_INLINE void evict_from_main(S3Fifo *s3) {
-    KeyId id;
-    while (s3->states[id = ring_take(&s3->main)] > RESIDENT) {
-        s3->states[id]--;
-        ring_append(&s3->main, id);
+ALWAYS_INLINE KeyId evict_from_main(Order *s3, Cache *cache) {
+    for (;;) {
+        KeyId id = ring_take(&s3->rings[MAIN]);
+        if (cache_mark(cache, id) == 0)
+            return id;
+        cache_set_mark(cache, id, cache_mark(cache, id) - 1);
+        ring_append(&s3->rings[MAIN], id);
     }
-    s3->states[id] = UNKNOWN;
-    cache_note_eviction(&s3->cache, id);
 }
 
-/* Frees nothing if every key of the small queue is promoted. */
-ALWAYS_INLINE void evict_from_small(S3Fifo *s3) {
-    while (!ring_is_empty(&s3->small)) {
-        KeyId id = ring_take(&s3->small);
-        uint64_t size = cache_size_of(&s3->cache, id);
-        s3->small_used -= size;
-        if (s3->states[id] < PROMOTED_FROM) {
-            cache_note_eviction(&s3->cache, id);
-            remember(s3, id, size);
-            return;
+ALWAYS_INLINE KeyId evict(Order *s3, Use use) {
+    Cache *cache = use.cache;
+    Ring *small = &s3->rings[SMALL];
+    s3->has_been_full = true;
+    if (cache->used - s3->small_used > cache->capacity - s3->shares.small)
+        return evict_from_main(s3, cache);
+    while (!ring_is_empty(small)) {
+        KeyId id = ring_take(small);
+        s3->small_used -= cache_size_of(cache, id);
+        if ((cache_mark(cache, id) & COUNTER_BITS) < S3FIFO_PROMOTED_FROM) {
+            remember(s3, cache, id);
+            return id;
         }
-        s3->states[id] = RESIDENT;
-        ring_append(&s3->main, id);
+        cache_set_mark(cache, id, 0);
+        ring_append(&s3->rings[MAIN], id);
     }
+    return evict_from_main(s3, cache);
 }
 
-ALWAYS_INLINE bool serve(void *state, Request request) {
-    S3Fifo *s3 = state;
-    Cache *cache = &s3->cache;
-    uint8_t found = s3->states[request.id];
-    if (found >= RESIDENT) {
-        s3->states[request.id] = (uint8_t)(found + (found < STATE_MAX));
-        return true;
-    }
-    if (found == GHOST) {
-        queue_remove(&s3->ghost, request.id);
-        forget(s3, request.id);
-    }
-    if (!cache_admits(cache, request.size))
-        return false;
-    while (!cache_has_room(cache, request.size)) {
-        s3->has_been_full = true;
-        uint64_t main_used = cache->used - s3->small_used;
-        if (main_used > cache->capacity - s3->small_share || ring_is_empty(&s3->small))
-            evict_from_main(s3);
-        else
-            evict_from_small(s3);
-    }
-    if (found == GHOST || (!s3->has_been_full && s3->small_used >= s3->small_share)) {
-        ring_append(&s3->main, request.id);
+ALWAYS_INLINE void insert(Order *s3, Use use) {
+    if (s3->is_returning || (!s3->has_been_full && s3->small_used >= s3->shares.small)) {
+        cache_set_mark(use.cache, use.id, 0);
+        ring_append(&s3->rings[MAIN], use.id);
     } else {
-        ring_append(&s3->small, request.id);
-        s3->small_used += request.size;
+        cache_set_mark(use.cache, use.id, IN_SMALL);
+        ring_append(&s3->rings[SMALL], use.id);
+        s3->small_used += use.size;
     }
-    s3->states[request.id] = RESIDENT;
-    cache_note_insertion(cache, request.id, request.size);
-    return false;
 }
 
-ALWAYS_INLINE void prefetch(const void *state, KeyId id) {
-    const S3Fifo *s3 = state;
-    __builtin_prefetch(&s3->states[id]);
+ALWAYS_INLINE void withdraw(Order *s3, Use use) {
+    if (ring_remove(&s3->rings[SMALL], use.id))
+        s3->small_used -= cache_size_of(use.cache, use.id);
+    else
+        ring_remove(&s3->rings[MAIN], use.id);
+}
+
+ALWAYS_INLINE void prefetch(const Order *s3, KeyId id) {
     __builtin_prefetch(&s3->ghost.links[id]);
 }
 
-static void replay(void *state, Span span) {
-    S3Fifo local = *(S3Fifo *)state;
-    cache_replay(&local, span, serve, prefetch);
-    *(S3Fifo *)state = local;
-}
+static const Ordering ordering = {sizeof(Order), start,  hit,      miss,
+                                  evict,         insert, withdraw, prefetch};
 
-static KeyId *list_residents(const void *state, uint32_t position, KeyId *out) {
-    (void)position;
-    const S3Fifo *s3 = state;
-    return ring_list(s3->main, ring_list(s3->small, out));
-}
-
-const Policy s3fifo_policy = {
-    .name = "s3fifo",
-    .takes_bytes = true,
-    .state_size = sizeof(S3Fifo),
-    .start = start,
-    .replay = replay,
-    .list_residents = list_residents,
-};
+const Policy s3fifo_policy = {"s3fifo", &engine_replayer};

@@ -1,75 +1,57 @@
 /* SIEVE (Zhang et al., NSDI 2024): a hand moves from the oldest key to the newest, clearing the
  * marks that hits have set and evicting the unmarked. Survivors stay where they are.
  *
- * The queue is kept as two rings, cut at the hand, so nothing is ever removed from a middle. */
+ * The queue is kept as two rings, cut at the hand, so an eviction never takes from a middle. */
+#include "cache/engine.h"
 #include "cache/ring.h"
 
-enum { GONE, UNMARKED, MARKED };
+enum { PASSED, AHEAD };
 
-typedef struct Sieve {
-    Cache cache;
-    Ring passed;    /* from the oldest key up to the hand */
-    Ring ahead;     /* from the hand to the newest key */
-    uint8_t *marks; /* by id */
-} Sieve;
-
-static bool start(Job *job, void *state) {
-    Sieve *sieve = state;
-    sieve->marks = memory_allocate(job, sieve->cache.trace->keys.count, 1);
-    return sieve->marks && ring_start(job, &sieve->passed, &sieve->cache) &&
-           ring_start(job, &sieve->ahead, &sieve->cache);
-}
-
-ALWAYS_INLINE void move_hand(Sieve *sieve) {
-    KeyId id = ring_take(&sieve->ahead);
-    if (--sieve->marks[id] == GONE)
-        cache_note_eviction(&sieve->cache, id);
-    else
-        ring_append(&sieve->passed, id);
-    if (ring_is_empty(&sieve->ahead)) {
-        Ring empty = sieve->ahead;
-        sieve->ahead = sieve->passed;
-        sieve->passed = empty;
-    }
-}
-
-ALWAYS_INLINE bool serve(void *state, Request request) {
-    Sieve *sieve = state;
-    if (sieve->marks[request.id] != GONE) {
-        sieve->marks[request.id] = MARKED;
-        return true;
-    }
-    if (!cache_admits(&sieve->cache, request.size))
-        return false;
-    while (!cache_has_room(&sieve->cache, request.size))
-        move_hand(sieve);
-    sieve->marks[request.id] = UNMARKED;
-    ring_append(&sieve->ahead, request.id);
-    cache_note_insertion(&sieve->cache, request.id, request.size);
-    return false;
-}
-
-ALWAYS_INLINE void prefetch(const void *state, KeyId id) {
-    __builtin_prefetch(&((const Sieve *)state)->marks[id]);
-}
-
-static void replay(void *state, Span span) {
-    Sieve local = *(Sieve *)state;
-    cache_replay(&local, span, serve, prefetch);
-    *(Sieve *)state = local;
-}
-
-static KeyId *list_residents(const void *state, uint32_t position, KeyId *out) {
-    (void)position;
-    const Sieve *sieve = state;
-    return ring_list(sieve->ahead, ring_list(sieve->passed, out));
-}
-
-const Policy sieve_policy = {
-    .name = "sieve",
-    .takes_bytes = true,
-    .state_size = sizeof(Sieve),
-    .start = start,
-    .replay = replay,
-    .list_residents = list_residents,
+struct Order {
+    Ring rings[2]; /* from the oldest key up to the hand, and from the hand to the newest */
 };
+
+static bool start(Job *job, Order *sieve, const Cache *cache) {
+    return rings_start(job, sieve->rings, COUNT_OF(sieve->rings), cache);
+}
+
+ALWAYS_INLINE void hit(Order *sieve, Use use) {
+    (void)sieve;
+    cache_set_mark(use.cache, use.id, true);
+}
+
+/* A hand that has gone past the newest key returns to the oldest. */
+ALWAYS_INLINE void wrap_hand(Order *sieve) {
+    if (ring_is_empty(&sieve->rings[AHEAD])) {
+        Ring empty = sieve->rings[AHEAD];
+        sieve->rings[AHEAD] = sieve->rings[PASSED];
+        sieve->rings[PASSED] = empty;
+    }
+}
+
+ALWAYS_INLINE KeyId evict(Order *sieve, Use use) {
+    KeyId id;
+    while (cache_mark(use.cache, id = ring_take(&sieve->rings[AHEAD]))) {
+        cache_set_mark(use.cache, id, false);
+        ring_append(&sieve->rings[PASSED], id);
+        wrap_hand(sieve);
+    }
+    wrap_hand(sieve);
+    return id;
+}
+
+ALWAYS_INLINE void insert(Order *sieve, Use use) {
+    cache_set_mark(use.cache, use.id, false);
+    ring_append(&sieve->rings[AHEAD], use.id);
+}
+
+ALWAYS_INLINE void withdraw(Order *sieve, Use use) {
+    if (!ring_remove(&sieve->rings[AHEAD], use.id))
+        ring_remove(&sieve->rings[PASSED], use.id);
+    wrap_hand(sieve);
+}
+
+static const Ordering ordering = {
+    sizeof(Order), start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw};
+
+const Policy sieve_policy = {"sieve", &engine_replayer};

@@ -12,4 +12,4 @@ SELECT * FROM pipeline_sim('SELECT key FROM t LIMIT 9', 't', 99, 2, 5, 'optimal'
 SELECT * FROM lru_replay('t', 1, 'lur');
 
 -- fails
-SELECT * FROM lru_replay('t', '1MB', 'arc');
+SELECT * FROM lru_events('t', '1MB', 'optimal');

@@ -1,0 +1,104 @@
+/* A hit needs its object kept since the key's last use, which takes a volume: the object's size
+ * times the gets in between. A cache has its capacity times all the gets to spend, and at best
+ * spends that on the smallest volumes.
+ *
+ * A hit changes neither the stored size nor the TTL, so the object might have been loaded by any
+ * earlier use since the key was last written. The bound assumes the most favourable. */
+#include "cache/bound.h"
+
+#include "base/memory.h"
+
+typedef struct Loads {
+    uint64_t least_size;
+    double latest_deadline;
+    uint32_t last_use; /* as a number of counted gets */
+    bool may_be_resident;
+} Loads;
+
+typedef struct Volumes {
+    double *values; /* one for each get that could hit */
+    size_t count;
+    uint32_t gets;
+} Volumes;
+
+typedef struct Survey {
+    const Setup *setup;
+    uint32_t begin;
+    Loads *loads; /* by id */
+    Volumes volumes;
+} Survey;
+
+ALWAYS_INLINE void note_row(Survey *survey, Request request) {
+    const Setup *setup = survey->setup;
+    Volumes *volumes = &survey->volumes;
+    Loads *loads = &survey->loads[request.id];
+    if (request.op == OP_PASS)
+        return;
+    if (request.op != OP_GET || !loads->may_be_resident || request.time >= loads->latest_deadline) {
+        *loads = (Loads){.least_size = UINT64_MAX};
+    }
+    if (request.op == OP_GET && request.position >= survey->begin) {
+        volumes->gets++;
+        volumes->values[volumes->count] =
+            (double)loads->least_size * (volumes->gets - loads->last_use);
+        volumes->count += loads->may_be_resident;
+    }
+    loads->last_use = volumes->gets;
+    bool is_load = request.op == OP_GET || (request.op == OP_SET && !setup->cache.invalidates);
+    if (is_load && request.size <= min_u64(setup->capacity.amount, setup->cache.max_object)) {
+        double deadline = request.time + fmin(request.ttl, setup->stale_after);
+        loads->least_size = min_u64(loads->least_size, request.size);
+        loads->latest_deadline = fmax(loads->latest_deadline, deadline);
+        loads->may_be_resident = true;
+    }
+}
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
+/* Doubles from 0 up sort as their bits do. */
+static inline size_t digit_of(double volume, int shift) {
+    uint64_t bits;
+    memcpy(&bits, &volume, sizeof bits);
+    return (size_t)(bits << shift >> (64 - DIGIT_BITS));
+}
+
+/* How many of the smallest volumes fit the budget. Each round sums them by their next digit, takes
+ * the digits that fit whole, and keeps only the volumes of the first that does not. */
+static uint64_t count_smallest(double *volumes, size_t count, double budget) {
+    uint64_t taken = 0;
+    for (int shift = 1; shift < 64 && count > 0; shift += DIGIT_BITS) {
+        double sums[DIGITS] = {0};
+        for (size_t i = 0; i < count; i++)
+            sums[digit_of(volumes[i], shift)] += volumes[i];
+        size_t digit = 0;
+        while (digit < DIGITS && sums[digit] <= budget)
+            budget -= sums[digit++];
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            size_t own = digit_of(volumes[i], shift);
+            volumes[kept] = volumes[i];
+            kept += own == digit;
+            taken += own < digit;
+        }
+        count = kept;
+    }
+    return count > 0 ? taken + (uint64_t)(budget / volumes[0]) : taken; /* those left are equal */
+}
+
+bool bound_hits(Job *job, const Setup *setup, const Trace *trace, uint32_t begin, uint64_t *hits) {
+    Survey survey = {setup,
+                     begin,
+                     memory_allocate(job, trace->keys.count, sizeof(Loads)),
+                     {memory_resize(job, NULL, trace->count - begin, sizeof(double))}};
+    for (uint32_t i = 0; i < trace->count && job_ok(job) && job_step(job, i); i++) {
+        if (i + LOOKAHEAD < trace->count)
+            __builtin_prefetch(&survey.loads[trace->ids[i + LOOKAHEAD]]);
+        note_row(&survey, request_at(trace, i, setup->cache.ttl));
+    }
+    if (!job_ok(job))
+        return false;
+    Volumes volumes = survey.volumes;
+    double budget = (double)setup->capacity.amount * volumes.gets;
+    *hits = setup->capacity.amount > 0 ? count_smallest(volumes.values, volumes.count, budget) : 0;
+    return true;
+}

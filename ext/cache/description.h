@@ -1,0 +1,55 @@
+/* A cache but for its capacity: a policy's name, or a JSON object such as
+ *
+ *   {"policy": "s3fifo", "ttl": 60, "min_uses": 2, "max_object": "1MB"}
+ */
+#ifndef LRUBLOOM_CACHE_DESCRIPTION_H
+#define LRUBLOOM_CACHE_DESCRIPTION_H
+
+#include "base/document.h"
+#include "trace/trace.h"
+
+#include <math.h>
+
+#define NO_TTL ((double)INFINITY)
+
+typedef struct Policy Policy;
+
+/* Its text lasts as long as the job and the JSON that it was read from. */
+typedef struct CacheDescription {
+    const Policy *policy;
+    const char *name;
+    double ttl;           /* seconds, for entries whose rows give none, or NO_TTL */
+    uint64_t min_uses;    /* a missing key is stored from this get on */
+    uint64_t doorkeeper;  /* the filter's bytes, or 0 for none */
+    uint64_t max_object;  /* bytes, or UINT64_MAX */
+    bool invalidates;     /* a set acts as a delete */
+    const void *settings; /* a server's own */
+} CacheDescription;
+
+/* Whether any entry would have a TTL. */
+static inline bool description_expires(const CacheDescription *description, const Trace *trace) {
+    return trace->ttls || description->ttl != NO_TTL;
+}
+
+/* Whether it may turn away an object that would fit. */
+static inline bool description_filters(const CacheDescription *description) {
+    return description->min_uses > 1 || description->doorkeeper > 0 ||
+           description->max_object != UINT64_MAX;
+}
+
+/* The policy with every member at its default. */
+CacheDescription cache_description_of(const Policy *policy);
+
+/* The policy of this name, in any letter case. */
+bool cache_description_named(Job *job, Bytes name, CacheDescription *description);
+
+/* From a string, which is a policy's name, or from an object. */
+bool cache_description_read(Job *job, const json_t *value, CacheDescription *description);
+
+/* A member such as 4096 or "4KiB". One that is not given leaves the output as it was. */
+bool member_bytes(Job *job, const json_t *object, const char *name, uint64_t *bytes);
+
+/* A member of seconds from 0 up, likewise. */
+bool member_seconds(Job *job, const json_t *object, const char *name, double *seconds);
+
+#endif

@@ -1,0 +1,256 @@
+/* The engine: residency, sizes, operations, expiry, admission and counts, for every policy.
+ *
+ * A policy only keeps an order. Its file includes this one, defines `struct Order` and `ordering`,
+ * and names `engine_replayer` in its Policy. `ordering` is a constant there, so the policy gets
+ * loops of its own, with no hashing, allocation or indirect call. policies/fifo.c is the model. */
+#ifndef LRUBLOOM_CACHE_ENGINE_H
+#define LRUBLOOM_CACHE_ENGINE_H
+
+#include "base/memory.h"
+#include "cache/admission.h"
+#include "cache/policy.h"
+#include "cache/timers.h"
+
+typedef struct Order Order;
+
+/* A request, as a policy sees it. */
+typedef struct Use {
+    Cache *cache;
+    uint32_t position;
+    KeyId id;
+    uint64_t size;     /* the room that the key has or wants: 1 if counting entries */
+    uint64_t growth;   /* what a set has just added to a resident's size, modulo 2^64 */
+    double expires_at; /* NO_TTL if never */
+} Use;
+
+/* All but `start` should be ALWAYS_INLINE. `hit`, `miss` and `prefetch` may be left out. */
+typedef struct Ordering {
+    size_t order_size;
+
+    /* Sets up an Order that is all zeros, and allocates all that it will need. */
+    bool (*start)(Job *job, Order *order, const Cache *cache);
+
+    /* A get or a set found the key resident. */
+    void (*hit)(Order *order, Use use);
+
+    /* A get or a set found the key absent. It may yet be refused. */
+    void (*miss)(Order *order, Use use);
+
+    /* Takes out a resident and returns it. `use.size` is the room still wanted, which is 0 when a
+     * resident has grown. */
+    KeyId (*evict)(Order *order, Use use);
+
+    /* The key that just missed has been stored. */
+    void (*insert)(Order *order, Use use);
+
+    /* Takes out the resident `use.id`, which was deleted or has expired, and leaves no ghost. */
+    void (*remove)(Order *order, Use use);
+
+    /* Starts fetching what a use of this key will read, other than its mark. */
+    void (*prefetch)(const Order *order, KeyId id);
+} Ordering;
+
+static const Ordering ordering;
+
+typedef struct Engine {
+    Order *order;
+    Timers *timers;       /* NULL if nothing expires */
+    Admission *admission; /* NULL if no get is turned away for being rare */
+    uint64_t max_object;
+    bool invalidates;
+} Engine;
+
+static void *engine_start(Job *job, Cache *cache) {
+    const CacheDescription *description = cache->description;
+    Engine *engine = memory_allocate(job, 1, sizeof *engine);
+    if (!engine)
+        return NULL;
+    if (cache->in_bytes)
+        cache->sizes = memory_resize(job, NULL, cache->trace->keys.count, sizeof *cache->sizes);
+    if (description_expires(description, cache->trace))
+        engine->timers = timers_start(job, cache->trace->keys.count);
+    if (description->min_uses > 1 || description->doorkeeper > 0)
+        engine->admission = admission_start(job, description, cache->trace->keys.count);
+    engine->max_object = description->max_object;
+    engine->invalidates = description->invalidates;
+    engine->order = memory_allocate(job, 1, ordering.order_size);
+    return job_ok(job) && ordering.start(job, engine->order, cache) ? engine : NULL;
+}
+
+ALWAYS_INLINE void engine_stop_timer(const Engine *engine, Cache *cache, KeyId id) {
+    if (engine->timers && cache->keys[id].expires) {
+        cache->keys[id].expires = false;
+        timers_cancel(engine->timers, id);
+    }
+}
+
+ALWAYS_INLINE void engine_start_timer(const Engine *engine, Cache *cache, Request request) {
+    if (engine->timers && request.ttl != NO_TTL) {
+        cache->keys[request.id].expires = true;
+        timers_set(engine->timers, request.id, request.time, request.ttl);
+    }
+}
+
+/* For a key that has just left the order. */
+ALWAYS_INLINE void engine_release(const Engine *engine, Cache *cache, KeyId id, Outcome cause) {
+    cache->used -= cache_size_of(cache, id);
+    engine_stop_timer(engine, cache, id);
+    cache_note_absent(cache, id, cause);
+}
+
+ALWAYS_INLINE void engine_remove(const Engine *engine, Cache *cache, KeyId id, Outcome cause) {
+    ordering.remove(engine->order, (Use){.cache = cache, .id = id});
+    engine_release(engine, cache, id, cause);
+}
+
+ALWAYS_INLINE void engine_make_room(const Engine *engine, Use use) {
+    while (use.cache->used + use.size > use.cache->capacity)
+        engine_release(engine, use.cache, ordering.evict(engine->order, use), OUTCOME_EVICTED);
+}
+
+/* What the request would make of its key if it were stored. */
+ALWAYS_INLINE Use engine_use(Cache *cache, Request request) {
+    return (Use){.cache = cache,
+                 .position = request.position,
+                 .id = request.id,
+                 .size = cache->sizes ? request.size : 1,
+                 .expires_at = request.time + request.ttl};
+}
+
+ALWAYS_INLINE bool engine_can_store(const Engine *engine, Cache *cache, Request request) {
+    return cache->capacity > 0 && engine_use(cache, request).size <= cache->capacity &&
+           request.size <= engine->max_object;
+}
+
+ALWAYS_INLINE void engine_store(const Engine *engine, Cache *cache, Request request) {
+    if (cache->sizes)
+        cache->sizes[request.id] = request.size;
+    cache->used += engine_use(cache, request).size;
+    cache_note_stored(cache, request.id, request.size);
+    engine_start_timer(engine, cache, request);
+}
+
+ALWAYS_INLINE void engine_miss(const Engine *engine, Cache *cache, Request request,
+                               bool is_admitted) {
+    Use use = engine_use(cache, request);
+    if (ordering.miss)
+        ordering.miss(engine->order, use);
+    if (!is_admitted || !engine_can_store(engine, cache, request)) {
+        cache_note_absent(cache, request.id, OUTCOME_REFUSED);
+        return;
+    }
+    engine_make_room(engine, use);
+    engine_store(engine, cache, request);
+    ordering.insert(engine->order, use);
+}
+
+ALWAYS_INLINE Outcome engine_get(const Engine *engine, Cache *cache, Request request) {
+    KeyId id = request.id;
+    bool is_admitted = !engine->admission || admission_count(engine->admission, id);
+    Outcome found = cache_look_up(cache, id);
+    if (found != OUTCOME_HIT) {
+        engine_miss(engine, cache, request, is_admitted);
+        return found;
+    }
+    Use use = {cache, request.position, id, cache_size_of(cache, id), .expires_at = NO_TTL};
+    if (engine->timers && cache->keys[id].expires)
+        use.expires_at = timers_deadline(engine->timers, id);
+    if (ordering.hit)
+        ordering.hit(engine->order, use);
+    return OUTCOME_HIT;
+}
+
+/* A set of a resident, which may then be its own victim. */
+ALWAYS_INLINE void engine_overwrite(const Engine *engine, Cache *cache, Request request) {
+    Use use = engine_use(cache, request);
+    use.growth = use.size - cache_size_of(cache, request.id);
+    cache->used -= cache_size_of(cache, request.id);
+    engine_stop_timer(engine, cache, request.id);
+    engine_store(engine, cache, request);
+    if (ordering.hit)
+        ordering.hit(engine->order, use);
+    use.size = 0;
+    engine_make_room(engine, use);
+}
+
+ALWAYS_INLINE void engine_write(const Engine *engine, Cache *cache, Request request) {
+    bool deletes = request.op == OP_DELETE || engine->invalidates;
+    if (!cache_holds(cache, request.id)) {
+        if (!deletes)
+            engine_miss(engine, cache, request, true);
+    } else if (deletes || !engine_can_store(engine, cache, request)) {
+        engine_remove(engine, cache, request.id, deletes ? OUTCOME_DELETED : OUTCOME_REFUSED);
+    } else {
+        engine_overwrite(engine, cache, request);
+    }
+}
+
+ALWAYS_INLINE Outcome engine_serve(void *state, Cache *cache, Request request) {
+    const Engine *engine = state;
+    while (engine->timers && engine->timers->soonest <= request.time)
+        engine_remove(engine, cache, timers_first(engine->timers), OUTCOME_EXPIRED);
+    if (request.op == OP_GET)
+        return engine_get(engine, cache, request);
+    if (request.op != OP_PASS)
+        engine_write(engine, cache, request);
+    return OUTCOME_WRITE;
+}
+
+ALWAYS_INLINE void engine_prefetch(const void *state, KeyId id) {
+    if (ordering.prefetch)
+        ordering.prefetch(((const Engine *)state)->order, id);
+}
+
+/* The same engine for bare gets. With no timers or admission, their code drops out. */
+ALWAYS_INLINE void engine_serve_gets(Order *order, Cache *cache, Span span) {
+    const Engine engine = {.order = order, .max_object = UINT64_MAX};
+    const KeyId *ids = cache->trace->ids;
+    const int64_t *sizes = cache->trace->sizes;
+    const uint32_t count = cache->trace->count;
+    for (uint32_t i = span.begin; i < span.end; i++) {
+        if (i + LOOKAHEAD < count) {
+            __builtin_prefetch(&cache->keys[ids[i + LOOKAHEAD]]);
+            engine_prefetch(&engine, ids[i + LOOKAHEAD]);
+        }
+        Request request = {i, ids[i], OP_GET, sizes ? (uint64_t)sizes[i] : 0, 0, NO_TTL};
+        *span.outcomes++ = (uint8_t)engine_get(&engine, cache, request);
+    }
+}
+
+/* The copy of the cache and `restrict` let the compiler keep both in registers. */
+__attribute__((noinline)) static void engine_replay_gets(Order *restrict order, Cache *cache,
+                                                         Span span) {
+    Cache local = *cache;
+    if (local.sizes) /* NOLINT(bugprone-branch-clone): a loop is compiled for each unit */
+        engine_serve_gets(order, &local, span);
+    else
+        engine_serve_gets(order, &local, span);
+    *cache = local;
+}
+
+__attribute__((noinline)) static void engine_replay_rows(Order *restrict order, Engine engine,
+                                                         Cache *cache, Span span) {
+    Cache local = *cache;
+    engine.order = order;
+    cache_serve_span(&local, &engine, span, engine_serve, engine_prefetch);
+    *cache = local;
+}
+
+static void engine_replay(void *state, Cache *cache, Span span) {
+    const Engine *engine = state;
+    if (cache_has_removals(cache) || description_filters(cache->description))
+        engine_replay_rows(engine->order, *engine, cache, span);
+    else
+        engine_replay_gets(engine->order, cache, span);
+}
+
+static KeyId engine_evict(void *state, Cache *cache) {
+    const Engine *engine = state;
+    KeyId victim = ordering.evict(engine->order, (Use){.cache = cache, .size = 1});
+    engine_release(engine, cache, victim, OUTCOME_EVICTED);
+    return victim;
+}
+
+static const Replayer engine_replayer = {engine_start, engine_replay, engine_evict};
+
+#endif
