@@ -143,6 +143,8 @@ class LiveCache(SqlTest):
         self.create(keys="ab")
         self.assertFails("UPDATE c SET key = 'b' WHERE key = 'a'", "'b' is in the cache already")
         self.db.text("UPDATE OR IGNORE c SET key = 'b' WHERE key = 'a'")
+        self.assertFails("BEGIN; UPDATE OR ROLLBACK c SET key = 'b'", "'b' is in the cache already")
+        self.assertFails("COMMIT", "no transaction is active")
         self.assertEqual(self.db.rows("SELECT * FROM c"), [("a", "A"), ("b", "B")])
 
     def test_a_put_leaves_the_last_rowid_alone(self):

@@ -56,14 +56,16 @@ static void write_row(Write *write, int argc, sqlite3_value **argv) {
     }
 }
 
-/* Under OR IGNORE, SQLite answers SQLITE_CONSTRAINT by leaving the row out of changes(). */
+/* SQLITE_CONSTRAINT has SQLite act on the statement's OR clause: IGNORE, for one, drops the error
+ * and leaves the row out of changes(). */
 static int result_code(Write *write, LiveTable *table) {
     if (write->has_conflict && write->on_conflict == SQLITE_IGNORE)
         return SQLITE_CONSTRAINT;
     if (job_ok(&write->call.job))
         return SQLITE_OK;
     int code = call_report_to_table(&write->call, &table->base);
-    return write->has_conflict && code == SQLITE_ERROR ? SQLITE_CONSTRAINT : code;
+    bool has_or_clause = write->on_conflict != SQLITE_ABORT;
+    return code == SQLITE_ERROR && write->has_conflict && has_or_clause ? SQLITE_CONSTRAINT : code;
 }
 
 int live_table_write(sqlite3_vtab *base, int argc, sqlite3_value **argv, sqlite3_int64 *rowid) {
