@@ -14,7 +14,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/fidelity",
                                      description="Compares the server models with real servers.")
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(suites))
-    parser.add_argument("--jobs", type=int, default=12, help="servers to run at once (12)")
+    parser.add_argument("--jobs", type=int, default=6, help="servers to run at once (6)")
     parser.add_argument("--reuse", action="store_true",
                         help="keep the real results of earlier runs, and only predict again")
     parser.add_argument("--record", action="store_true",

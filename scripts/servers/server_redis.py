@@ -33,6 +33,7 @@ class Redis(Server):
         return [self.program("server"), "redis.conf"]
 
     def prepare(self) -> None:
+        self.version()  # the first use of a command takes memory, so INFO's comes before the run
         if self.log:
             self.spawn([self.program("cli"), "-s", str(self.socket_path), "monitor"], self.log)
             self.await_log(self.log, b"OK\n")
@@ -110,6 +111,18 @@ class CondaRedis(Redis):
         return str(self.prefix() / "bin" / f"{self.cache['server']}-{role}")
 
 
+class Redis72(CondaRedis):
+    name = "redis-7.2"
+    cache = {"server": "redis", "version": 7.2}
+    package = "redis-server=7.2.11"
+
+
+class Redis74(CondaRedis):
+    name = "redis-7.4"
+    cache = {"server": "redis", "version": 7.4}
+    package = "redis-server=7.4.7"
+
+
 class Redis8(CondaRedis):
     name = "redis-8"
     cache = {"server": "redis", "version": 8}
@@ -120,3 +133,16 @@ class Valkey(CondaRedis):
     name = "valkey-9"
     cache = {"server": "valkey"}
     package = "valkey-server=9.1.0"
+
+
+class RedisOfIntegers(Redis):
+    name = "redis-7-integers"
+    cache = {"server": "redis", "values": "integers"}
+
+    def value(self, size: int) -> bytes:
+        return b"7" * size
+
+
+class ValkeyOfIntegers(Valkey, RedisOfIntegers):
+    name = "valkey-9-integers"
+    cache = {"server": "valkey", "values": "integers"}
