@@ -1,0 +1,101 @@
+#include "base/machine.h"
+
+#include "base/bytes.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* A cgroup file holds one or two numbers. Both are 0 if it is missing, or says "max" or -1. */
+typedef struct Setting {
+    uint64_t first, second;
+} Setting;
+
+static Setting read_setting(const char *folder, const char *name) {
+    char path[2 * PATH_MAX];
+    char line[64] = "";
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return (Setting){0};
+    char *rest = fgets(line, sizeof line, file);
+    fclose(file);
+    long long first = rest ? strtoll(line, &rest, 10) : 0;
+    return first > 0 ? (Setting){(uint64_t)first, strtoull(rest, NULL, 10)} : (Setting){0};
+}
+
+static void limit_memory(Allowance *allowance, uint64_t bytes) {
+    if (bytes > 0)
+        allowance->memory = min_u64(allowance->memory, bytes);
+}
+
+/* The quota is CPU time in each period. */
+static void limit_cores(Allowance *allowance, uint64_t quota, uint64_t period) {
+    if (quota > 0 && period > 0)
+        allowance->cores = min_u64(allowance->cores, (quota - 1) / period + 1);
+}
+
+/* Version 2's files, then version 1's. */
+static void apply_group(Allowance *allowance, const char *folder) {
+    Setting cpu = read_setting(folder, "cpu.max");
+    limit_cores(allowance, cpu.first, cpu.second);
+    limit_memory(allowance, read_setting(folder, "memory.max").first);
+    limit_cores(allowance, read_setting(folder, "cpu.cfs_quota_us").first,
+                read_setting(folder, "cpu.cfs_period_us").first);
+    limit_memory(allowance, read_setting(folder, "memory.limit_in_bytes").first);
+}
+
+/* A group is bound by its ancestors too. In a container the top of the mount may be the group
+ * itself, and its own path may then lead nowhere. */
+static void apply_ancestry(Allowance *allowance, const char *mount, const char *controllers,
+                           const char *group) {
+    char folder[PATH_MAX];
+    if (snprintf(folder, sizeof folder, "%s/%s%s", mount, controllers, group) >= PATH_MAX)
+        return;
+    char *top_end = folder + strlen(mount) + 1 + strlen(controllers);
+    for (char *end = folder + strlen(folder); end; end = strrchr(top_end, '/')) {
+        *end = '\0';
+        apply_group(allowance, folder);
+    }
+}
+
+/* Each line is "number:controllers:/group". Version 2 names no controllers. */
+Allowance cgroup_allowance(const char *membership, const char *mount) {
+    Allowance allowance = {UINT64_MAX, UINT64_MAX};
+    FILE *file = fopen(membership, "re");
+    if (!file)
+        return allowance;
+    char line[PATH_MAX];
+    while (fgets(line, sizeof line, file)) {
+        char *rest = line;
+        strsep(&rest, ":");
+        const char *controllers = strsep(&rest, ":");
+        const char *group = strsep(&rest, "\n");
+        if (group && (!*controllers || strstr(controllers, "cpu") || strstr(controllers, "memory")))
+            apply_ancestry(&allowance, mount, controllers, group);
+    }
+    fclose(file);
+    return allowance;
+}
+
+static uint64_t cores_in_affinity(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0
+               ? (uint64_t)CPU_COUNT(&cores)
+               : (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+Allowance machine_allowance(void) {
+    Allowance allowance = cgroup_allowance("/proc/self/cgroup", "/sys/fs/cgroup");
+    limit_cores(&allowance, cores_in_affinity(), 1);
+    limit_memory(&allowance, (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE));
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0)
+        limit_memory(&allowance, limit.rlim_cur);
+    if (getrlimit(RLIMIT_DATA, &limit) == 0)
+        limit_memory(&allowance, limit.rlim_cur);
+    return allowance;
+}
