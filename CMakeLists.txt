@@ -74,6 +74,8 @@ add_library(lrubloom MODULE ${api_sources})
 target_include_directories(lrubloom PRIVATE ${SQLite3_INCLUDE_DIRS})
 target_link_libraries(lrubloom PRIVATE core)
 target_link_options(lrubloom PRIVATE LINKER:--exclude-libs,ALL) # export nothing of an archive's
+# SQLite unloads a library whose load failed, though some of its functions may stay registered.
+target_link_options(lrubloom PRIVATE LINKER:-z,nodelete)
 set_target_properties(lrubloom PROPERTIES PREFIX "")
 
 # The same code for programs that link SQLite in, which it then calls directly.

@@ -1,28 +1,18 @@
 #include "base/job.h"
 
+#include "base/machine.h"
 #include "base/memory.h"
 
-#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 enum { POLL_INTERVAL_MS = 10 };
 
-static uint64_t cores_available(void) {
-#ifdef CPU_COUNT
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
-        return (uint64_t)CPU_COUNT(&cores);
-#endif
-    return (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
-}
-
 Host host_defaults(void) {
-    uint64_t machine_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    return (Host){.threads = cores_available(), .memory = machine_memory / 2};
+    Allowance allowance = machine_allowance();
+    return (Host){.threads = allowance.cores, .memory = allowance.memory / 2};
 }
 
 void job_end(Job *job) {
@@ -30,6 +20,9 @@ void job_end(Job *job) {
         memory_free_all(job);
     if (job->progress.is_drawn)
         progress_erase(&job->progress);
+    if (job->has_polled && job->host->stop_polling)
+        job->host->stop_polling(job->host);
+    job->has_polled = false;
     if (job->message)
         free(job->message);
     job->message = NULL;
@@ -94,6 +87,12 @@ void job_stage(Job *job, const char *label, uint64_t total) {
     progress->done = 0;
 }
 
+bool job_may_use_files(Job *job) {
+    return !job->host->locked ||
+           job_fail(job, "this connection is locked, so no file can be read or written; use a "
+                         "table, a query or a packed trace");
+}
+
 static uint64_t clock_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -102,9 +101,10 @@ static uint64_t clock_ms(void) {
 
 static void poll_host(Job *root) {
     uint64_t now = clock_ms();
-    if (now < root->next_poll_ms)
+    if (now < root->host->next_poll_ms)
         return;
-    root->next_poll_ms = now + POLL_INTERVAL_MS;
+    root->host->next_poll_ms = now + POLL_INTERVAL_MS;
+    root->has_polled = true;
     if (root->host->interrupted && root->host->interrupted(root->host))
         job_record_status(root, STATUS_INTERRUPTED);
     else if (root->host->progress)

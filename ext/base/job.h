@@ -16,9 +16,14 @@
 /* What the embedding program allows its jobs. */
 typedef struct Host {
     uint64_t threads;
-    uint64_t memory;                        /* the budget of a job and its children, in bytes */
-    uint64_t progress;                      /* a ProgressPlace */
-    bool (*interrupted)(struct Host *host); /* may be NULL; called on the host's thread only */
+    uint64_t memory;   /* the budget of a job and its children, in bytes */
+    uint64_t progress; /* a ProgressPlace */
+    uint64_t locked;   /* 1 to forbid files */
+
+    /* Called on the host's thread only, and may be NULL. The second follows a job that polled. */
+    bool (*interrupted)(struct Host *host);
+    void (*stop_polling)(struct Host *host);
+    uint64_t next_poll_ms;
 } Host;
 
 typedef enum Status { STATUS_OK, STATUS_ERROR, STATUS_NO_MEMORY, STATUS_INTERRUPTED } Status;
@@ -30,15 +35,15 @@ typedef struct Job {
     Status status;
     char *message; /* for STATUS_ERROR */
     bool on_host_thread;
+    bool has_polled;
 
     /* Used in the root alone. */
     struct Job *_Atomic first_failed; /* of the family; the others take on its failure */
     _Atomic uint64_t memory_used;
-    uint64_t next_poll_ms;
     Progress progress;
 } Job;
 
-/* All the cores available, half the machine's memory, no progress bar, no interruptions. */
+/* All the cores and half the memory that the process may use, no progress bar, no interruptions. */
 Host host_defaults(void);
 
 /* In parts, since this runs for every scalar call and a compiler clears a large struct slowly. */
@@ -77,6 +82,9 @@ static inline bool job_out_of_memory(Job *job) {
 static inline bool job_ok(const Job *job) {
     return job->status == STATUS_OK;
 }
+
+/* Fails if the host is locked. Whatever opens or lists files asks this first. */
+bool job_may_use_files(Job *job);
 
 /* Names the work ahead for the progress bar. `total` is in any unit, or 0 if unknown. */
 void job_stage(Job *job, const char *label, uint64_t total);

@@ -1,4 +1,5 @@
-/* Ctrl-C ends long calls and leaves the connection working. scripts/bench times how promptly.
+/* Ctrl-C or a progress handler ends long calls and leaves the connection working. scripts/bench
+ * times how promptly.
  *
  * Left alone, each of these would outlast the test's time limit. */
 #include "host.h"
@@ -34,6 +35,18 @@ static void interrupt(sqlite3 *db, const char *sql) {
     check(outcome.code == SQLITE_INTERRUPT, sqlite3_errmsg(db), sql, 0);
 }
 
+static int stop_at_third_call(void *calls) {
+    return ++*(int *)calls >= 3;
+}
+
+/* The statement is a few instructions long, so only lrubloom's polls can bring on the handler. */
+static void stop_by_handler(sqlite3 *db, int instructions) {
+    int calls = 0;
+    sqlite3_progress_handler(db, instructions, stop_at_third_call, &calls);
+    CHECK(run_script(db, endless_scripts[COUNT_OF(endless_scripts) - 1]).code == SQLITE_INTERRUPT);
+    sqlite3_progress_handler(db, 0, NULL, NULL);
+}
+
 int main(void) {
     const char *const short_script =
         "SELECT hits FROM lru_replay((SELECT * FROM packed), '[1, 9]')";
@@ -47,6 +60,8 @@ int main(void) {
         interrupt(db, endless_scripts[i]);
         CHECK(usual.code == SQLITE_OK && same_outcome(run_script(db, short_script), usual));
     }
+    stop_by_handler(db, 100000);
+    CHECK(same_outcome(run_script(db, short_script), usual));
     CHECK(sqlite3_close(db) == SQLITE_OK);
     puts("ok");
 }

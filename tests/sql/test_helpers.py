@@ -5,9 +5,11 @@ import os
 import random
 import re
 import struct
+import resource
 import subprocess
+import unittest
 
-from harness import BUILD, ROOT, SqlTest, literal, main
+from harness import BUILD, ROOT, SANITIZED, SHELL, SqlTest, literal, main
 
 
 class Rounding(SqlTest):
@@ -42,10 +44,21 @@ class Rounding(SqlTest):
 
 class Settings(SqlTest):
     def test_defaults(self):
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // 2
-        self.assertEqual(self.db.row("""SELECT lrubloom_config('threads'),
-                                        lrubloom_config('memory'), lrubloom_config('progress')"""),
-                         (len(os.sched_getaffinity(0)), memory, 0))
+        """A cgroup may allow less than the machine has."""
+        threads, memory, *rest = self.db.row(
+            "SELECT lrubloom_config('threads'), lrubloom_config('memory'), "
+            "lrubloom_config('progress'), lrubloom_config('locked')")
+        self.assertIn(threads, range(1, len(os.sched_getaffinity(0)) + 1))
+        self.assertIn(2 * memory, range(10**8, os.sysconf("SC_PHYS_PAGES") * resource.getpagesize() + 1))
+        self.assertEqual(rest, [0, 0])
+
+    @unittest.skipIf(SANITIZED, "a sanitizer needs all the address space")
+    def test_defaults_follow_the_limits_of_the_process(self):
+        for limit in "--as", "--data":
+            printed = subprocess.check_output(
+                ["prlimit", f"{limit}=200000000", "taskset", "-c", str(min(os.sched_getaffinity(0))),
+                 *SHELL, "-list", ":memory:", "SELECT lrubloom_config('threads'), lrubloom_config('memory')"])
+            self.assertEqual(printed, b"1|100000000\n")
 
     def test_a_setting_belongs_to_its_connection_and_survives_a_second_load(self):
         self.assertEqual(self.db.value("SELECT lrubloom_config('Threads', '77')"), 77)

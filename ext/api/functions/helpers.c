@@ -35,13 +35,15 @@ static bool configure(Call *call, uint64_t *setting, int64_t min, int64_t max) {
     int64_t value = (int64_t)*setting;
     if (!argument_integer(call, 1, min, max, &value))
         return false;
+    if (call->connection->host.locked && (uint64_t)value != *setting)
+        return job_fail(&call->job, "this connection is locked, so no setting can change");
     *setting = (uint64_t)value;
     return result_integer(call, value);
 }
 
 static bool config(Call *call) {
-    enum { THREADS, MEMORY, PROGRESS };
-    static const char *const names[] = {"threads", "memory", "progress"};
+    enum { THREADS, MEMORY, PROGRESS, LOCKED };
+    static const char *const names[] = {"threads", "memory", "progress", "locked"};
     Host *host = &call->connection->host;
     int setting;
     if (!value_choice(&call->job, call->argv[0], "setting", names, COUNT_OF(names), &setting))
@@ -49,6 +51,7 @@ static bool config(Call *call) {
     switch (setting) {
     case THREADS: return configure(call, &host->threads, 1, THREADS_MAX);
     case MEMORY: return configure(call, &host->memory, MEMORY_MIN, INT64_MAX);
+    case LOCKED: return configure(call, &host->locked, 0, 1);
     default: return configure(call, &host->progress, PROGRESS_NOWHERE, PROGRESS_ON_TTY);
     }
 }

@@ -1,10 +1,28 @@
 #include "api/glue/connection.h"
 
-/* sqlite3_is_interrupted() needs 3.41, but any statement fails once Ctrl-C has been pressed.
- * None is kept prepared, because that would stop sqlite3_close(). */
+/* Any statement fails once Ctrl-C has been pressed. But a progress handler is called only when one
+ * statement has run its number of instructions, so this one is some 7,000 long, and is kept for
+ * the job's next poll, over which SQLite counts on. */
+static const char POLL[] =
+    "WITH v(x) AS (VALUES (1), (2), (3), (4), (5), (6), (7), (8), (9), (10)) "
+    "SELECT 1 FROM v a, v b, v c WHERE a.x + b.x + c.x = 0";
+
 static bool is_interrupted(Host *host) {
     Connection *connection = (Connection *)host;
-    return sqlite3_exec(connection->db, "SELECT 1", NULL, NULL, NULL) == SQLITE_INTERRUPT;
+    int code = SQLITE_OK;
+    if (!connection->poll)
+        code = sqlite3_prepare_v2(connection->db, POLL, -1, &connection->poll, NULL);
+    if (connection->poll)
+        code = sqlite3_step(connection->poll);
+    sqlite3_reset(connection->poll);
+    return code == SQLITE_INTERRUPT;
+}
+
+/* A statement left prepared would stop sqlite3_close(). */
+static void stop_polling(Host *host) {
+    Connection *connection = (Connection *)host;
+    sqlite3_finalize(connection->poll);
+    connection->poll = NULL;
 }
 
 Connection *connection_create(sqlite3 *db) {
@@ -13,6 +31,7 @@ Connection *connection_create(sqlite3 *db) {
         return NULL;
     *connection = (Connection){.host = host_defaults(), .db = db, .references = 1};
     connection->host.interrupted = is_interrupted;
+    connection->host.stop_polling = stop_polling;
     return connection;
 }
 

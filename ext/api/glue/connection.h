@@ -9,6 +9,8 @@ typedef struct Connection {
     Host host; /* first, so that a Host pointer is a Connection pointer */
     sqlite3 *db;
     int references;
+    sqlite3_stmt *poll;      /* asks whether to stop; NULL between jobs */
+    const char *registering; /* the name of the latest function, for the message of a failed load */
     struct NamedCache *live_caches;   /* see live_cache_catalog.h */
     struct NamedCache *planned_cache; /* the last that a query's plan was asked of */
     struct Feed *feed;                /* where the table being scanned as a source sends its rows */

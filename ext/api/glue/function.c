@@ -75,7 +75,7 @@ static int register_function(Connection *connection, const Function *function, i
     Binding *binding = binding_create(connection, function);
     if (!binding)
         return SQLITE_NOMEM;
-    const char *name = function->signature.name;
+    const char *name = connection->registering = function->signature.name;
     int flags = SQLITE_UTF8 | function->flags;
     if (function->scalar)
         return sqlite3_create_function_v2(connection->db, name, argc, flags, binding, run_scalar,
