@@ -10,7 +10,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* For the few functions that must melt into a caller's loop. */
+/* For the few functions that must be inlined into a caller's loop. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* The longest key, and the longest line of a file. */

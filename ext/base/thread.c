@@ -29,44 +29,45 @@ bool thread_start(Job *job, pthread_t *thread, void *(*run)(void *), void *argum
                                   strerror(error));
 }
 
-typedef struct Crew {
+typedef struct TaskQueue {
     Task *task;
     void *context;
     size_t count;
     atomic_size_t next;
     Monitor monitor;
-    size_t finished; /* workers, behind the monitor */
-} Crew;
+    size_t finished; /* workers; guarded by the monitor */
+} TaskQueue;
 
 typedef struct Worker {
-    Crew *crew;
+    TaskQueue *queue;
     Job job;
     pthread_t thread;
 } Worker;
 
 static void *work(void *argument) {
     Worker *worker = argument;
-    Crew *crew = worker->crew;
-    for (size_t index = crew->next++; index < crew->count; index = crew->next++) {
-        if (!job_advance(&worker->job, 0) || !crew->task(&worker->job, crew->context, index))
+    TaskQueue *queue = worker->queue;
+    for (size_t index = queue->next++; index < queue->count; index = queue->next++) {
+        if (!job_advance(&worker->job, 0) || !queue->task(&worker->job, queue->context, index))
             break;
         memory_free_all(&worker->job);
     }
-    pthread_mutex_lock(&crew->monitor.lock);
-    crew->finished++;
-    pthread_cond_signal(&crew->monitor.changed);
-    pthread_mutex_unlock(&crew->monitor.lock);
+    pthread_mutex_lock(&queue->monitor.lock);
+    queue->finished++;
+    pthread_cond_signal(&queue->monitor.changed);
+    pthread_mutex_unlock(&queue->monitor.lock);
     return NULL;
 }
 
 bool run_in_parallel(Job *job, Task *task, void *context, size_t count) {
-    Crew crew = {.task = task, .context = context, .count = count, .monitor = MONITOR_INITIALIZER};
+    TaskQueue queue = {
+        .task = task, .context = context, .count = count, .monitor = MONITOR_INITIALIZER};
     size_t wanted = max_u64(min_u64(count, job->host->threads), 1);
     Worker *workers = memory_allocate(job, wanted, sizeof *workers);
     if (!workers)
         return false;
     for (size_t i = 0; i < wanted; i++) {
-        workers[i].crew = &crew;
+        workers[i].queue = &queue;
         job_begin_child(&workers[i].job, job, i == 0);
     }
     size_t started = 1;
@@ -75,10 +76,10 @@ bool run_in_parallel(Job *job, Task *task, void *context, size_t count) {
     work(&workers[0]);
 
     /* Only this thread can notice Ctrl-C, so it must not simply block in a join. */
-    pthread_mutex_lock(&crew.monitor.lock);
-    while (crew.finished < started)
-        monitor_wait(&crew.monitor, job);
-    pthread_mutex_unlock(&crew.monitor.lock);
+    pthread_mutex_lock(&queue.monitor.lock);
+    while (queue.finished < started)
+        monitor_wait(&queue.monitor, job);
+    pthread_mutex_unlock(&queue.monitor.lock);
     for (size_t i = 0; i < started; i++) {
         if (i > 0)
             pthread_join(workers[i].thread, NULL);

@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-/* A lock, and news that something behind it has changed. */
+/* A mutex and its condition variable. */
 typedef struct Monitor {
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -15,7 +15,7 @@ typedef struct Monitor {
 #define MONITOR_INITIALIZER                                                                        \
     { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER }
 
-/* With the lock held, waits for a change or for a moment. False if the job must stop. */
+/* With the lock held, waits for a signal, or at most 10 ms. False if the job must stop. */
 bool monitor_wait(Monitor *monitor, Job *job);
 
 /* The thread receives no signals, which are the host's business. */

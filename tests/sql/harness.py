@@ -167,8 +167,12 @@ class SqlTest(unittest.TestCase):
 
 
 def main():
-    """Runs a file's tests. Exit status 77 tells CTest that all were skipped."""
+    """Runs a file's tests, and notes for scripts/test what was skipped. Exit status 77 tells CTest
+    that all were. A file with no test fails."""
     result = unittest.main(exit=False).result
-    if not result.wasSuccessful():
+    if result.skipped and (notes := os.environ.get("LRUBLOOM_SKIPPED")):
+        with open(notes, "a") as file:
+            file.writelines(f"{Path(sys.argv[0]).stem}: {why}\n" for _, why in result.skipped)
+    if not result.wasSuccessful() or result.testsRun + len(result.skipped) == 0:
         sys.exit(1)
     sys.exit(77 if len(result.skipped) >= result.testsRun else 0)
