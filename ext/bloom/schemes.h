@@ -39,7 +39,7 @@ void bloom_xxh3_add_hash(BloomShape shape, uint8_t *bits, uint64_t hash);
 bool bloom_xxh3_contains(BloomShape shape, const uint8_t *bits, Bytes key);
 
 /* What each key adds to an xxh3 filter's false-positive rate, however many bits there are: a
- * stranger may have the same 64-bit hash, or one a few steps along the same random stream. */
+ * non-member may have the same 64-bit hash, or one a few steps along the same random stream. */
 #define XXH3_RATE_PER_KEY 0x1p-62
 
 enum { PARQUET_WORDS = 8, PARQUET_BLOCK_SIZE = 32, PARQUET_BLOCK_BITS = 256 };

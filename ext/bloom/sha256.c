@@ -1,4 +1,4 @@
-/* The lab's rule. h1 and h2 are the first two big-endian words of the key's SHA-256, h2 made odd,
+/* Double hashing. h1 and h2 are the first two big-endian words of the key's SHA-256, h2 made odd,
  * and position i is (h1 + i * h2) mod m in unbounded integers. */
 #include "bloom/schemes.h"
 

@@ -8,9 +8,9 @@
 
 bool bloom_size_by_textbook(Job *job, uint64_t n, double p, BloomSizing *sizing) {
     double keys = (double)n;
-    /* The two differ in the last bit. The lab has the first, which overflows for the least p. */
-    double surprise = isfinite(1 / p) ? log(1 / p) : -log(p);
-    double m = ceil(keys * surprise / (M_LN2 * M_LN2));
+    /* The two differ in the last bit. Reports use the first, which overflows for the least p. */
+    double log_inverse_p = isfinite(1 / p) ? log(1 / p) : -log(p);
+    double m = ceil(keys * log_inverse_p / (M_LN2 * M_LN2));
     if (m >= 0x1p63)
         return job_fail(job,
                         "n = %" PRIu64 " and p = %s need 2^63 bits or more; "

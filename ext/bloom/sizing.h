@@ -13,7 +13,7 @@ typedef struct BloomSizing {
     double expected_fpr;
 } BloomSizing;
 
-/* The textbook's formulas, rounded as the lab rounds them. They are limits for large n. */
+/* The textbook's formulas, rounded as the sizing report shows them. They are limits for large n. */
 bool bloom_size_by_textbook(Job *job, uint64_t n, double p, BloomSizing *sizing);
 
 /* An xxh3 shape whose rate, on average over sets of n keys, is at most p however small n is. */

@@ -5,7 +5,7 @@
 const char *const hll_estimator_names[HLL_ESTIMATOR_COUNT] = {"best", "hyperloglog", "linear",
                                                               "loglog"};
 
-static double linear_counting(double cells, double occupied) {
+double linear_counting(double cells, double occupied) {
     return occupied < cells ? -cells * log1p(-occupied / cells) : NAN;
 }
 
@@ -34,6 +34,21 @@ static double sigma(double x) {
         x *= x;
         sum += x * weight;
         weight *= 2;
+    } while (sum > before);
+    return sum;
+}
+
+/* Its derivative. */
+static double sigma_slope(double x) {
+    double sum = 1;
+    double power = 1; /* x^(2^k - 1) */
+    double weight = 2;
+    double before;
+    do {
+        before = sum;
+        power *= power * x;
+        sum += power * weight;
+        weight *= 4;
     } while (sum > before);
     return sum;
 }
@@ -81,6 +96,27 @@ double hll_estimate(const Hll *sketch) {
     if (sketch->registers)
         return hll_estimate_registers(sketch->registers, sketch->precision, HLL_BEST);
     return linear_counting(register_count(ENTRY_PRECISION), sketch->entries.count);
+}
+
+/* The estimate is m over a mean of one term for each register, whose variance gives the estimate's
+ * by the delta method. That treats the number of keys as Poisson; it is fixed, so its own variance
+ * comes off. */
+double hll_standard_error_at(int precision, double keys) {
+    double load = keys / register_count(precision);
+    double zeros = exp(-load);
+    double zero_weight = sigma_slope(zeros);
+    double sum = 0;
+    double sum_of_squares = 0;
+    for (int value = 1; value <= REGISTER_VALUES; value++) {
+        double term = ldexp(1, -value);
+        double share = exp(-load * term) * -expm1(-load * term);
+        sum += share * term;
+        sum_of_squares += share * term * term;
+    }
+    double variance =
+        sum_of_squares + zeros * pow(zero_weight, 2) - pow(sum + zeros * zero_weight, 2);
+    double relative = variance / pow(sum + sigma(zeros), 2) - 1 / load;
+    return sqrt(fmax(relative, 0) / register_count(precision));
 }
 
 double hll_standard_error(int precision) {

@@ -19,4 +19,10 @@ double hll_estimate_registers(const uint8_t *registers, int precision, HllEstima
 /* The relative standard error of a dense sketch's best estimate, once it has many keys. */
 double hll_standard_error(int precision);
 
+/* The same for any number of keys from 1 up. It is lower while many registers are zero. */
+double hll_standard_error_at(int precision, double keys);
+
+/* How many keys, each put in a cell at random, are likely to have occupied so many. NaN if all. */
+double linear_counting(double cells, double occupied);
+
 #endif

@@ -1,7 +1,7 @@
 #include "hll/format.h"
 
+#include "base/gaps.h"
 #include "base/stored.h"
-#include "hll/gaps.h"
 #include "hll/offsets.h"
 
 enum { VERSION = 1, PRECISION_AT = STORED_PREFIX_SIZE, HASH_AND_ENCODING_AT, HEADER_SIZE };
@@ -76,9 +76,9 @@ static bool read_entries(Job *job, Bytes body, Hll *sketch) {
         !entries_reserve(job, &sketch->entries, list.count))
         return false;
     for (uint32_t i = 0; i < list.count; i++) {
-        uint32_t entry;
-        if (!gaps_read(&list, &entry) || !entry_is_valid(entry) ||
-            !entries_insert(job, &sketch->entries, entry))
+        uint64_t entry;
+        if (!gaps_read(&list, &entry) || !entry_is_valid((uint32_t)entry) ||
+            !entries_insert(job, &sketch->entries, (uint32_t)entry))
             return false;
     }
     return bits_are_finished(&list.bits);
@@ -91,15 +91,23 @@ static bool read_listed_registers(Job *job, Bytes body, Hll *sketch) {
                             listed_register_end(precision)))
         return false;
     for (uint32_t i = 0; i < list.count; i++) {
-        uint32_t pair;
+        uint64_t pair;
         if (!gaps_read(&list, &pair))
             return false;
         uint8_t value = pair % REGISTER_VALUES;
         if (value > register_value_max(precision) ||
-            !hll_raise_register(job, sketch, pair / REGISTER_VALUES, value))
+            !hll_raise_register(job, sketch, (uint32_t)pair / REGISTER_VALUES, value))
             return false;
     }
     return bits_are_finished(&list.bits);
+}
+
+static bool read_offsets(Job *job, Bytes body, Hll *sketch) {
+    if (!offsets_are_valid(body, sketch->precision) ||
+        !hll_make_dense(job, sketch, sketch->precision))
+        return false;
+    offsets_read(body, sketch->registers, sketch->precision);
+    return true;
 }
 
 static bool read_body(Job *job, Encoding encoding, Bytes body, Hll *sketch) {
@@ -107,9 +115,7 @@ static bool read_body(Job *job, Encoding encoding, Bytes body, Hll *sketch) {
     case SHAPELESS: return body.size == 0;
     case SPARSE: return read_entries(job, body, sketch);
     case SPARSE_REGISTERS: return read_listed_registers(job, body, sketch);
-    default:
-        return hll_make_dense(job, sketch, sketch->precision) &&
-               offsets_read(body, sketch->registers, sketch->precision);
+    default: return read_offsets(job, body, sketch);
     }
 }
 
@@ -117,7 +123,8 @@ static Encoding encoding_of(Bytes blob) {
     return (Encoding)(blob.data[HASH_AND_ENCODING_AT] & 15);
 }
 
-bool hll_read(Job *job, Bytes blob, Hll *sketch) {
+/* Gives an empty sketch of the BLOB's shape. */
+static bool read_header(Job *job, Bytes blob, Hll *sketch) {
     if (!stored_check_prefix(job, blob, STORED_SKETCH, VERSION))
         return false;
     if (blob.size < HEADER_SIZE)
@@ -131,8 +138,25 @@ bool hll_read(Job *job, Bytes blob, Hll *sketch) {
                               : precision < HLL_PRECISION_MIN || precision > HLL_PRECISION_MAX)
         return stored_damaged(job, STORED_SKETCH, "its shape is impossible");
     *sketch = (Hll){precision, (HllHash)hash};
-    return read_body(job, encoding, bytes_after(blob, HEADER_SIZE), sketch) ||
-           stored_damaged(job, STORED_SKETCH, "it is cut short, extended or altered");
+    return true;
+}
+
+bool hll_read(Job *job, Bytes blob, Hll *sketch) {
+    return read_header(job, blob, sketch) &&
+           (read_body(job, encoding_of(blob), bytes_after(blob, HEADER_SIZE), sketch) ||
+            stored_damaged(job, STORED_SKETCH, "it is cut short, extended or altered"));
+}
+
+bool hll_stored_absorbs(Job *job, Bytes blob, Bytes key) {
+    Hll shape;
+    if (blob.size < HEADER_SIZE || encoding_of(blob) != DENSE || !read_header(job, blob, &shape))
+        return false;
+    Bytes body = bytes_after(blob, HEADER_SIZE);
+    int precision = shape.precision;
+    uint64_t hashed;
+    return offsets_are_valid(body, precision) && hll_hash_key(job, shape.hash, key, &hashed) &&
+           register_value(hashed, precision) <=
+               offsets_read_one(body, precision, register_index(hashed, precision));
 }
 
 bool hll_unite_stored(Job *job, Hll *into, Bytes blob) {

@@ -6,7 +6,7 @@
  *     6             the body, by encoding:
  *
  *     0 shapeless          nothing, and the precision and hash are 0
- *     1 sparse             the entries (entries.h), as gaps (gaps.h) below ENTRY_END
+ *     1 sparse             the entries (entries.h), as gaps (base/gaps.h) below ENTRY_END
  *     2 sparse_registers   index * 64 + value for each register above zero, as gaps below
  *                          64 * 2^precision; used when at most an eighth of them are
  *     3 dense              all registers, as offsets (offsets.h)
@@ -23,6 +23,10 @@ bool hll_write(const Hll *sketch, Buffer *out);
 
 /* The one validator: `blob` may hold anything. The sketch keeps no reference to it. */
 bool hll_read(Job *job, Bytes blob, Hll *sketch);
+
+/* Whether `blob` is a valid dense sketch that the key would leave as it is. It decodes only the
+ * key's register. It may fail the job, if the header is damaged or the key does not suit it. */
+bool hll_stored_absorbs(Job *job, Bytes blob, Bytes key);
 
 /* hll_unite() with a sketch that is still a BLOB. */
 bool hll_unite_stored(Job *job, Hll *into, Bytes blob);

@@ -84,23 +84,75 @@ bool offsets_write(Buffer *out, const uint8_t *registers, int precision,
     return true;
 }
 
-bool offsets_read(Bytes body, uint8_t *registers, int precision) {
+/* The outliers marked in the first `size` bytes of the planes. Bits are counted by halves, since
+ * that compiles to vector code where a popcount would be a call. */
+static uint32_t count_outliers(const uint8_t *planes, size_t plane_size, size_t size) {
+    enum { CHUNK = 4096 }; /* whose marks fit a 16-bit sum */
+    uint32_t count = 0;
+    for (size_t start = 0; start < size; start += CHUNK) {
+        uint16_t sum = 0;
+        for (size_t i = start; i < min_u64(size, start + CHUNK); i++) {
+            uint8_t marks = planes[i] & planes[plane_size + i] & planes[2 * plane_size + i];
+            marks = (uint8_t)((marks & 0x55) + (marks >> 1 & 0x55));
+            marks = (uint8_t)((marks & 0x33) + (marks >> 2 & 0x33));
+            sum = (uint16_t)(sum + (uint8_t)((marks & 0x0f) + (marks >> 4)));
+        }
+        count += sum;
+    }
+    return count;
+}
+
+/* Whether no six-bit field exceeds `value_max`. A word holds eight fields. Taking every other one
+ * leaves room above each for the carry out of field + (63 - value_max). */
+static bool outliers_are_at_most(Bytes outliers, uint8_t value_max) {
+    const uint64_t ones = 0x001001001001;
+    const uint64_t fields = ones * (REGISTER_VALUES - 1);
+    uint64_t headroom = fields - ones * value_max;
+    uint64_t sums = 0;
+    for (size_t at = 0; at < outliers.size; at += REGISTER_BITS) {
+        uint64_t word = load_le64_padded(outliers, at);
+        sums |= ((word & fields) + headroom) | ((word >> REGISTER_BITS & fields) + headroom);
+    }
+    return (sums & ~fields) == 0;
+}
+
+bool offsets_are_valid(Bytes body, int precision) {
     size_t plane_size = register_count(precision) / 8;
     if (body.size < 1 + PLANES * plane_size || body.data[0] > base_max(precision))
         return false;
+    uint64_t count = count_outliers(body.data + 1, plane_size, plane_size);
+    BitReader end = {bytes_after(body, 1 + PLANES * plane_size), count * REGISTER_BITS};
+    return bits_are_finished(&end) &&
+           outliers_are_at_most(end.bytes, register_value_max(precision));
+}
+
+void offsets_read(Bytes body, uint8_t *registers, int precision) {
+    size_t plane_size = register_count(precision) / 8;
     uint8_t base = body.data[0];
     const uint8_t *planes = body.data + 1;
     for (size_t k = 0; k < 8; k++)
         read_eighth(planes, plane_size, (uint8_t)(1 << k), registers + k * plane_size, base);
 
     BitReader outliers = {bytes_after(body, 1 + PLANES * plane_size)};
-    uint8_t largest = 0;
-    for (size_t at = 0; at < plane_size; at += 8) {
-        for (uint64_t marks = outlier_marks(planes, plane_size, at); marks; marks &= marks - 1) {
-            uint8_t value = (uint8_t)bits_read(&outliers, REGISTER_BITS);
-            registers[first_marked(marks, plane_size, at)] = value;
-            register_raise(&largest, value);
-        }
-    }
-    return largest <= register_value_max(precision) && bits_are_finished(&outliers);
+    for (size_t at = 0; at < plane_size; at += 8)
+        for (uint64_t marks = outlier_marks(planes, plane_size, at); marks; marks &= marks - 1)
+            registers[first_marked(marks, plane_size, at)] =
+                (uint8_t)bits_read(&outliers, REGISTER_BITS);
+}
+
+uint8_t offsets_read_one(Bytes body, int precision, uint32_t index) {
+    size_t plane_size = register_count(precision) / 8;
+    const uint8_t *planes = body.data + 1;
+    size_t at = index % plane_size;
+    size_t bit = index / plane_size;
+    int offset = 0;
+    for (size_t plane = 0; plane < PLANES; plane++)
+        offset |= (planes[plane * plane_size + at] >> bit & 1) << plane;
+    if (offset != OUTLIER)
+        return (uint8_t)(body.data[0] + offset);
+    uint64_t marks_below = outlier_marks(planes, plane_size, at) & ((1U << bit) - 1);
+    uint64_t earlier =
+        count_outliers(planes, plane_size, at) + (uint64_t)__builtin_popcountll(marks_below);
+    BitReader outlier = {bytes_after(body, 1 + PLANES * plane_size), earlier * REGISTER_BITS};
+    return (uint8_t)bits_read(&outlier, REGISTER_BITS);
 }

@@ -19,6 +19,10 @@ bool offsets_write(Buffer *out, const uint8_t *registers, int precision,
                    const Histogram *histogram);
 
 /* False if `body` has the wrong length or gives a value too large for the precision. */
-bool offsets_read(Bytes body, uint8_t *registers, int precision);
+bool offsets_are_valid(Bytes body, int precision);
+
+/* These take a valid body, and give all of its registers or one. */
+void offsets_read(Bytes body, uint8_t *registers, int precision);
+uint8_t offsets_read_one(Bytes body, int precision, uint32_t index);
 
 #endif

@@ -1,9 +1,9 @@
 /* Usage: bloom_rates KEYS P
  * Probes many filters of KEYS keys, sized for the rate P, with keys they were never given. Prints
- * a line for the self-sizing xxh3 filter and one for the lab's rule at the textbook's size: the
+ * a line for the self-sizing xxh3 filter and one for sha256 at the textbook's size: the
  * scheme, m, k, the share of probes that passed, and the mean of bloom_info's fpr. */
 #include "base/memory.h"
-#include "bloom/census.h"
+#include "bloom/stats.h"
 #include "bloom/sizing.h"
 
 #include <inttypes.h>
@@ -37,10 +37,10 @@ static bool probe_one_set(Job *job, BloomShape shape, uint64_t keys, uint64_t pr
         bloom_filter_add(&filter, new_key(survey));
     for (uint64_t i = 0; i < probes; i++)
         survey->passed += bloom_filter_contains(&filter, new_key(survey));
-    BloomCensus census;
-    if (!bloom_take_census(job, &filter, &census))
+    BloomStats stats;
+    if (!bloom_filter_stats(job, &filter, &stats))
         return false;
-    survey->fpr_sum += census.fpr;
+    survey->fpr_sum += stats.fpr;
     memory_free(job, filter.stored);
     return true;
 }

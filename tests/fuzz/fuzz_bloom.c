@@ -1,16 +1,16 @@
 /* A stored Bloom filter, and the import of bare bits. Each input is tried as both. */
 #include "fuzz/fuzz.h"
 
-#include "bloom/census.h"
+#include "bloom/stats.h"
 
 static void check_filter(Job *job, const BloomFilter *filter) {
-    BloomCensus census;
-    CHECK(bloom_take_census(job, filter, &census));
-    CHECK(census.bits_set <= filter->shape.m && census.keys >= 0);
-    CHECK(census.fpr >= 0 && census.fpr <= 1);
+    BloomStats stats;
+    CHECK(bloom_filter_stats(job, filter, &stats));
+    CHECK(stats.bits_set <= filter->shape.m && stats.keys >= 0);
+    CHECK(stats.fpr >= 0 && stats.fpr <= 1);
     Bytes key = bytes_of_text("key");
     bool had_key = bloom_filter_contains(filter, key);
-    CHECK(!had_key || census.bits_set > 0);
+    CHECK(!had_key || stats.bits_set > 0);
     if (bloom_is_shapeless(filter->shape))
         return;
 

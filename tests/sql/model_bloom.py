@@ -20,7 +20,7 @@ def xxhash(function, key):
 
 
 def sizing(n, p):
-    """The lab's sizing.json."""
+    """A row of the report sizing.json."""
     m = math.ceil(n * math.log(1 / p) / math.log(2) ** 2)
     k = max(1, round(m / n * math.log(2)))
     return {"n": n, "p": p, "m": m, "k": k, "bits_per_key": round(m / n, 2),

@@ -1,4 +1,4 @@
-"""Building, probing and uniting filters, against the lab's rules and a model."""
+"""Building, probing and uniting filters, against known values and a model."""
 
 import csv
 import json

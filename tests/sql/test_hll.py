@@ -55,6 +55,18 @@ class Building(HllTest):
             SELECT sketch FROM grown""")
         self.assertEqual(grown, [model.stored(range(n), 8, "redis") for n in range(100)])
 
+    def test_adding_to_a_dense_sketch_raises_one_register_or_none(self):
+        rng = random.Random(1)
+        for precision in 4, 7, 10, 16:
+            values = [rng.choice([0, 1, 2, 3, 9, 9, 10, 11]) for _ in range(2**precision)]
+            changed = self.db.column("""WITH stored(sketch) AS MATERIALIZED (SELECT {})
+                                        SELECT value FROM stored, generate_series(1, 400)
+                                        WHERE hll_add(sketch, value) != sketch""",
+                                     model.stored_registers(values))
+            self.assertEqual(changed, [
+                key for key, hashed in enumerate(model.hashes(range(1, 401), "xxh3"), 1)
+                if model.register_value(hashed, precision) > values[hashed % 2**precision]])
+
     def test_adding_to_nothing_starts_a_default_sketch(self):
         self.assertEqual(self.db.row("SELECT hll_add(NULL, 1), hll_add({}, 1)", model.SHAPELESS),
                          (model.stored([1]),) * 2)

@@ -86,6 +86,11 @@ class Damage(HllTest):
                      "hll_export({})", "* FROM hll_registers({})"):
             self.assertFails("SELECT " + call.format("substr(hll_add(NULL, 1), 1, 9)"), "damaged")
 
+    def test_a_key_that_changes_nothing_does_not_hide_damage(self):
+        full = model.stored_registers([40] * 15 + [61])
+        for blob in full[:-1], full + b"\0", b"LBH\1\3" + full[5:], full[:-1] + b"\x3e":
+            self.assertFails(f"SELECT hll_add(x'{blob.hex()}', 1)", "damaged")
+
     def test_other_blobs(self):
         self.assertFails("SELECT hll_count(x'')", "a BLOB of 0 bytes is not a HyperLogLog sketch")
         self.assertFails("SELECT hll_count(bloom_empty(8, 1))", "is a Bloom filter, not a")
@@ -114,7 +119,9 @@ class Damage(HllTest):
         for pairs in [62], [16 * 64 + 1], [1, 65, 129]:
             self.assertDamaged(model.header(4, "xxh3", model.SPARSE_REGISTERS)
                                + model.gaps(pairs, 16 * 64))
-        self.assertDamaged(model.stored_registers([62] + [1] * 15))
+        for position in range(40):  # among the outliers
+            values = [59 if i == position else 58 for i in range(40)] + [1] * 88
+            self.assertDamaged(model.stored_registers(values))
         self.assertDamaged(model.header(4, "xxh3", model.DENSE) + bytes([56]) + bytes(6))
 
     def test_a_flipped_bit_gives_an_error_or_a_sound_sketch(self):

@@ -1,7 +1,7 @@
 /* What SQL cannot reach: the portable parquet path, the far end of a huge filter, and Ctrl-C. */
-#include "bloom/census.h"
-#include "bloom/gatherer.h"
+#include "bloom/builder.h"
 #include "bloom/schemes.h"
+#include "bloom/stats.h"
 
 #include "base/memory.h"
 #include "check.h"
@@ -38,9 +38,9 @@ static void every_scheme_uses_the_bits_beyond_2_to_the_32(Job *job) {
         for (uint64_t key = 0; key < 2 * KEYS; key++)
             CHECK(bloom_filter_contains(&filter, key_of(&key)) == (key < KEYS));
         BloomFilter far_end = {{high_bits, 8, scheme}, filter.bits + low_bits / 8};
-        BloomCensus census;
-        CHECK(bloom_take_census(job, &far_end, &census));
-        CHECK(census.bits_set > 560 && census.bits_set < 1040); /* a ninth of 8 * KEYS is 800 */
+        BloomStats stats;
+        CHECK(bloom_filter_stats(job, &far_end, &stats));
+        CHECK(stats.bits_set > 560 && stats.bits_set < 1040); /* a ninth of 8 * KEYS is 800 */
         memory_free(job, filter.stored);
     }
 }
@@ -58,21 +58,21 @@ static void ctrl_c_stops_a_union(Job *job) {
     CHECK(!bloom_filter_unite(job, &sum, &large) && job->status == STATUS_INTERRUPTED);
 }
 
-static void ctrl_c_stops_a_census(Job *job) {
+static void ctrl_c_stops_a_stats(Job *job) {
     BloomFilter large;
-    BloomCensus census;
+    BloomStats stats;
     CHECK(bloom_filter_create(job, (BloomShape){1 << 25, 1, BLOOM_XXH3}, &large));
     job->host->interrupted = pressed;
-    CHECK(!bloom_take_census(job, &large, &census) && job->status == STATUS_INTERRUPTED);
+    CHECK(!bloom_filter_stats(job, &large, &stats) && job->status == STATUS_INTERRUPTED);
 }
 
 static void ctrl_c_stops_the_filling_of_a_self_sized_filter(Job *job) {
-    BloomGatherer gatherer = {0};
+    BloomBuilder builder = {0};
     for (uint64_t key = 0; key < 30000; key++)
-        CHECK(bloom_gatherer_add(job, &gatherer, key_of(&key)));
+        CHECK(bloom_builder_add(job, &builder, key_of(&key)));
     job->host->interrupted = pressed;
     BloomFilter filter;
-    CHECK(!bloom_gatherer_finish(job, &gatherer, 0.01, &filter));
+    CHECK(!bloom_builder_finish(job, &builder, 0.01, &filter));
     CHECK(job->status == STATUS_INTERRUPTED);
 }
 
@@ -80,6 +80,6 @@ int main(void) {
     RUN(portable_parquet_agrees_with_the_vectorised);
     RUN(every_scheme_uses_the_bits_beyond_2_to_the_32);
     RUN(ctrl_c_stops_a_union);
-    RUN(ctrl_c_stops_a_census);
+    RUN(ctrl_c_stops_a_stats);
     RUN(ctrl_c_stops_the_filling_of_a_self_sized_filter);
 }

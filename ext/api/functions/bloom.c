@@ -2,16 +2,18 @@
  *   SELECT bloom_info(filter), hex(bloom_bits(filter)) FROM filters;
  *   SELECT bloom_indexes('alice', 9586, 7);
  */
-#include "api/functions/bloom.h"
+#include "api/functions/bloom_parts.h"
 
+#include "api/bloom_set/module.h"
 #include "api/families.h"
 #include "api/functions/bloom_values.h"
 #include "api/glue/arguments.h"
 #include "api/glue/function.h"
 #include "api/glue/query.h"
 #include "api/glue/results.h"
-#include "bloom/census.h"
+#include "base/document.h"
 #include "bloom/schemes.h"
+#include "bloom/stats.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -63,11 +65,14 @@ static bool indexes(Call *call) {
     if (key.is_null)
         return true;
     BloomWalk walk = bloom_sha256_walk(key.bytes, (uint64_t)m);
-    Buffer json = {.job = &call->job};
+    json_t *positions = document_keep(&call->job, json_array());
+    if (!positions)
+        return false;
     for (int64_t i = 0; i < k; i++)
-        buffer_printf(&json, "%c%" PRIu64, i == 0 ? '[' : ',', bloom_walk_next(&walk));
-    buffer_append_byte(&json, ']');
-    return result_json(call, &json);
+        if (json_array_append_new(positions, json_integer((json_int_t)bloom_walk_next(&walk))) != 0)
+            return job_out_of_memory(&call->job);
+    Buffer json = {.job = &call->job};
+    return document_write(&json, positions, JSON_COMPACT) && result_json(call, &json);
 }
 
 static bool bits(Call *call) {
@@ -76,11 +81,12 @@ static bool bits(Call *call) {
            (!filter.bits || result_blob(call, (Bytes){filter.bits, bloom_bits_size(filter.shape)}));
 }
 
+/* Jansson would spell the numbers otherwise: 0.01 with 17 digits, and 1 as 1.0. */
 static bool info(Call *call) {
     BloomFilter filter;
-    BloomCensus census;
+    BloomStats stats;
     if (!argument_bloom_filter(call, 0, &filter) ||
-        !bloom_take_census(&call->job, &filter, &census))
+        !bloom_filter_stats(&call->job, &filter, &stats))
         return false;
     if (!filter.bits)
         return true;
@@ -90,10 +96,10 @@ static bool info(Call *call) {
     else
         buffer_printf(&json, "{\"scheme\":\"%s\"", bloom_scheme_names[filter.shape.scheme]);
     buffer_printf(&json, ",\"m\":%" PRIu64 ",\"k\":%" PRIu32 ",\"bits_set\":%" PRIu64,
-                  filter.shape.m, filter.shape.k, census.bits_set);
+                  filter.shape.m, filter.shape.k, stats.bits_set);
     buffer_printf(&json, ",\"estimated_keys\":%s,\"fpr\":%s}",
-                  isfinite(census.keys) ? number_format(round(census.keys)).text : "null",
-                  number_format(census.fpr).text);
+                  isfinite(stats.keys) ? number_format(round(stats.keys)).text : "null",
+                  number_format(stats.fpr).text);
     return result_json(call, &json);
 }
 
@@ -112,5 +118,7 @@ int register_bloom(Connection *connection) {
     int code = functions_register(connection, functions, COUNT_OF(functions));
     if (code == SQLITE_OK)
         code = register_bloom_build(connection);
+    if (code == SQLITE_OK)
+        code = register_bloom_set(connection);
     return code == SQLITE_OK ? register_bloom_sizing(connection) : code;
 }

@@ -4,12 +4,12 @@
  *   SELECT bloom_union(filter) FROM shards;
  *   SELECT bloom_from_bits(x'3da9e40d', 29, 7);
  */
-#include "api/functions/bloom.h"
+#include "api/functions/bloom_parts.h"
 #include "api/functions/bloom_values.h"
 #include "api/glue/arguments.h"
 #include "api/glue/function.h"
 #include "api/glue/results.h"
-#include "bloom/gatherer.h"
+#include "bloom/builder.h"
 
 #include <inttypes.h>
 
@@ -33,14 +33,14 @@ static bool refuse_new_shape(Job *job, BloomShape first, BloomShape later) {
 }
 
 /* Spares nearly every row the full reading of its arguments, which costs more than an XXH3. */
-static bool plainly_repeats(const Call *call, BloomShape shape) {
+static bool repeats_shape(const Call *call, BloomShape shape) {
     return value_is_integer(call->argv[1], (int64_t)shape.m) &&
            value_is_integer(call->argv[2], shape.k) &&
            (call->argc == 3 || value_is_text(call->argv[3], bloom_scheme_names[shape.scheme]));
 }
 
-static bool settle_shape(Call *call, BloomFilter *filter) {
-    if (filter->stored && plainly_repeats(call, filter->shape))
+static bool agree_on_shape(Call *call, BloomFilter *filter) {
+    if (filter->stored && repeats_shape(call, filter->shape))
         return true;
     BloomShape shape;
     if (!argument_bloom_shape(call, 1, 2, 3, &shape))
@@ -54,7 +54,7 @@ static bool settle_shape(Call *call, BloomFilter *filter) {
 static bool step_shaped(Call *call, void *state) {
     BloomFilter *filter = state;
     Key key;
-    if (!settle_shape(call, filter) || !value_key(&call->job, call->argv[0], &key))
+    if (!agree_on_shape(call, filter) || !value_key(&call->job, call->argv[0], &key))
         return false;
     if (!key.is_null)
         bloom_filter_add(filter, key.bytes);
@@ -63,7 +63,7 @@ static bool step_shaped(Call *call, void *state) {
 
 typedef struct SelfSizing {
     double p; /* 0 before the first row */
-    BloomGatherer gatherer;
+    BloomBuilder builder;
 } SelfSizing;
 
 static bool step_self_sizing(Call *call, void *state) {
@@ -77,13 +77,13 @@ static bool step_self_sizing(Call *call, void *state) {
     build->p = p;
     Key key;
     return value_key(&call->job, call->argv[0], &key) &&
-           (key.is_null || bloom_gatherer_add(&call->job, &build->gatherer, key.bytes));
+           (key.is_null || bloom_builder_add(&call->job, &build->builder, key.bytes));
 }
 
 static bool finish_self_sizing(Call *call, void *state) {
     SelfSizing *build = state;
     BloomFilter filter;
-    return bloom_gatherer_finish(&call->job, &build->gatherer, build->p, &filter) &&
+    return bloom_builder_finish(&call->job, &build->builder, build->p, &filter) &&
            result_bloom_filter(call, &filter);
 }
 

@@ -1,6 +1,6 @@
 /*   SELECT m, k FROM bloom_sizing(1000000, 0.01);
  */
-#include "api/functions/bloom.h"
+#include "api/functions/bloom_parts.h"
 #include "api/functions/bloom_values.h"
 #include "api/glue/arguments.h"
 #include "api/glue/results.h"

@@ -3,40 +3,15 @@
  *   UPDATE daily SET users = hll_add(users, 'ada') WHERE day = date();
  *   SELECT day, hll_count(users) FROM daily;
  */
-#include "api/functions/hll.h"
-
 #include "api/families.h"
+#include "api/functions/hll_parts.h"
+#include "api/functions/hll_values.h"
 #include "api/glue/function.h"
 #include "api/glue/results.h"
 #include "hll/estimate.h"
 #include "hll/format.h"
 
-#include <math.h>
-
 static const Hll default_shape = {HLL_PRECISION_DEFAULT, HLL_XXH3};
-
-bool argument_sketch(Call *call, int index, Hll *sketch) {
-    Bytes blob;
-    return argument_blob(call, index, &blob) && hll_read(&call->job, blob, sketch);
-}
-
-bool argument_hll_hash(Call *call, int index, HllHash *hash) {
-    int choice = (int)*hash;
-    if (!argument_choice(call, index, hll_hash_names, HLL_HASH_COUNT, &choice))
-        return false;
-    *hash = (HllHash)choice;
-    return true;
-}
-
-bool result_sketch(Call *call, const Hll *sketch) {
-    Buffer blob = {.job = &call->job};
-    return hll_write(sketch, &blob) && result_blob_handed_over(call, blob.data, blob.size);
-}
-
-bool result_estimate(Call *call, double estimate) {
-    return isnan(estimate) ||
-           result_integer(call, estimate < 0x1p63 ? llround(estimate) : INT64_MAX);
-}
 
 /* An empty sketch, from the precision at `index` and the hash after it. */
 static bool argument_shape(Call *call, int index, Hll *sketch) {
@@ -49,7 +24,7 @@ static bool argument_shape(Call *call, int index, Hll *sketch) {
 }
 
 /* The first row gives the sketch its shape, and the others must agree. */
-static bool settle_shape(Call *call, Hll *sketch) {
+static bool agree_on_shape(Call *call, Hll *sketch) {
     Hll shape;
     if (!argument_shape(call, 1, &shape))
         return false;
@@ -65,7 +40,7 @@ static bool settle_shape(Call *call, Hll *sketch) {
 }
 
 /* Spares most rows the full reading of their arguments. False means only that it is needed. */
-static bool plainly_repeats_shape(const Call *call, const Hll *sketch) {
+static bool repeats_shape(const Call *call, const Hll *sketch) {
     return !hll_is_shapeless(sketch) &&
            (call->argc < 2 || value_is_integer(call->argv[1], sketch->precision)) &&
            (call->argc < 3 || value_is_text(call->argv[2], hll_hash_names[sketch->hash]));
@@ -73,7 +48,7 @@ static bool plainly_repeats_shape(const Call *call, const Hll *sketch) {
 
 static bool build_step(Call *call, void *state) {
     Hll *sketch = state;
-    if (!plainly_repeats_shape(call, sketch) && !settle_shape(call, sketch))
+    if (!repeats_shape(call, sketch) && !agree_on_shape(call, sketch))
         return false;
     Key key;
     return value_key(&call->job, call->argv[0], &key) &&
@@ -94,16 +69,22 @@ static bool empty(Call *call) {
 }
 
 static bool add(Call *call) {
-    Hll sketch = {0};
+    Job *job = &call->job;
+    Bytes blob = {0};
     Key key;
-    if ((argument_given(call, 0) && !argument_sketch(call, 0, &sketch)) ||
-        !value_key(&call->job, call->argv[1], &key))
+    if ((argument_given(call, 0) && !argument_blob(call, 0, &blob)) ||
+        !value_key(job, call->argv[1], &key))
+        return false;
+    if (!key.is_null && hll_stored_absorbs(job, blob, key.bytes))
+        return result_value(call, call->argv[0]);
+    Hll sketch = {0};
+    if (!job_ok(job) || (blob.data && !hll_read(job, blob, &sketch)))
         return false;
     if (key.is_null)
         return result_value(call, call->argv[0]);
     if (hll_is_shapeless(&sketch))
         sketch = default_shape;
-    return hll_add_key(&call->job, &sketch, key.bytes) && result_sketch(call, &sketch);
+    return hll_add_key(job, &sketch, key.bytes) && result_sketch(call, &sketch);
 }
 
 static bool count(Call *call) {
@@ -142,6 +123,8 @@ int register_hll(Connection *connection) {
     int code = functions_register(connection, functions, COUNT_OF(functions));
     if (code == SQLITE_OK)
         code = register_hll_sets(connection);
+    if (code == SQLITE_OK)
+        code = register_hll_intervals(connection);
     if (code == SQLITE_OK)
         code = register_hll_inspection(connection);
     return code == SQLITE_OK ? register_hll_foreign(connection) : code;

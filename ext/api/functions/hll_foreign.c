@@ -2,7 +2,8 @@
  *   SELECT hll_count(hll_import(readfile('merged.hll')));
  *   SELECT hll_import(x'118b7f', 'postgres_int8');
  */
-#include "api/functions/hll.h"
+#include "api/functions/hll_parts.h"
+#include "api/functions/hll_values.h"
 #include "api/glue/function.h"
 #include "api/glue/results.h"
 #include "hll/foreign.h"

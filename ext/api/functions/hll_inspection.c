@@ -1,13 +1,15 @@
 /*   SELECT hll_info(users) ->> 'encoding' FROM daily;
  *   SELECT bucket, value FROM daily, hll_registers(users) WHERE day = date();
  */
-#include "api/functions/hll.h"
+#include "api/functions/hll_parts.h"
+#include "api/functions/hll_values.h"
 #include "api/glue/function.h"
 #include "api/glue/results.h"
 #include "api/glue/table.h"
 #include "hll/estimate.h"
 #include "hll/format.h"
 
+/* Jansson would spell 0.008125 with 17 digits. */
 static bool info(Call *call) {
     if (!argument_given(call, 0))
         return true;

@@ -2,7 +2,8 @@
  *   SELECT day, hll_count(hll_rolling(users) OVER (ORDER BY day ROWS 6 PRECEDING)) FROM daily;
  *   SELECT hll_count(hll_union(a.users, b.users)), hll_intersection(a.users, b.users) FROM ...;
  */
-#include "api/functions/hll.h"
+#include "api/functions/hll_parts.h"
+#include "api/functions/hll_values.h"
 #include "api/glue/function.h"
 #include "hll/format.h"
 #include "hll/intersection.h"

@@ -16,3 +16,7 @@ SELECT hll_import(hll_export(hll_build(key, 11, 'postgres')), 'postgres') FROM t
 
 -- fails
 SELECT hll_union(f) FROM filters;
+
+SELECT * FROM sketches, hll_bounds(s, 0.9);
+
+SELECT * FROM sketches, hll_compare(s, (SELECT hll_add(hll_build(key, 4), 1) FROM t));

@@ -1,6 +1,6 @@
 /* The parts of the Bloom family that register_bloom() brings with it. */
-#ifndef LRUBLOOM_API_FUNCTIONS_BLOOM_H
-#define LRUBLOOM_API_FUNCTIONS_BLOOM_H
+#ifndef LRUBLOOM_API_FUNCTIONS_BLOOM_PARTS_H
+#define LRUBLOOM_API_FUNCTIONS_BLOOM_PARTS_H
 
 #include "api/glue/connection.h"
 

@@ -1,6 +1,6 @@
-/* What the files of HyperLogLog functions share. */
-#ifndef LRUBLOOM_API_FUNCTIONS_HLL_H
-#define LRUBLOOM_API_FUNCTIONS_HLL_H
+/* Sketches and their parameters as arguments and results. */
+#ifndef LRUBLOOM_API_FUNCTIONS_HLL_VALUES_H
+#define LRUBLOOM_API_FUNCTIONS_HLL_VALUES_H
 
 #include "api/glue/arguments.h"
 #include "hll/sketch.h"
@@ -13,9 +13,5 @@ bool result_sketch(Call *call, const Hll *sketch);
 
 /* The nearest INTEGER there is, or NULL for NaN. */
 bool result_estimate(Call *call, double estimate);
-
-int register_hll_sets(Connection *connection);
-int register_hll_inspection(Connection *connection);
-int register_hll_foreign(Connection *connection);
 
 #endif

@@ -1,4 +1,4 @@
-#include "bloom/census.h"
+#include "bloom/stats.h"
 
 #include "bloom/schemes.h"
 
@@ -63,7 +63,7 @@ static uint64_t greatest_common_divisor(uint64_t a, uint64_t b) {
 }
 
 /* The textbook rate, and two kinds of walk that meet fewer than k bits by chance. Each kind is
- * about 1/m of all walks, which is why the lab's rule misses small targets. */
+ * about 1/m of all walks, which is why the sha256 scheme misses small targets. */
 static double sha256_rate_modelled(BloomShape shape, double fill, double keys) {
     uint64_t spacing = stride_spacing(shape.m);
     double strides = (double)shape.m / (double)spacing;
@@ -89,7 +89,7 @@ static double sha256_rate_modelled(BloomShape shape, double fill, double keys) {
 /* Blocks fill unevenly, so each is judged alone. */
 static bool parquet_rate(Job *job, const BloomFilter *filter, double keys, double *rate) {
     uint64_t blocks = filter->shape.m / PARQUET_BLOCK_BITS;
-    double passing = keys * 0x1p-32; /* strangers whose half of a hash is a member's */
+    double passing = keys * 0x1p-32; /* non-members whose half of a hash is a member's */
     for (uint64_t block = 0; block < blocks; block++) {
         const uint8_t *words = filter->bits + block * PARQUET_BLOCK_SIZE;
         double share = 1;
@@ -114,21 +114,21 @@ static bool find_rate(Job *job, const BloomFilter *filter, double fill, double k
     return true;
 }
 
-bool bloom_take_census(Job *job, const BloomFilter *filter, BloomCensus *census) {
+bool bloom_filter_stats(Job *job, const BloomFilter *filter, BloomStats *stats) {
     BloomShape shape = filter->shape;
-    *census = (BloomCensus){0};
-    if (!count_bits(job, filter, &census->bits_set))
+    *stats = (BloomStats){0};
+    if (!count_bits(job, filter, &stats->bits_set))
         return false;
-    if (census->bits_set == 0)
+    if (stats->bits_set == 0)
         return true;
-    if (census->bits_set == shape.m) {
-        *census = (BloomCensus){shape.m, INFINITY, 1};
+    if (stats->bits_set == shape.m) {
+        *stats = (BloomStats){shape.m, INFINITY, 1};
         return true;
     }
-    double fill = (double)census->bits_set / (double)shape.m;
-    census->keys = fmax(1, estimate_keys(shape, fill));
-    if (!find_rate(job, filter, fill, census->keys, &census->fpr))
+    double fill = (double)stats->bits_set / (double)shape.m;
+    stats->keys = fmax(1, estimate_keys(shape, fill));
+    if (!find_rate(job, filter, fill, stats->keys, &stats->fpr))
         return false;
-    census->fpr = fmin(census->fpr, 1); /* in a nearly full filter, the rare causes overlap */
+    stats->fpr = fmin(stats->fpr, 1); /* in a nearly full filter, the rare causes overlap */
     return true;
 }

@@ -1,0 +1,198 @@
+/*   SELECT key FROM seen WHERE key IN ('ada', 'alan');
+ *   SELECT user FROM visits WHERE NOT EXISTS (SELECT 1 FROM seen WHERE key = user);
+ *
+ * A set does not keep its keys, so a row's `key` is the value that was asked for. Its rowid is the
+ * key's hash, by which SQLite sees that two arms of an OR have found the same row. */
+#include "api/bloom_set/table.h"
+#include "api/glue/arguments.h"
+
+#include <stdlib.h>
+
+typedef enum Plan { PLAN_SCAN, PLAN_ONE_KEY, PLAN_LIST } Plan;
+
+typedef struct Match {
+    uint64_t hash;
+    size_t position; /* among the cursor's matches, as they were found */
+    sqlite3_value *key;
+} Match;
+
+typedef struct Cursor {
+    sqlite3_vtab_cursor base;
+    Match *matches;
+    size_t count;
+    size_t capacity;
+    size_t current;
+} Cursor;
+
+static bool is_probe(sqlite3_index_info *info, int i) {
+    const struct sqlite3_index_constraint *constraint = &info->aConstraint[i];
+    return constraint->usable && constraint->iColumn == 0 &&
+           (constraint->op == SQLITE_INDEX_CONSTRAINT_EQ ||
+            constraint->op == SQLITE_INDEX_CONSTRAINT_IS) &&
+           sqlite3_stricmp(sqlite3_vtab_collation(info, i), "BINARY") == 0;
+}
+
+int set_table_best_index(sqlite3_vtab *table, sqlite3_index_info *info) {
+    (void)table;
+    /* A scan is no error yet: another join order, or each arm of an OR, may have a key. */
+    info->idxNum = PLAN_SCAN;
+    info->estimatedCost = 1e50;
+    for (int i = 0; i < info->nConstraint && info->idxNum == PLAN_SCAN; i++) {
+        if (is_probe(info, i)) {
+            info->idxNum = sqlite3_vtab_in(info, i, 1) ? PLAN_LIST : PLAN_ONE_KEY;
+            info->estimatedCost = 1;
+            info->estimatedRows = 1;
+            info->aConstraintUsage[i].argvIndex = 1;
+            info->aConstraintUsage[i].omit = true;
+        }
+    }
+    return SQLITE_OK;
+}
+
+int set_cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
+    Cursor *created = sqlite3_malloc64(sizeof *created);
+    if (!created)
+        return SQLITE_NOMEM;
+    *created = (Cursor){0};
+    *cursor = &created->base;
+    set_store_check_for_commits(set_store_of(table));
+    return SQLITE_OK;
+}
+
+static void clear_matches(Cursor *cursor) {
+    while (cursor->count > 0)
+        sqlite3_value_free(cursor->matches[--cursor->count].key);
+    cursor->current = 0;
+}
+
+int set_cursor_close(sqlite3_vtab_cursor *base) {
+    Cursor *cursor = (Cursor *)base;
+    clear_matches(cursor);
+    sqlite3_free(cursor->matches);
+    sqlite3_free(cursor);
+    return SQLITE_OK;
+}
+
+static bool add_match(Job *job, Cursor *cursor, uint64_t hash, sqlite3_value *value) {
+    if (cursor->count == cursor->capacity) {
+        size_t capacity = 2 * cursor->capacity + 1;
+        Match *matches = sqlite3_realloc64(cursor->matches, capacity * sizeof *matches);
+        if (!matches)
+            return job_out_of_memory(job);
+        cursor->matches = matches;
+        cursor->capacity = capacity;
+    }
+    sqlite3_value *key = sqlite3_value_dup(value);
+    if (!key)
+        return job_out_of_memory(job);
+    cursor->matches[cursor->count] = (Match){hash, cursor->count, key};
+    cursor->count++;
+    return true;
+}
+
+static bool probe(Job *job, Cursor *cursor, sqlite3_value *value) {
+    BloomSet *set = &set_store_of(cursor->base.pVtab)->set;
+    Key key;
+    if (!value_key(job, value, &key))
+        return false;
+    if (key.is_null) {
+        BloomSetStats *stats = sqlite3_value_pointer(value, SET_STATS_POINTER);
+        return !stats || bloom_set_stats(job, set, stats);
+    }
+    uint64_t hash = bloom_set_hash(key.bytes);
+    bool is_found;
+    return bloom_set_contains(job, set, hash, &is_found) &&
+           (!is_found || add_match(job, cursor, hash, value));
+}
+
+static int compare_positions(const void *a, const void *b) {
+    const Match *first = a;
+    const Match *second = b;
+    return (first->position > second->position) - (first->position < second->position);
+}
+
+static int compare_hashes(const void *a, const void *b) {
+    const Match *first = a;
+    const Match *second = b;
+    if (first->hash == second->hash)
+        return compare_positions(a, b);
+    return first->hash < second->hash ? -1 : 1;
+}
+
+/* A list may spell one key in several ways, such as 42 and '42'. The first stays. */
+static void drop_repeated_matches(Cursor *cursor) {
+    Match *matches = cursor->matches;
+    qsort(matches, cursor->count, sizeof *matches, compare_hashes);
+    size_t kept = 1;
+    for (size_t i = 1; i < cursor->count; i++) {
+        if (matches[i].hash == matches[kept - 1].hash)
+            sqlite3_value_free(matches[i].key);
+        else
+            matches[kept++] = matches[i];
+    }
+    cursor->count = kept;
+    qsort(matches, kept, sizeof *matches, compare_positions);
+}
+
+static bool probe_list(Job *job, Cursor *cursor, sqlite3_value *list) {
+    sqlite3_value *value;
+    int code = sqlite3_vtab_in_first(list, &value);
+    for (uint64_t step = 0; code == SQLITE_OK; step++, code = sqlite3_vtab_in_next(list, &value))
+        if (!probe(job, cursor, value) || !job_step(job, step))
+            return false;
+    if (code != SQLITE_DONE)
+        return code == SQLITE_NOMEM
+                   ? job_out_of_memory(job)
+                   : job_fail(job, "cannot read the list after IN: %s", sqlite3_errstr(code));
+    if (cursor->count > 1)
+        drop_repeated_matches(cursor);
+    return true;
+}
+
+static bool run_plan(Job *job, Cursor *cursor, Plan plan, sqlite3_value **argv) {
+    switch (plan) {
+    case PLAN_ONE_KEY: return probe(job, cursor, argv[0]);
+    case PLAN_LIST: return probe_list(job, cursor, argv[0]);
+    default:
+        return job_fail(job,
+                        "cannot scan %s or DELETE from it, since it does not keep its keys; ask "
+                        "for one with WHERE key = value, in the BINARY collation, or count them "
+                        "with bloom_set_stats",
+                        bytes_quote(bytes_of_text(set_store_of(cursor->base.pVtab)->name)).text);
+    }
+}
+
+int set_cursor_filter(sqlite3_vtab_cursor *cursor, int plan, const char *plan_text, int argc,
+                      sqlite3_value **argv) {
+    (void)plan_text, (void)argc;
+    clear_matches((Cursor *)cursor);
+    SetStore *store = set_store_of(cursor->pVtab);
+    Call call;
+    if (set_store_begin_call(store, &call))
+        run_plan(&call.job, (Cursor *)cursor, (Plan)plan, argv);
+    return set_store_end_call(store, &call, cursor->pVtab);
+}
+
+int set_cursor_next(sqlite3_vtab_cursor *cursor) {
+    ((Cursor *)cursor)->current++;
+    return SQLITE_OK;
+}
+
+int set_cursor_eof(sqlite3_vtab_cursor *cursor) {
+    return ((Cursor *)cursor)->current >= ((Cursor *)cursor)->count;
+}
+
+static const Match *current_match(sqlite3_vtab_cursor *cursor) {
+    return &((Cursor *)cursor)->matches[((Cursor *)cursor)->current];
+}
+
+int set_cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int column) {
+    (void)column;
+    sqlite3_result_value(context, current_match(cursor)->key);
+    return SQLITE_OK;
+}
+
+int set_cursor_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
+    *rowid = (sqlite3_int64)current_match(cursor)->hash;
+    return SQLITE_OK;
+}

@@ -1,0 +1,59 @@
+/* A bloom_set in memory, tied to its shadow table, NAME_buckets(id INTEGER PRIMARY KEY, data).
+ *
+ * When SQLite reloads a schema in the middle of a transaction, it connects a table a second time
+ * while the first connection still has keys to save. So they all share one store. */
+#ifndef LRUBLOOM_API_BLOOM_SET_STORE_H
+#define LRUBLOOM_API_BLOOM_SET_STORE_H
+
+#include "api/glue/call.h"
+#include "bloom/set/set.h"
+
+#define SHADOW_SUFFIX "buckets"
+
+/* The module's data: the stores of one connection. */
+typedef struct SetStores {
+    Connection *connection;
+    struct SetStore *first;
+} SetStores;
+
+typedef enum SetStatement { SET_READ, SET_WRITE, SET_DELETE, SET_STATEMENTS } SetStatement;
+
+typedef struct SetStore {
+    BloomSet set;
+    SetStores *stores;
+    struct SetStore *next;
+    int references;
+    char *schema;
+    char *name;
+    char *shadow; /* the shadow table's name as SQL */
+    sqlite3_stmt *statements[SET_STATEMENTS];
+    unsigned data_version; /* of the database, when memory was last known to match it */
+    int sqlite_code;       /* if the call in progress failed in SQLite, how */
+    int calls;             /* in progress: more than one only by way of the shadow table */
+    bool must_forget;      /* when they have ended */
+} SetStore;
+
+/* Finds or makes the store; NULL if out of memory. It reads nothing, so that a damaged set can
+ * still be dropped. */
+SetStore *set_store_open(SetStores *stores, const char *schema, const char *name);
+void set_store_close(SetStore *store);
+
+/* Each use of `store->set` lies between these two. The second is due even if the first fails. It
+ * returns an SQLite code, and with an error puts a message in `table`. */
+bool set_store_begin_call(SetStore *store, Call *call);
+int set_store_end_call(SetStore *store, Call *call, sqlite3_vtab *table);
+
+/* Runs SQL from an sqlite3_mprintf() format, during a call. */
+bool set_store_execute(Job *job, SetStore *store, const char *format, ...);
+
+/* Drops what is in memory, saved or not. */
+void set_store_forget(SetStore *store);
+
+/* Drops what is in memory unless there are changes to save. */
+void set_store_forget_if_saved(SetStore *store);
+
+/* The same, but only if anyone has committed to the database since the last check. The caller
+ * must be in a read transaction. */
+void set_store_check_for_commits(SetStore *store);
+
+#endif
