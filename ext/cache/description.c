@@ -2,6 +2,7 @@
 
 #include "cache/capacity.h"
 #include "cache/policy.h"
+#include "cache/servers/server.h"
 
 #include <inttypes.h>
 
@@ -101,7 +102,7 @@ bool cache_description_read(Job *job, const json_t *value, CacheDescription *des
     if (!json_is_object(value))
         return job_fail(job, "a cache must be a policy's name or a JSON object, not %s",
                         document_quote(value).text);
-    if (member_given(value, "server")) /* SERVERS: return server_read(job, value, description); */
-        return job_fail(job, "no server has a model yet; give a policy");
+    if (member_given(value, "server"))
+        return server_read(job, value, description);
     return read_members(job, value, description);
 }

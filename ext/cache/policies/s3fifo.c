@@ -1,12 +1,13 @@
 /* S3-FIFO (Yang et al., SOSP 2023, as its authors revised it in 2024): newcomers wait in a small
  * queue, and reach the main one by being hit twice there, or by returning while a ghost queue
  * still remembers them. In the main queue each hit, up to three, buys another round. */
+#include "cache/policies/s3fifo.h"
+
 #include "cache/engine.h"
 #include "cache/queue.h"
 #include "cache/ring.h"
 
 enum { SMALL, MAIN };
-enum { S3FIFO_PROMOTED_FROM = 2, S3FIFO_COUNTER_MAX = 3 };
 
 /* A key's mark: its counter, and whether it is in the small queue or the ghost queue. */
 enum { COUNTER_BITS = 3, IN_SMALL = 4, IN_GHOST = 8 };
@@ -15,16 +16,12 @@ struct Order {
     Ring rings[2];
     Queue ghost;
     uint64_t small_used;
-    struct {
-        uint64_t small, ghost;
-    } shares;
-    bool has_been_full;
+    S3FifoShares shares;
     bool is_returning; /* the key that last missed was a ghost */
 };
 
 static bool start(Job *job, Order *s3, const Cache *cache) {
-    s3->shares.small = max_u64(cache->capacity / 10, 1);
-    s3->shares.ghost = (uint64_t)((Uint128)cache->capacity * 9 / 10);
+    s3->shares = s3fifo_shares(cache->capacity);
     return rings_start(job, s3->rings, COUNT_OF(s3->rings), cache) &&
            queues_start(job, &s3->ghost, 1, cache);
 }
@@ -67,8 +64,7 @@ ALWAYS_INLINE KeyId evict_from_main(Order *s3, Cache *cache) {
 ALWAYS_INLINE KeyId evict(Order *s3, Use use) {
     Cache *cache = use.cache;
     Ring *small = &s3->rings[SMALL];
-    s3->has_been_full = true;
-    if (cache->used - s3->small_used > cache->capacity - s3->shares.small)
+    if (s3fifo_evicts_from_main(&s3->shares, cache->used - s3->small_used, ring_is_empty(small)))
         return evict_from_main(s3, cache);
     while (!ring_is_empty(small)) {
         KeyId id = ring_take(small);
@@ -84,7 +80,7 @@ ALWAYS_INLINE KeyId evict(Order *s3, Use use) {
 }
 
 ALWAYS_INLINE void insert(Order *s3, Use use) {
-    if (s3->is_returning || (!s3->has_been_full && s3->small_used >= s3->shares.small)) {
+    if (s3fifo_enters_main(&s3->shares, s3->is_returning, s3->small_used)) {
         cache_set_mark(use.cache, use.id, 0);
         ring_append(&s3->rings[MAIN], use.id);
     } else {

@@ -1,0 +1,129 @@
+/* Least Hit Density (Beckmann, Chen and Cidon, NSDI 2018): of a random sample of the residents,
+ * evict the one that promises the fewest hits for the room and the time that it will take.
+ *
+ * That promise is learned as the trace runs: see density.h. A hundredth of the cache goes to
+ * explorers, which are kept long to show what old keys are worth. */
+#include "base/hash.h"
+#include "cache/density.h"
+#include "cache/engine.h"
+
+/* A sample is a few runs of neighbours, which share their cache lines. */
+enum { SAMPLE_RUNS = 4, RUN_LENGTH = 8 };
+
+/* Explorers have 1 / SHARE of the room. A use has 1 / ODDS of making one, and it is kept for AGE
+ * uses for each resident, or from one update to the next if that is longer. */
+enum { EXPLORER_SHARE = 100, EXPLORER_ODDS = 32, EXPLORER_AGE = 64 };
+
+enum { USES_PER_UPDATE = 1 << 20 };
+
+typedef struct Resident {
+    uint32_t last;     /* the clock at its last use */
+    uint32_t last_gap; /* the age at which that was a hit, or 0 */
+    float inverse_size;
+    uint8_t class;
+    uint8_t row; /* of the densities that rank it: its class, or EXPLORER_ROW */
+} Resident;
+
+struct Order {
+    Resident *residents; /* in no order */
+    KeyId *ids;          /* of each of those */
+    uint32_t *places;    /* by id */
+    uint32_t count;
+    uint32_t clock; /* the uses so far */
+    uint64_t explorers_used;
+    uint64_t random;
+    Densities *densities;
+};
+
+static bool start(Job *job, Order *lhd, const Cache *cache) {
+    lhd->residents = memory_resize(job, NULL, cache_most_keys(cache), sizeof *lhd->residents);
+    lhd->ids = memory_resize(job, NULL, cache_most_keys(cache), sizeof *lhd->ids);
+    lhd->places = memory_resize(job, NULL, cache->trace->keys.count, sizeof *lhd->places);
+    lhd->densities = memory_allocate(job, 1, sizeof *lhd->densities);
+    return job_ok(job);
+}
+
+ALWAYS_INLINE void tick(Order *lhd, Use use) {
+    (void)use;
+    if (lhd->clock++ % USES_PER_UPDATE == 0) {
+        uint64_t age = max_u64((uint64_t)EXPLORER_AGE * lhd->count, USES_PER_UPDATE);
+        densities_update(lhd->densities, (uint32_t)min_u64(age, ACCESSES_MAX));
+    }
+}
+
+/* Starts the key's next stay, as an explorer if they have room. */
+ALWAYS_INLINE void renew(Order *lhd, Use use, uint32_t gap, uint8_t class) {
+    uint64_t room = use.cache->capacity / EXPLORER_SHARE - lhd->explorers_used;
+    bool explores = use.size <= room && random_next(&lhd->random) % EXPLORER_ODDS == 0;
+    lhd->explorers_used += explores ? use.size : 0;
+    lhd->residents[lhd->places[use.id]] = (Resident){
+        lhd->clock, gap, 1 / (float)max_u64(use.size, 1), class, explores ? EXPLORER_ROW : class};
+}
+
+ALWAYS_INLINE void hit(Order *lhd, Use use) {
+    tick(lhd, use);
+    Resident resident = lhd->residents[lhd->places[use.id]];
+    uint32_t age = lhd->clock - resident.last;
+    lhd->densities->hits[resident.class][age_band(age)]++;
+    lhd->explorers_used -= resident.row == EXPLORER_ROW ? use.size - use.growth : 0;
+    renew(lhd, use, age, density_class(age + resident.last_gap));
+}
+
+ALWAYS_INLINE void insert(Order *lhd, Use use) {
+    lhd->ids[lhd->count] = use.id;
+    lhd->places[use.id] = lhd->count++;
+    renew(lhd, use, 0, 0);
+}
+
+/* The last resident fills the place. */
+ALWAYS_INLINE KeyId take(Order *lhd, const Cache *cache, uint32_t place) {
+    KeyId id = lhd->ids[place];
+    Resident resident = lhd->residents[place];
+    lhd->densities->departures[resident.class][age_band(lhd->clock - resident.last)]++;
+    if (resident.row == EXPLORER_ROW)
+        lhd->explorers_used -= cache_size_of(cache, id);
+    lhd->count--;
+    lhd->residents[place] = lhd->residents[lhd->count];
+    lhd->ids[place] = lhd->ids[lhd->count];
+    lhd->places[lhd->ids[place]] = place;
+    return id;
+}
+
+/* A resident's density above its place. Floats from 0 up sort as their bits do. */
+ALWAYS_INLINE uint64_t rank_of(const Order *lhd, uint32_t place) {
+    const Resident *resident = &lhd->residents[place];
+    float density = lhd->densities->of[resident->row][age_band(lhd->clock - resident->last)] *
+                    resident->inverse_size;
+    uint32_t bits;
+    memcpy(&bits, &density, sizeof bits);
+    return (uint64_t)bits << 32 | place;
+}
+
+ALWAYS_INLINE KeyId evict(Order *lhd, Use use) {
+    uint64_t least = UINT64_MAX;
+    if (lhd->count <= SAMPLE_RUNS * RUN_LENGTH) {
+        for (uint32_t place = 0; place < lhd->count; place++)
+            least = min_u64(least, rank_of(lhd, place));
+        return take(lhd, use.cache, (uint32_t)least);
+    }
+    for (int run = 0; run < SAMPLE_RUNS; run++) {
+        uint64_t starts = lhd->count - RUN_LENGTH + 1;
+        uint32_t first = (uint32_t)((random_next(&lhd->random) >> 32) * starts >> 32);
+        for (uint32_t i = 0; i < RUN_LENGTH; i++)
+            least = min_u64(least, rank_of(lhd, first + i));
+    }
+    return take(lhd, use.cache, (uint32_t)least);
+}
+
+ALWAYS_INLINE void withdraw(Order *lhd, Use use) {
+    take(lhd, use.cache, lhd->places[use.id]);
+}
+
+ALWAYS_INLINE void prefetch(const Order *lhd, KeyId id) {
+    __builtin_prefetch(&lhd->places[id]);
+}
+
+static const Ordering ordering = {sizeof(Order), start,  hit,      tick,
+                                  evict,         insert, withdraw, prefetch};
+
+const Policy lhd_policy = {"lhd", &engine_replayer};
