@@ -2,10 +2,14 @@
 
 #include "base/choice.h"
 #include "base/memory.h"
+#include "trace/formats/chosen.h"
 #include "trace/input/text.h"
+#include "trace/recognition.h"
 
 const Format *const trace_formats[FORMAT_COUNT] = {
-    &format_lines, &format_csv, &format_tsv, &format_oracle_general, &format_arc, &format_lirs,
+    &format_lines, &format_csv,      &format_tsv,     &format_oracle_general, &format_arc,
+    &format_lirs,  &format_combined, &format_w3c,     &format_squid,          &format_alb,
+    &format_s3,    &format_jsonl,    &format_monitor, &format_twitter,        &format_cachelib,
 };
 
 const Format *trace_format_named(Job *job, const char *name) {
@@ -17,25 +21,6 @@ const Format *trace_format_named(Job *job, const char *name) {
         return trace_formats[choice];
     choice_refuse(job, "format", bytes_quote(bytes_of_text(name)), names, FORMAT_COUNT);
     return NULL;
-}
-
-/* Takes the first of `endings` that the name has, in any letter case, off it. They may be NULL. */
-static bool take_ending(Bytes *name, const char *const *endings, size_t count) {
-    for (size_t i = 0; i < count && endings[i]; i++) {
-        size_t size = strlen(endings[i]);
-        if (name->size >= size && bytes_match(bytes_after(*name, name->size - size), endings[i])) {
-            name->size -= size;
-            return true;
-        }
-    }
-    return false;
-}
-
-static const Format *format_of_name(Bytes name) {
-    for (size_t i = 0; i < FORMAT_COUNT; i++)
-        if (take_ending(&name, trace_formats[i]->endings, COUNT_OF(trace_formats[i]->endings)))
-            return trace_formats[i];
-    return &format_lines;
 }
 
 /* A format without columns has what it has: none can be chosen, except by its default name. */
@@ -60,34 +45,72 @@ static bool check_fixed_column(const Reader *reader, Role role) {
                     role_name(role), input->name.text, format->name, role_name(role));
 }
 
-static bool start_reading(Reader *reader) {
-    const Format *format = reader->format;
-    for (Role role = 0; role < ROLE_COUNT; role++)
-        if (format->content != CONTENT_COLUMNS && !check_fixed_column(reader, role))
+/* Format.next, for a log some of whose fields are chosen as columns. */
+static bool next_with_chosen(Reader *reader, bool *found) {
+    for (;;) {
+        if (!reader->format->next(reader, found))
             return false;
-    return (format->is_binary || text_start(reader->input)) &&
-           (!format->start || format->start(reader));
+        if (!*found)
+            return chosen_check_found(reader, reader->chosen);
+        Verdict verdict = chosen_apply_fields(reader, reader->chosen);
+        if (verdict == LINE_ROW || verdict == LINE_FAILED)
+            return verdict == LINE_ROW;
+        reader->repeats = 0;
+        reader->tally.skipped++;
+    }
+}
+
+static bool prepare_columns(Reader *reader) {
+    const Description *description = reader->options.description;
+    Content content = reader->format->content;
+    if (content == CONTENT_FIELDS && description_chooses_columns(description)) {
+        reader->next = next_with_chosen;
+        reader->chosen = chosen_create(reader, false);
+        return reader->chosen != NULL;
+    }
+    /* A log that has just been rotated is empty, and lacks nothing. */
+    bool is_empty = reader->input->has_ended && reader->input->window.unread.size == 0;
+    if (content >= CONTENT_FIELDS || (is_empty && description->style == STYLE_DESCRIBED))
+        return true;
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        if (!check_fixed_column(reader, role))
+            return false;
+    return true;
+}
+
+static const Format *settle_format(Input *input, Bytes name, const Format *given,
+                                   const Description *description) {
+    if (description->log_format)
+        given = &format_log_format;
+    if (!given)
+        return recognise_format(input, name, description);
+    return given->is_binary || text_start(input) ? given : NULL;
 }
 
 Reader *trace_file_open(Job *job, const char *path, const Format *format, ReadOptions options) {
-    static const char *const compressed[] = {".gz", ".gzip", ".zst", ".zstd"};
     Bytes name = bytes_of_text(path);
-    Input *input = input_open(job, path, take_ending(&name, compressed, COUNT_OF(compressed)));
-    Reader *reader = input ? memory_allocate(job, 1, sizeof *reader) : NULL;
+    Input *input = input_open(job, path, codec_take_ending(&name));
+    format = input ? settle_format(input, name, format, options.description) : NULL;
+    Reader *reader = format ? memory_allocate(job, 1, sizeof *reader) : NULL;
     if (!reader)
         return NULL;
-    *reader = (Reader){input, format ? format : format_of_name(name), options,
-                       .access = access_blank(), .fields = {.job = job}};
-    reader->state = memory_allocate(job, 1, reader->format->state_size);
-    return reader->state && start_reading(reader) ? reader : NULL;
+    *reader = (Reader){input,
+                       format,
+                       options,
+                       .state = memory_allocate(job, 1, format->state_size),
+                       .access = access_blank(),
+                       .fields = {.job = job},
+                       .next = format->next};
+    bool is_ready =
+        reader->state && prepare_columns(reader) && (!format->start || format->start(reader));
+    return is_ready ? reader : NULL;
 }
 
 bool trace_file_fields(Reader *reader, Buffer *json) {
-    reader->fields.count = 0;
-    if (reader->format->list_fields)
-        reader->format->list_fields(reader, &reader->fields);
+    if (!reader_list_fields(reader))
+        return false;
     fields_write(&reader->fields, json);
-    return job_ok(reader->input->job) && job_ok(json->job);
+    return job_ok(json->job);
 }
 
 static bool feed(Job *job, const char *path, Needs needs, TraceBuilder *builder) {

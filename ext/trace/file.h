@@ -5,13 +5,13 @@
 #include "trace/builder.h"
 #include "trace/formats/format.h"
 
-enum { FORMAT_COUNT = 6 };
+enum { FORMAT_COUNT = 15 };
 extern const Format *const trace_formats[FORMAT_COUNT];
 
 /* The format of this name, in any letter case. NULL, after listing the names, if there is none. */
 const Format *trace_format_named(Job *job, const char *name);
 
-/* With a NULL `format`, the path's ending chooses one. The reader belongs to the job, and the
+/* A NULL `format` is left to be recognised. The reader belongs to the job, and the
  * description in `options` must last as long. */
 Reader *trace_file_open(Job *job, const char *path, const Format *format, ReadOptions options);
 
@@ -19,7 +19,7 @@ Reader *trace_file_open(Job *job, const char *path, const Format *format, ReadOp
 static inline bool trace_file_next(Reader *reader, bool *found) {
     reader->input->accesses++;
     if (reader->repeats == 0)
-        return reader->format->next(reader, found);
+        return reader->next(reader, found);
     reader->repeats--;
     *found = true;
     return true;

@@ -47,6 +47,15 @@ def bloom():
     return stored + [bytes([scheme, 7, 16]) + bytes(range(64)) for scheme in range(3)]
 
 
+def bloom_set():
+    shell = Shell()
+    rows = shell.column("""CREATE VIRTUAL TABLE s USING bloom_set(0.001);
+                           INSERT INTO s SELECT key FROM trace_zipf(300, 999);
+                           SELECT data FROM s_buckets""")
+    shell.close()
+    return [row[:-4] for row in rows]  # the target adds the checksum
+
+
 def hll():
     return blobs("SELECT hll_build(1) WHERE 0", *(
         f"SELECT hll_build(value, {precision}) FROM generate_series(1, {keys})"

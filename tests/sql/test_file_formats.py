@@ -3,7 +3,7 @@
 import random
 import re
 
-from file_harness import MIB, FileTest, records
+from file_harness import MIB, FileTest, records, zstd
 from harness import main
 
 
@@ -16,6 +16,21 @@ class Arguments(FileTest):
         self.assertEqual(self.keys("t.LIS", "1 2 0 0\n"), ["1", "2"])
         for name in "t.oracleGeneral", "t.ORACLEGENERAL.bin":
             self.assertEqual(self.keys(name, records((1, 2, 3))), ["2"])
+
+    def test_the_names_of_public_datasets_choose_oracle_general(self):
+        content = records((1, 2, 3))
+        for name in "c18.oracleGeneral.sample10", "w1_oraclegeneral.bin.1":
+            self.assertEqual(self.keys(name, content), ["2"])
+            self.assertEqual(self.keys(name + ".zst", zstd(content)), ["2"])
+        self.assertEqual(self.keys("c18.oracleGeneral.txt", "a\n"), ["a"])
+        (self.folder / "oracleGeneral").mkdir()
+        self.assertRefused("oracleGeneral/t", content, "binary data")
+
+    def test_a_chosen_column_means_delimited_text_whatever_the_name(self):
+        self.assertEqual(self.keys("t", "a,b\n", 2), ["b"])
+        for content in "key,size\na,1\n", "key\na\n", "Title\n\nsize;Key\n1;a\n":
+            self.assertEqual(self.keys("t", content, "key"), ["a"])
+        self.assertEqual(self.keys("t", "key,size\na,1\n"), ["key,size", "a,1"])
 
     def test_format_overrides_the_name(self):
         self.assertEqual(self.keys("t.csv", "a,b\n", None, None, None, "LINES"), ["a,b"])
@@ -40,8 +55,10 @@ class Arguments(FileTest):
             self.assertRefused("t.csv", "key\na\n", "key_column must be", arguments=[column])
 
     def test_formats_without_columns_offer_no_choice(self):
-        self.assertRefused("t.txt", "a,b\n", "read as lines", "key_column", arguments=[2])
-        self.assertRefused("t.txt", "a\n", "size_column", arguments=[None, "size"])
+        self.assertRefused("t", "a,b\n", "read as lines", "key_column",
+                           arguments=[2, None, None, "lines"])
+        self.assertRefused("t.lis", "1 1 0 0\n", "size_column", arguments=[None, "size"])
+        self.assertEqual(self.keys("t.txt", "a,b\nkey\n", "key"), ["a,b", "key"])
         found = self.accesses("t.oracleGeneral", records((1, 2, 3)), "key", "SIZE", "time")
         self.assertEqual(found, [("2", 3, 1)])
 

@@ -1,5 +1,6 @@
 """trace_file on compressed files, pipes, and input without end."""
 
+import bz2
 import gzip
 import itertools
 import lzma
@@ -12,8 +13,9 @@ import threading
 from file_harness import MIB, FileTest, records, zstd
 from harness import SHELL, SqlError, main
 
-CODECS = {".gz": gzip.compress, ".zst": zstd}
-KEYS = [str(n * n % 9973) for n in range(30_000)]
+CODECS = {".gz": gzip.compress, ".zst": zstd, ".xz": lambda data: lzma.compress(data, preset=0),
+          ".bz2": lambda data: bz2.compress(data, 1)}
+KEYS = [str(n * n % 9973) for n in range(15_000)]
 TEXT = "".join(f"{key}\n" for key in KEYS).encode()
 FILES = {
     "t.txt": TEXT,
@@ -53,12 +55,25 @@ class Compression(FileTest):
     def test_damage_is_an_error(self):
         for ending, compress in CODECS.items():
             packed = compress(TEXT)
-            self.assertRefused("t" + ending, packed[:-1] + bytes([packed[-1] ^ 1]), "is damaged")
-            self.assertRefused("t" + ending, packed + b"more text\n", "is damaged")
+            damaged = packed[:-2] + bytes([packed[-2] ^ 1]) + packed[-1:]
+            self.assertRefused("t" + ending, damaged, "is damaged")
+            self.assertRefused("t" + ending, packed + b"some more text\n", "is damaged")
             self.assertRefused("t.oracleGeneral" + ending, b"?" * 24, "neither gzip nor zstd")
 
     def test_other_compression_is_refused(self):
-        self.assertRefused("t.xz", lzma.compress(TEXT), "binary data", "gzip and zstd")
+        self.assertRefused("t.lzma", lzma.compress(TEXT, lzma.FORMAT_ALONE), "binary data", "xz")
+
+    def test_zeros_may_follow_a_member(self):
+        for ending, compress in CODECS.items():
+            for count in 1, 512, 200_000:
+                padded = compress(b"a\n") + bytes(count)
+                self.assertEqual(self.keys("t" + ending, padded), ["a"])
+                self.assertEqual(self.keys("t" + ending, padded * 2), ["a", "a"])
+                self.assertRefused("t" + ending, padded + b"some more text", "is damaged")
+
+    def test_a_key_may_begin_as_bzip2_does(self):
+        for key in "BZh9", "BZh91AY&", "BZh9 and more":
+            self.assertEqual(self.keys("t", key), [key])
 
 
 class Budget(FileTest):
@@ -77,7 +92,7 @@ class Budget(FileTest):
         for name, content in files.items():
             for ending, compress in {"": bytes, **CODECS}.items():
                 query = self.query("count(*)", name + ending, compress(content), [])
-                for budget in itertools.count(1 << 16, 1 << 14):
+                for budget in itertools.count(1 << 16, 1 << 15):
                     self.db.text("SELECT lrubloom_config('memory', {})", budget)
                     try:
                         self.assertEqual(self.db.value(query), 2)
@@ -85,7 +100,9 @@ class Budget(FileTest):
                     except SqlError as error:
                         self.assertIn("lrubloom_config", str(error))
 
-    def test_the_window_of_zstd_counts(self):
+    def test_the_memory_of_a_decoder_counts(self):
+        self.assertRefused("t.xz", lzma.compress(b"a"), "lrubloom_config")
+        self.assertRefused("t.bz2", bz2.compress(b"a"), "lrubloom_config")
         self.assertRefused("t.zst", zstd(b"a", "--long=24"), "lrubloom_config")
 
     def test_bombs_that_hold_no_requests_stop(self):

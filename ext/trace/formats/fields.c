@@ -19,6 +19,11 @@ void fields_add_json(Fields *fields, Bytes name, Bytes json) {
     add(fields, (Field){name, json, .is_json = true});
 }
 
+void fields_add_all(Fields *fields, const Fields *more) {
+    for (size_t i = 0; i < more->count; i++)
+        add(fields, more->items[i]);
+}
+
 const Field *fields_find(const Fields *fields, const char *name) {
     for (size_t i = 0; i < fields->count; i++)
         if (bytes_match(fields->items[i].name, name))
@@ -55,5 +60,7 @@ void fields_write(const Fields *fields, Buffer *json) {
         else
             buffer_append_json_string(json, field->value);
     }
-    buffer_append_byte(json, '}');
+    if (fields->count > 0 && fields->object.size > 0)
+        buffer_append_byte(json, ',');
+    buffer_append(json, fields->object.size ? bytes_after(fields->object, 1) : bytes_of_text("}"));
 }

@@ -14,11 +14,13 @@ typedef struct Fields {
     Job *job;
     Field *items;
     size_t count, capacity;
+    Bytes object; /* a JSON object that is not empty, whose members follow the items; or nothing */
 } Fields;
 
 /* A failure fails the job, so a run of these needs one job_ok() at its end. */
 void fields_add(Fields *fields, Bytes name, Bytes text);
 void fields_add_json(Fields *fields, Bytes name, Bytes json);
+void fields_add_all(Fields *fields, const Fields *more);
 
 /* The first with this name in any letter case, or NULL. */
 const Field *fields_find(const Fields *fields, const char *name);

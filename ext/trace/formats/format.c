@@ -14,3 +14,10 @@ bool reader_set_count(Reader *reader, uint64_t count) {
                      " bytes; if that is meant, raise it with lrubloom_config('memory', bytes)",
                      count, budget);
 }
+
+bool reader_list_fields(Reader *reader) {
+    reader->fields.count = 0;
+    if (reader->format->list_fields)
+        reader->format->list_fields(reader, &reader->fields);
+    return job_ok(reader->input->job);
+}

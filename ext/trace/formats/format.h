@@ -27,7 +27,9 @@ typedef struct Reader {
 
     Tally tally;
     Doubts doubts;
-    Fields fields; /* room for Format.list_fields */
+    Fields fields;         /* room for Format.list_fields */
+    struct Chosen *chosen; /* the fields that replace parts of a log's rows, or NULL */
+    bool (*next)(struct Reader *reader, bool *found); /* the format's, or one around it */
     uint64_t first_unreadable_line;
     Quoted first_unreadable;
 } Reader;
@@ -41,16 +43,39 @@ static inline void reader_set_numeric_key(Reader *reader, uint64_t key) {
 /* Makes the row stand for `count` requests, from 1 up. Refuses more than the budget could hold. */
 bool reader_set_count(Reader *reader, uint64_t count);
 
+/* Fills `reader->fields` for the latest row. */
+bool reader_list_fields(Reader *reader);
+
 /* What a format says of each access. */
-typedef enum Content { CONTENT_KEYS, CONTENT_KEYS_SIZES_TIMES, CONTENT_COLUMNS } Content;
+typedef enum Content {
+    CONTENT_KEYS,
+    CONTENT_KEYS_SIZES_TIMES,
+    CONTENT_FIELDS,  /* a whole row, and fields that a description may choose instead */
+    CONTENT_COLUMNS, /* whatever the description chooses, which the format itself sees to */
+} Content;
+
+/* What a line of a log is. */
+typedef enum Verdict {
+    LINE_ROW,
+    LINE_NO_REQUEST, /* the format's own, but a header, a POST or a PING */
+    LINE_ASIDE,      /* a comment, or another logger's: no sign of the format, nor against it */
+    LINE_UNREADABLE,
+    LINE_FAILED, /* the job holds the reason */
+} Verdict;
 
 typedef struct Format {
     const char *name;
     const char *endings[2]; /* of the file names that choose it */
     Content content;
     bool is_binary;
-    bool is_log; /* its rows may lack a size, be out of order, and be other than gets */
+    bool is_log;       /* its rows may lack a size, be out of order, and be other than gets */
+    bool is_delimited; /* it is a CSV file too, and is read as one once a column is chosen */
     size_t state_size;
+
+    /* Judges one of a file's first lines by itself, by a signature that no list of keys has. It may
+     * be given only the start of a long line. NULL if the format is known only by its name. */
+    Verdict (*recognise)(Job *job, Bytes line);
+
     bool (*start)(Reader *reader); /* may be NULL */
     bool (*next)(Reader *reader, bool *found);
     void (*list_fields)(Reader *reader, Fields *fields); /* of the latest row; may be NULL */
@@ -67,6 +92,7 @@ static inline Need reader_need(const Reader *reader, Role role) {
 }
 
 extern const Format format_lines, format_csv, format_tsv, format_oracle_general, format_arc,
-    format_lirs;
+    format_lirs, format_combined, format_w3c, format_squid, format_alb, format_s3, format_jsonl,
+    format_monitor, format_twitter, format_cachelib, format_log_format;
 
 #endif

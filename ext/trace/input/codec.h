@@ -1,27 +1,37 @@
-/* gzip and zstd behind one interface. The libraries take their memory from the job, except for
- * the frames of zstd before 0.8, whose decoders call malloc. */
+/* gzip, zstd, xz and bzip2 behind one interface. Their memory counts against the job's budget. */
 #ifndef LRUBLOOM_TRACE_INPUT_CODEC_H
 #define LRUBLOOM_TRACE_INPUT_CODEC_H
 
 #include "base/job.h"
 
-enum { CODEC_MAGIC_SIZE = 4 };
+typedef struct Decoder Decoder;
 
 /* What one call of a decoder did. */
 typedef struct Decoded {
     size_t taken, given; /* bytes */
     bool ends_member;    /* the data may stop here, or go on with another member */
-    const char *fault;   /* the library's words for what is wrong, or NULL */
+    const char *fault;   /* what is wrong with the data, or NULL */
 } Decoded;
 
 typedef struct Codec {
     const char *name;
-    void *(*start)(Job *job); /* a decoder, or NULL once the job has failed */
-    Decoded (*decode)(void *decoder, Bytes packed, uint8_t *out, size_t room);
-    void (*end)(void *decoder);
+    bool (*start)(Decoder *decoder);
+    Decoded (*decode)(Decoder *decoder, Bytes packed, uint8_t *out,
+                      size_t room); /* may fail the job */
+    void (*end)(Decoder *decoder);  /* NULL if all its memory is the job's */
 } Codec;
 
-/* The codec whose data begins so, or NULL. Give it CODEC_MAGIC_SIZE bytes if there are as many. */
+/* Takes an ending such as .gz off a file's name, if it has one. */
+bool codec_take_ending(Bytes *name);
+
+/* How many bytes it takes to tell the codec, given the first CODEC_MAGIC_SIZE. */
+enum { CODEC_MAGIC_SIZE = 4 };
+size_t codec_magic_size(Bytes start);
+
+/* The codec whose data begins so, or NULL. */
 const Codec *codec_recognize(Bytes start);
+
+/* The decoder belongs to the job. */
+Decoder *codec_start(Job *job, const Codec *codec);
 
 #endif

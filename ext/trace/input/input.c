@@ -9,11 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    CHUNK_SIZE = 1 << 16,
-    PIPE_WAIT_MS = 20,
-    BYTES_PER_ACCESS = 4096, /* far more than any real log spends on a request */
-};
+enum { CHUNK_SIZE = 1 << 16, PIPE_WAIT_MS = 20 };
 
 /* A path too long for a message loses its start, which says least. */
 static Quoted quote_path(const char *path) {
@@ -57,7 +53,7 @@ static void window_grow(Window *window, size_t size) {
  * records and empty members take none, so their bytes are held to the same budget here. */
 static bool charge_for_reading(Input *input, size_t size) {
     uint64_t budget = input->job->host->memory;
-    input->idle_bytes -= min_u64(input->idle_bytes, input->accesses * BYTES_PER_ACCESS);
+    input->idle_bytes -= min_u64(input->idle_bytes, input->accesses * INPUT_BYTES_PER_ACCESS);
     input->accesses = 0;
     bool is_within_budget = input->idle_bytes <= budget;
     input->idle_bytes += size;
@@ -73,7 +69,8 @@ static bool charge_for_reading(Input *input, size_t size) {
 static bool read_chunk(Input *input, Window *window, bool *has_ended) {
     uint8_t *room = window_make_room(input->job, window);
     while (room && job_advance(input->job, 0)) {
-        int ready = poll(&(struct pollfd){input->descriptor, POLLIN, 0}, 1, PIPE_WAIT_MS);
+        struct pollfd wanted = {input->descriptor, POLLIN, 0};
+        int ready = input->is_regular ? 1 : poll(&wanted, 1, PIPE_WAIT_MS);
         ssize_t size = ready > 0 ? read(input->descriptor, room, CHUNK_SIZE) : -1;
         if (size >= 0) {
             window_grow(window, (size_t)size);
@@ -93,7 +90,12 @@ static bool decode_chunk(Input *input) {
         return false;
     Bytes *packed = &input->packed.unread;
     while (!input->has_ended) {
+        /* Tapes and some copying tools pad a member with zeros. */
+        while (!input->is_inside_member && packed->size > 0 && packed->data[0] == 0)
+            *packed = bytes_after(*packed, 1);
         Decoded decoded = input->codec->decode(input->decoder, *packed, room, CHUNK_SIZE);
+        if (!job_ok(input->job))
+            return false;
         if (decoded.fault)
             return job_fail(input->job, "%s is damaged (%s: %s); copy or download it again",
                             input->name.text, input->codec->name, decoded.fault);
@@ -120,32 +122,32 @@ static bool open_file(Input *input, const char *path) {
     struct stat status;
     if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0)
         return fail_with_errno(input);
-    job_stage(input->job, "reading", S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0);
+    input->is_regular = S_ISREG(status.st_mode);
+    job_stage(input->job, "reading", input->is_regular ? (uint64_t)status.st_size : 0);
     return true;
 }
 
 static bool detect_compression(Input *input, bool is_named_compressed) {
-    if (!input_gather(input, CODEC_MAGIC_SIZE))
+    if (!input_gather(input, CODEC_MAGIC_SIZE) ||
+        !input_gather(input, codec_magic_size(input->window.unread)))
         return false;
     if (input->has_ended && is_named_compressed)
         return fail_as_truncated(input);
     input->codec = codec_recognize(input->window.unread);
     if (!input->codec)
-        return !is_named_compressed ||
-               job_fail(input->job,
-                        "%s is named as compressed, but is neither gzip nor zstd; unless it is "
-                        "damaged, rename it",
-                        input->name.text);
+        return !is_named_compressed || job_fail(input->job,
+                                                "%s is named as compressed, but is neither gzip "
+                                                "nor zstd, nor xz or bzip2; unless it is "
+                                                "damaged, rename it",
+                                                input->name.text);
     input->packed = input->window;
     input->window = (Window){0};
-    input->decoder = input->codec->start(input->job);
+    input->decoder = codec_start(input->job, input->codec);
     return input->decoder && input_extend(input);
 }
 
 static void close_input(void *resource) {
     const Input *input = resource;
-    if (input->decoder)
-        input->codec->end(input->decoder);
     if (input->descriptor >= 0)
         close(input->descriptor);
 }

@@ -4,6 +4,9 @@
 
 #include "trace/input/codec.h"
 
+/* What reading an access excuses: far more than a log spends on most requests. */
+enum { INPUT_BYTES_PER_ACCESS = 4096 };
+
 typedef struct Window {
     Bytes unread; /* followed by a NUL */
     uint8_t *data;
@@ -14,6 +17,7 @@ typedef struct Input {
     Job *job;
     Quoted name; /* for messages */
     Window window;
+    bool is_regular;   /* it is a file, and no pipe or device */
     bool has_ended;    /* nothing follows the window */
     uint64_t line;     /* the lines taken so far, if it is text */
     uint64_t accesses; /* found since the last read; counted by the caller, to excuse its length */
@@ -22,7 +26,7 @@ typedef struct Input {
     int descriptor;
     uint64_t idle_bytes; /* read, and not excused by any access */
     const Codec *codec;  /* NULL if the file is plain */
-    void *decoder;
+    Decoder *decoder;
     Window packed;
     bool is_inside_member;
 } Input;

@@ -33,7 +33,7 @@ bool text_peek(Input *input, size_t offset, uint64_t number, Line *line) {
         if (stop == '\0' && size < rest.size)
             return text_fail(input, number,
                              "holds a NUL byte, so it is UTF-16 or binary data; save text as "
-                             "UTF-8, unpack all but gzip and zstd, or pass trace_file a format");
+                             "UTF-8, unpack all but gzip, zstd, xz and bzip2, or give the format");
         /* What follows a CR must be seen, since it may be an LF. */
         if (stop == '\n' || size + 1 < rest.size || input->has_ended) {
             size_t ending = stop == '\r' && rest.data[size + 1] == '\n' ? 2 : stop != '\0';

@@ -38,6 +38,12 @@ static inline Bytes text_without_mark(Bytes text) {
     return bytes_after(text, has_mark ? 3 : 0);
 }
 
+/* In any letter case. */
+static inline bool text_ends_in(Bytes text, const char *ending) {
+    size_t size = strlen(ending);
+    return text.size >= size && bytes_match(bytes_after(text, text.size - size), ending);
+}
+
 /* How many digits it begins with. Up to TEXT_DIGITS_MAX of them give their true `value`. */
 enum { TEXT_DIGITS_MAX = 19 };
 static inline size_t text_read_digits(Bytes text, uint64_t *value) {

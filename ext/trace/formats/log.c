@@ -1,0 +1,118 @@
+#include "trace/formats/log.h"
+
+#include "base/date.h"
+#include "trace/cells.h"
+
+#include <inttypes.h>
+
+enum {
+    UNREADABLE_ALLOWED = 10,
+    LINES_PER_UNREADABLE = 100,
+    UNREADABLE_STRIDE = 100000, /* how often the rule is applied before the end */
+};
+
+bool log_peek_line(Input *input, size_t offset, size_t limit, Line *line) {
+    for (size_t size = 0;;) {
+        Bytes rest = bytes_after(input->window.unread, offset);
+        size += scan_find_either(bytes_after(rest, size), '\n', '\r');
+        /* What follows a CR must be seen, since it may be an LF. */
+        uint8_t stop = rest.data[size];
+        if (stop == '\n' || size + 1 < rest.size || input->has_ended || size > limit) {
+            size_t ending = stop == '\r' && rest.data[size + 1] == '\n' ? 2 : size < rest.size;
+            *line = (Line){{rest.data, size}, size + ending};
+            return true;
+        }
+        if (!input_extend(input))
+            return false;
+    }
+}
+
+Bytes log_trim_line(Bytes text) {
+    while (text.size > 0 && text.data[0] == '\0')
+        text = bytes_after(text, 1);
+    return text_trim(text_without_mark(text));
+}
+
+bool log_take_line(Reader *reader, size_t limit, Bytes *text) {
+    Input *input = reader->input;
+    Line line;
+    do {
+        text_skip_empty_lines(input);
+        if (!log_peek_line(input, 0, limit, &line))
+            return false;
+        input->line += line.span > 0;
+        if (line.text.size > limit)
+            return text_fail(input, input->line,
+                             "is longer than the limit of %zu MiB; check the format", limit >> 20);
+        input_skip(input, line.span);
+        *text = log_trim_line(line.text);
+    } while (text->size == 0 && line.span > 0);
+    return true;
+}
+
+Bytes log_without_service(Bytes line) {
+    Bytes rest = line;
+    Bytes name = scan_take_word(&rest);
+    if (name.size == 0 || scan_find_either(name, '"', '{') < name.size || !scan_take(&rest, "|"))
+        return line;
+    scan_take_blanks(&rest);
+    return rest;
+}
+
+bool log_check_unreadable(Reader *reader) {
+    uint64_t unreadable = reader->tally.unreadable;
+    Input *input = reader->input;
+    return unreadable <= UNREADABLE_ALLOWED || unreadable * LINES_PER_UNREADABLE <= input->line ||
+           text_fail(input, reader->first_unreadable_line,
+                     "is %s, the first of %" PRIu64 " unreadable lines in %" PRIu64
+                     " read as %s; give the right format, or the server's own log_format (advise's "
+                     "--log-format), or remove those lines",
+                     reader->first_unreadable.text, unreadable, input->line, reader->format->name);
+}
+
+bool log_pass_over(Reader *reader, Bytes line, Verdict verdict) {
+    if (verdict != LINE_UNREADABLE) {
+        reader->tally.skipped++;
+        return verdict != LINE_FAILED;
+    }
+    if (reader->tally.unreadable++ == 0) {
+        reader->first_unreadable_line = reader->input->line;
+        reader->first_unreadable = bytes_quote(line);
+    }
+    return reader->tally.unreadable % UNREADABLE_STRIDE != 0 || log_check_unreadable(reader);
+}
+
+bool log_refuse_long_key(Reader *reader) {
+    return text_fail(reader->input, reader->input->line,
+                     "has a key longer than the limit of 1 MiB; remove that line");
+}
+
+bool log_read_op(Reader *reader, Bytes word) {
+    Access *access = &reader->access;
+    if (!cell_op(reader->options.description, word, &access->op))
+        return text_fail(reader->input, reader->input->line, "%s",
+                         cell_refusal(ROLE_OP, word).text);
+    if (access->size == 0 && access->op != OP_SET && access->op != OP_FILL)
+        access->size = ABSENT;
+    return true;
+}
+
+bool log_parse_time(Bytes text, double *seconds) {
+    /* 1e11 is the year 5138 in seconds, and 1973 in milliseconds. */
+    const int64_t seconds_max = 100000000000;
+    if (scan_timestamp(text, seconds))
+        return true;
+    if (date_parse(text, seconds))
+        return *seconds >= 0;
+    Number number;
+    if (!number_parse(text, &number) || number.real < 0 || number.real >= 0x1p63)
+        return false;
+    int64_t count = number.is_whole ? number.integer : (int64_t)number.real;
+    int64_t ticks = 1;
+    while (count / ticks >= seconds_max)
+        ticks *= 1000;
+    int64_t whole = count / ticks;
+    double part = (double)(count % ticks) + (number.real - (double)count);
+    *seconds = (double)whole + part / (double)ticks;
+    return true;
+}

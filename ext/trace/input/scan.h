@@ -1,0 +1,126 @@
+/* Cutting up a line quickly. Searches are inline and take 16 bytes at a time, since the distances
+ * are too short to repay a call. They never read past the bytes that they are given. */
+#ifndef LRUBLOOM_TRACE_INPUT_SCAN_H
+#define LRUBLOOM_TRACE_INPUT_SCAN_H
+
+#include "trace/input/text.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+/* The place of the first byte that is `a` or `b`, or else the size. */
+ALWAYS_INLINE size_t scan_find_either(Bytes text, uint8_t a, uint8_t b) {
+    size_t at = 0;
+#ifdef __SSE2__
+    /* NOLINTBEGIN(portability-simd-intrinsics): every x86-64 has these */
+    for (; at + sizeof(__m128i) <= text.size; at += sizeof(__m128i)) {
+        __m128i block = _mm_loadu_si128((const __m128i *)(text.data + at));
+        int found = _mm_movemask_epi8(_mm_or_si128(_mm_cmpeq_epi8(block, _mm_set1_epi8((char)a)),
+                                                   _mm_cmpeq_epi8(block, _mm_set1_epi8((char)b))));
+        if (found)
+            return at + (size_t)__builtin_ctz((unsigned)found);
+    }
+    /* NOLINTEND(portability-simd-intrinsics) */
+#endif
+    while (at < text.size && text.data[at] != a && text.data[at] != b)
+        at++;
+    return at;
+}
+
+ALWAYS_INLINE size_t scan_find(Bytes text, uint8_t byte) {
+    return scan_find_either(text, byte, byte);
+}
+
+/* The first `count` bytes, which must exist. */
+ALWAYS_INLINE Bytes scan_first(Bytes text, size_t count) {
+    return (Bytes){text.data, count};
+}
+
+ALWAYS_INLINE bool scan_begins(Bytes text, const char *start) {
+    return text.size >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
+}
+
+ALWAYS_INLINE bool scan_ends(Bytes text, const char *end) {
+    return text.size >= strlen(end) && scan_begins(bytes_after(text, text.size - strlen(end)), end);
+}
+
+ALWAYS_INLINE bool scan_is(Bytes text, const char *word) {
+    return text.size == strlen(word) && scan_begins(text, word);
+}
+
+/* Logs write a dash for what they do not know. */
+ALWAYS_INLINE bool scan_is_lacking(Bytes text) {
+    return text.size == 0 || scan_is(text, "-");
+}
+
+/* Each of these takes something off the front of `rest`. */
+
+ALWAYS_INLINE bool scan_take(Bytes *rest, const char *start) {
+    bool found = scan_begins(*rest, start);
+    if (found)
+        *rest = bytes_after(*rest, strlen(start));
+    return found;
+}
+
+ALWAYS_INLINE void scan_take_blanks(Bytes *rest) {
+    while (rest->size > 0 && rest->data[0] == ' ')
+        *rest = bytes_after(*rest, 1);
+}
+
+/* All up to a separator, which is dropped, or else all that there is. */
+ALWAYS_INLINE Bytes scan_take_cell(Bytes *rest, uint8_t separator) {
+    Bytes cell = scan_first(*rest, scan_find(*rest, separator));
+    *rest = bytes_after(*rest, cell.size + (cell.size < rest->size));
+    return cell;
+}
+
+/* The same, where any run of blanks separates. */
+ALWAYS_INLINE Bytes scan_take_word(Bytes *rest) {
+    Bytes word = scan_take_cell(rest, ' ');
+    scan_take_blanks(rest);
+    return word;
+}
+
+/* Takes all after the last separator off the end of `rest`, and the separator too. */
+ALWAYS_INLINE Bytes scan_take_last(Bytes *rest, uint8_t separator) {
+    size_t start = rest->size;
+    while (start > 0 && rest->data[start - 1] != separator)
+        start--;
+    Bytes cell = bytes_after(*rest, start);
+    rest->size = start - (start > 0);
+    return cell;
+}
+
+/* Whether the text is digits alone, and no more of them than 63 bits surely hold. */
+ALWAYS_INLINE bool scan_integer(Bytes text, int64_t *integer) {
+    uint64_t value;
+    size_t digits = text_read_digits(text, &value);
+    *integer = (int64_t)value;
+    return digits == text.size && digits > 0 && digits < TEXT_DIGITS_MAX;
+}
+
+/* Whether the text is seconds since 1970 with a fraction, as in 1709287200.250. */
+ALWAYS_INLINE bool scan_timestamp(Bytes text, double *seconds) {
+    static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+    uint64_t whole;
+    size_t point = text_read_digits(text, &whole);
+    if (point == 0 || point > 10 || point == text.size || text.data[point] != '.')
+        return false;
+    Bytes decimals = bytes_after(text, point + 1);
+    int64_t fraction;
+    if (decimals.size >= COUNT_OF(scales) || !scan_integer(decimals, &fraction))
+        return false;
+    *seconds = (double)(int64_t)whole + (double)fraction / scales[decimals.size];
+    return true;
+}
+
+/* Whether an odd number of backslashes stands just before this place. */
+ALWAYS_INLINE bool scan_is_escaped(Bytes text, size_t at) {
+    size_t start = at;
+    while (start > 0 && text.data[start - 1] == '\\')
+        start--;
+    return (at - start) % 2 == 1;
+}
+
+#endif
