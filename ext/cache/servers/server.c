@@ -1,10 +1,12 @@
 #include "cache/servers/server.h"
 
-extern const Server redis_server, valkey_server;
+extern const Server redis_server, valkey_server, memcached_server, nginx_server;
 
 static const Server *const servers[] = {
     &redis_server,
     &valkey_server,
+    &memcached_server,
+    &nginx_server,
 };
 
 bool server_read(Job *job, const json_t *object, CacheDescription *description) {
