@@ -16,6 +16,11 @@ typedef enum Op {
     OP_FILL,   /* the application's answer to its own miss, which only tells a size and a TTL */
 } Op;
 
+const char *op_name(Op op);
+
+/* From its name or another usual word for it, such as "put", in any letter case. */
+bool op_of_word(Bytes word, Op *op);
+
 static inline bool op_is_read(Op op) {
     return op <= OP_PASS;
 }
@@ -29,7 +34,7 @@ typedef struct Access {
     double ttl;  /* in seconds; 0 if the row gives none */
     double cost; /* of a miss, or ABSENT */
 
-    /* The row stands for this many requests. Only a trace builder's caller need look. */
+    /* How many requests the row stands for. Its reader hands it over that many times. */
     uint64_t repeats;
 } Access;
 

@@ -6,6 +6,8 @@
 /* A batch is worth a thread's waking, and the ring outlasts a pause to enlarge the index. */
 enum { BATCH_KEYS = 1 << 14, BATCH_BYTES = 1 << 19, RING_SIZE = 16 };
 
+enum { FEWEST_ROWS = 16 };
+
 typedef struct Batch {
     KeyBatch keys;
     size_t size, bytes_capacity, labels_capacity;
@@ -22,11 +24,11 @@ typedef struct Lookup {
 struct TraceBuilder {
     Job *job;
     Needs needs;
-    uint32_t count;
+    bool keeps_operations;
+    bool keeps_values; /* any besides the key */
+    Trace rows;        /* but for their ids and keys */
+    size_t capacity;   /* of each of its columns */
     Batch filling;
-    int64_t *sizes;
-    double *times;
-    size_t sizes_capacity, times_capacity;
 
     Batch ring[RING_SIZE];
     pthread_t thread;
@@ -94,9 +96,14 @@ TraceBuilder *trace_builder_start(Job *job, Needs needs) {
         return NULL;
     builder->job = job;
     builder->needs = needs;
+    builder->keeps_values = needs.size || needs.time;
     builder->monitor = (Monitor)MONITOR_INITIALIZER;
     job_begin_child(&builder->lookup.job, job, true);
     return builder;
+}
+
+void trace_builder_keep_operations(TraceBuilder *builder) {
+    builder->keeps_operations = builder->keeps_values = true;
 }
 
 /* Waits until no more than `backlog` batches are still to be looked up. */
@@ -149,30 +156,61 @@ static bool make_room(TraceBuilder *builder, size_t key_size) {
     return job_ok(builder->job);
 }
 
-/* Keeps this access's size or time, both of which take 8 bytes. The array is made for the first
- * value that is not absent. */
-static void *keep_value(TraceBuilder *builder, void *values, size_t *capacity, const void *value,
-                        const void *absent) {
-    enum { VALUE_SIZE = 8 };
-    uint8_t *grown = values;
-    if (builder->count >= *capacity)
-        grown = memory_reserve(builder->job, values, capacity, builder->count + 1, VALUE_SIZE);
-    if (!grown)
-        return values;
-    for (size_t i = 0; !values && i < builder->count; i++)
-        memcpy(grown + i * VALUE_SIZE, absent, VALUE_SIZE);
-    memcpy(grown + (size_t)builder->count * VALUE_SIZE, value, VALUE_SIZE);
-    return grown;
+static void *resize_column(Job *job, void *column, size_t capacity, size_t item_size) {
+    void *resized = column ? memory_resize(job, column, capacity, item_size) : NULL;
+    return resized ? resized : column;
 }
 
-static bool keep_size_and_time(TraceBuilder *builder, const Access *access) {
-    static const Access absent = {.size = ABSENT, .time = ABSENT};
-    if (builder->needs.size != NEED_IGNORED && (builder->sizes || access->size >= 0))
-        builder->sizes = keep_value(builder, builder->sizes, &builder->sizes_capacity,
-                                    &access->size, &absent.size);
-    if (builder->needs.time != NEED_IGNORED && (builder->times || access->time >= 0))
-        builder->times = keep_value(builder, builder->times, &builder->times_capacity,
-                                    &access->time, &absent.time);
+static bool resize_columns(TraceBuilder *builder, Trace *rows, size_t capacity) {
+    Job *job = builder->job;
+    builder->capacity = capacity;
+    rows->sizes = resize_column(job, rows->sizes, capacity, sizeof *rows->sizes);
+    rows->times = resize_column(job, rows->times, capacity, sizeof *rows->times);
+    rows->ops = resize_column(job, rows->ops, capacity, sizeof *rows->ops);
+    rows->ttls = resize_column(job, rows->ttls, capacity, sizeof *rows->ttls);
+    rows->costs = resize_column(job, rows->costs, capacity, sizeof *rows->costs);
+    return job_ok(job);
+}
+
+/* A new column in which the rows so far are `blank`, or NULL. */
+static void *start_column(TraceBuilder *builder, const void *blank, size_t item_size) {
+    uint8_t *column = memory_resize(builder->job, NULL, builder->capacity, item_size);
+    for (size_t i = 0; column && i < builder->rows.count; i++)
+        memcpy(column + i * item_size, blank, item_size);
+    return column;
+}
+
+static void keep_operation(TraceBuilder *builder, const Access *access) {
+    Trace *rows = &builder->rows;
+    if (!rows->ops && access->op != OP_GET)
+        rows->ops = start_column(builder, &(uint8_t){OP_GET}, sizeof *rows->ops);
+    if (!rows->ttls && access->ttl > 0)
+        rows->ttls = start_column(builder, &(double){0}, sizeof *rows->ttls);
+    if (!rows->costs && access->cost >= 0)
+        rows->costs = start_column(builder, &(double){ABSENT}, sizeof *rows->costs);
+    if (rows->ops)
+        rows->ops[rows->count] = (uint8_t)access->op;
+    if (rows->ttls)
+        rows->ttls[rows->count] = access->ttl;
+    if (rows->costs)
+        rows->costs[rows->count] = access->cost;
+}
+
+static bool keep_values(TraceBuilder *builder, const Access *access) {
+    Trace *rows = &builder->rows;
+    if (rows->count == builder->capacity &&
+        !resize_columns(builder, rows, max_u64(2 * builder->capacity, FEWEST_ROWS)))
+        return false;
+    if (!rows->sizes && builder->needs.size && access->size >= 0)
+        rows->sizes = start_column(builder, &(int64_t){ABSENT}, sizeof *rows->sizes);
+    if (!rows->times && builder->needs.time && access->time >= 0)
+        rows->times = start_column(builder, &(double){ABSENT}, sizeof *rows->times);
+    if (rows->sizes)
+        rows->sizes[rows->count] = access->size;
+    if (rows->times)
+        rows->times[rows->count] = access->time;
+    if (builder->keeps_operations)
+        keep_operation(builder, access);
     return job_ok(builder->job);
 }
 
@@ -183,13 +221,13 @@ bool trace_builder_add(TraceBuilder *builder, const Access *access) {
                 batch->size + size + KEY_PADDING <= batch->bytes_capacity;
     if (!fits && !make_room(builder, size))
         return false;
-    if (builder->count == ACCESSES_MAX)
+    if (builder->rows.count == ACCESSES_MAX)
         return job_fail(builder->job,
                         "the trace has more than the limit of %u accesses; replay a part of it",
                         ACCESSES_MAX);
-    if ((builder->needs.size || builder->needs.time) && !keep_size_and_time(builder, access))
+    if (builder->keeps_values && !keep_values(builder, access))
         return false;
-    builder->count++;
+    builder->rows.count++;
     batch->keys.labels[batch->keys.count++] = key_label(size, access->is_blob);
     batch->size += size;
     memcpy(batch->keys.bytes + batch->size - size, access->key.data, size);
@@ -207,15 +245,14 @@ bool trace_builder_finish(TraceBuilder *builder, Trace *trace) {
         await_lookup(builder, 0);
     if (!stop_lookup(builder))
         return false;
-    *trace = (Trace){.count = builder->count,
-                     .ids = builder->lookup.ids,
-                     .sizes = builder->sizes,
-                     .times = builder->times,
-                     .keys = builder->lookup.keys};
+    *trace = builder->rows;
+    trace->ids = builder->lookup.ids;
+    trace->keys = builder->lookup.keys;
     dictionary_drop_index(job, &trace->keys);
     free_batch(job, &builder->filling);
     for (size_t i = 0; i < RING_SIZE; i++)
         free_batch(job, &builder->ring[i]);
+    bool is_trimmed = resize_columns(builder, trace, trace->count);
     memory_free(job, builder);
-    return true;
+    return is_trimmed;
 }

@@ -4,7 +4,27 @@
 
 #include "trace/description.h"
 
-/* Each of these takes the cell's text, which is empty for NULL. */
+typedef struct Cell {
+    Bytes text; /* empty for NULL; a number need have none, except as an op */
+    bool is_number;
+    Number number;
+} Cell;
+
+/* number_parse(), with a short way for what is nearly always written: 512, or 1709287200.25. */
+bool cell_parse_number(Bytes text, Number *number);
+
+static inline void cell_of_text(Bytes text, Cell *cell) {
+    cell->text = text;
+    cell->is_number = cell_parse_number(text, &cell->number);
+}
+
+/* Sets the member of the access that a role other than the key's stands for, in the description's
+ * units. A size is added to any that the access has. An empty cell or "-" sets the value that
+ * means none. False if the cell cannot have that role. */
+bool cell_store(const Description *description, Role role, const Cell *cell, Access *access);
+
+/* The same, from text. */
+bool cell_read(const Description *description, Role role, Bytes text, Access *access);
 
 /* In bytes, after `size_unit`. ABSENT for an empty cell or "-". False if it is no size. */
 bool cell_size(const Description *description, Bytes text, int64_t *size);
@@ -15,11 +35,10 @@ bool cell_time(const Description *description, TimeUnit usual, Bytes text, doubl
 /* By the description's `ops`, and then by the usual words. */
 bool cell_op(const Description *description, Bytes text, Op *op);
 
-/* Sets the member of the access that a role other than the key's stands for. A size is added to
- * any that the access has. False if the text cannot have that role. */
-bool cell_read(const Description *description, Role role, Bytes text, Access *access);
+/* What to do about a cell that was refused. */
+const char *cell_remedy(Role role);
 
-/* Why cell_read() refused, as a predicate: "has the op 'x'; ...". */
+/* Why it was refused, as a predicate: "has the op 'x'; ...". */
 typedef struct Refusal {
     char text[320];
 } Refusal;

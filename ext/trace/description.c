@@ -41,3 +41,19 @@ Need description_need(const Description *description, bool is_plain, Needs needs
         return needs.time;
     return is_plain ? NEED_IGNORED : NEED_OPTIONAL;
 }
+
+bool description_check(Job *job, const Description *description) {
+    if (!description->from)
+        return description->file_count > 0 ||
+               job_fail(job, "the source needs the member file or from, as in {\"file\": "
+                             "\"access.log\"} or {\"from\": \"requests\"}");
+    const char *misfit = description->file_count > 0 ? "file"
+                         : description->format       ? "format"
+                         : description->log_format   ? "log_format"
+                         : description->separator    ? "separator"
+                                                     : NULL;
+    return !misfit || job_fail(job,
+                               "the source has both from, which is for tables, and %s, which "
+                               "is for files; leave one out",
+                               misfit);
+}

@@ -30,7 +30,7 @@ typedef struct Column {
     uint64_t position; /* from 1 */
 } Column;
 
-enum { CHOICE_COLUMNS_MAX = 16 };
+enum { CHOICE_COLUMNS_MAX = 16, OP_WORDS_MAX = 1000, QUERY_NAMES_MAX = 1000 };
 
 /* The user's choice of columns for a role. Only a key or a size can have several. */
 typedef struct Choice {

@@ -135,6 +135,22 @@ bool dictionary_append(Job *job, Dictionary *dictionary, Bytes key, bool is_blob
     return true;
 }
 
+bool dictionary_renumber(Job *job, Dictionary *dictionary, const KeyId *old_ids, uint32_t count) {
+    uint64_t *offsets = memory_resize(job, NULL, count, sizeof *offsets);
+    if (!offsets)
+        return false;
+    for (KeyId id = 0; id < count; id++) {
+        offsets[id] = dictionary->offsets[old_ids[id]];
+        store_le32(dictionary->records + offsets[id], id);
+        if (!job_step(job, id))
+            return false;
+    }
+    memory_free(job, dictionary->offsets);
+    dictionary->offsets = offsets;
+    dictionary->offsets_capacity = dictionary->count = count;
+    return true;
+}
+
 void dictionary_drop_index(Job *job, Dictionary *dictionary) {
     memory_free(job, dictionary->slots);
     dictionary->slots = NULL;

@@ -10,7 +10,7 @@ typedef uint32_t KeyId;
 /* Start with zeros. All its memory belongs to the job that adds to it. */
 typedef struct Dictionary {
     uint32_t count;
-    uint8_t *records; /* each key behind a header, in order of id */
+    uint8_t *records; /* each key behind a header */
     size_t records_size, records_capacity;
     uint64_t *offsets; /* of each id's record */
     size_t offsets_capacity;
@@ -36,6 +36,9 @@ bool dictionary_intern(Job *job, Dictionary *dictionary, const KeyBatch *batch, 
 
 /* Adds a key known to be new, to a dictionary that has no index. */
 bool dictionary_append(Job *job, Dictionary *dictionary, Bytes key, bool is_blob);
+
+/* Keeps `count` of the keys, in the order of their `old_ids`. There must be no index. */
+bool dictionary_renumber(Job *job, Dictionary *dictionary, const KeyId *old_ids, uint32_t count);
 
 /* Only interning and finding need the index, so a finished trace does without. */
 bool dictionary_build_index(Job *job, Dictionary *dictionary);

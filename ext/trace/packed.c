@@ -1,14 +1,13 @@
-/* Format version 1:
+/* Format versions 1 and 2:
  *
- *   'L' 'B' 'T' 1
- *   flags       1 byte: 1 if there are sizes, plus 2 if there are times
- *   accesses    varint
+ *   'L' 'B' 'T' version
+ *   flags       varint: 1 for sizes, 2 for times; in version 2 also 4 for ops, 8 for TTLs and 16
+ *               for costs. Any other is refused, which leaves 32 free for a sampling rate.
+ *   rows        varint
  *   keys        varint
  *   each key    varint of 2 * length + (1 if a BLOB), then its bytes, in order of first access
  *   each id     little-endian, in the fewest of 1 to 4 bytes that hold keys - 1
- *   each size   varint of size + 1, or 0 if absent
- *   each time   a whole one below 2^53, or -1 if absent: varint of 2 * zigzag(its difference from
- *               the last such, at first 0); any other: the byte 1, then a little-endian double
+ *   the rest    as packed_v1.c or packed_v2.c has it
  *   checksum    XXH3-64 of all before it, little-endian
  */
 #include "trace/packed.h"
@@ -16,24 +15,20 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/stored.h"
+#include "trace/packed_versions.h"
 
-#include <math.h>
-
-enum { VERSION = 1, HAS_SIZES = 1, HAS_TIMES = 2, REAL_TIME = 1, CHECKSUM_SIZE = 8 };
+enum {
+    NEWEST_VERSION = 2,
+    V1_FLAGS = HAS_SIZES | HAS_TIMES,
+    V2_FLAGS = V1_FLAGS | HAS_OPS | HAS_TTLS | HAS_COSTS,
+    CHECKSUM_SIZE = 8,
+};
 
 static size_t id_width(uint64_t keys) {
     size_t width = 1;
     while (width < sizeof(KeyId) && keys > (uint64_t)1 << (8 * width))
         width++;
     return width;
-}
-
-static uint64_t zigzag(uint64_t difference) {
-    return difference << 1 ^ -(difference >> 63);
-}
-
-static uint64_t unzigzag(uint64_t code) {
-    return code >> 1 ^ -(code & 1);
 }
 
 static void write_keys(const Dictionary *keys, Buffer *blob) {
@@ -55,41 +50,20 @@ static void write_ids(const Trace *trace, Buffer *blob) {
         store_le32(at + i * width, trace->ids[i]);
 }
 
-static void write_sizes(const Trace *trace, Buffer *blob) {
-    for (uint32_t i = 0; i < trace->count && job_step(blob->job, i); i++)
-        buffer_append_varint(blob, (uint64_t)trace->sizes[i] + 1);
-}
-
-static void write_times(const Trace *trace, Buffer *blob) {
-    uint64_t last = 0;
-    for (uint32_t i = 0; i < trace->count && job_step(blob->job, i); i++) {
-        Number time = number_of_real(trace->times[i]);
-        if (time.is_whole && time.real < 0x1p53) {
-            buffer_append_varint(blob, 2 * zigzag((uint64_t)time.integer - last));
-            last = (uint64_t)time.integer;
-        } else {
-            uint64_t bits;
-            uint8_t code[1 + sizeof bits] = {REAL_TIME};
-            memcpy(&bits, &time.real, sizeof bits);
-            store_le64(code + 1, bits);
-            buffer_append(blob, (Bytes){code, sizeof code});
-        }
-    }
-}
-
 bool packed_write(const Trace *trace, Buffer *blob) {
-    uint8_t header[STORED_PREFIX_SIZE + 1];
-    stored_write_prefix(header, STORED_TRACE, VERSION);
-    header[STORED_PREFIX_SIZE] = (trace->sizes ? HAS_SIZES : 0) | (trace->times ? HAS_TIMES : 0);
-    buffer_append(blob, (Bytes){header, sizeof header});
+    uint64_t flags = (trace->sizes ? HAS_SIZES : 0) | (trace->times ? HAS_TIMES : 0) |
+                     (trace->ops ? HAS_OPS : 0) | (trace->ttls ? HAS_TTLS : 0) |
+                     (trace->costs ? HAS_COSTS : 0);
+    uint8_t version = flags <= V1_FLAGS ? 1 : 2;
+    uint8_t prefix[STORED_PREFIX_SIZE];
+    stored_write_prefix(prefix, STORED_TRACE, version);
+    buffer_append(blob, (Bytes){prefix, sizeof prefix});
+    buffer_append_varint(blob, flags);
     buffer_append_varint(blob, trace->count);
     buffer_append_varint(blob, trace->keys.count);
     write_keys(&trace->keys, blob);
     write_ids(trace, blob);
-    if (trace->sizes)
-        write_sizes(trace, blob);
-    if (trace->times)
-        write_times(trace, blob);
+    (version == 1 ? packed_write_v1 : packed_write_v2)(trace, blob);
     uint8_t *checksum = buffer_extend(blob, CHECKSUM_SIZE);
     if (checksum)
         store_le64(checksum, hash_xxh3((Bytes){blob->data, blob->size - CHECKSUM_SIZE}));
@@ -132,72 +106,34 @@ static bool read_ids(Job *job, Bytes *rest, Trace *trace) {
     return unseen == trace->keys.count;
 }
 
-static bool read_sizes(Job *job, Bytes *rest, Need need, Trace *trace) {
-    if (need && !(trace->sizes = memory_resize(job, NULL, trace->count, sizeof *trace->sizes)))
-        return false;
-    for (uint32_t i = 0; i < trace->count; i++) {
-        uint64_t code;
-        if (!take_varint(rest, &code) || code > (uint64_t)INT64_MAX + 1 || !job_step(job, i))
-            return false;
-        if (trace->sizes)
-            trace->sizes[i] = (int64_t)(code - 1);
-    }
-    return true;
-}
-
-static bool take_time(Bytes *rest, uint64_t *last, double *time) {
-    uint64_t code;
-    if (!take_varint(rest, &code))
-        return false;
-    if (code % 2 == 0) {
-        *last += unzigzag(code / 2);
-        *time = (double)(int64_t)*last;
-        return *time >= ABSENT;
-    }
-    if (code != REAL_TIME || rest->size < sizeof code)
-        return false;
-    code = load_le64(rest->data);
-    memcpy(time, &code, sizeof code);
-    *rest = bytes_after(*rest, sizeof code);
-    return isfinite(*time) && *time >= 0;
-}
-
-static bool read_times(Job *job, Bytes *rest, Need need, Trace *trace) {
-    if (need && !(trace->times = memory_resize(job, NULL, trace->count, sizeof *trace->times)))
-        return false;
-    uint64_t last = 0;
-    for (uint32_t i = 0; i < trace->count; i++) {
-        double time;
-        if (!take_time(rest, &last, &time) || !job_step(job, i))
-            return false;
-        if (trace->times)
-            trace->times[i] = time;
-    }
-    return true;
-}
-
-static bool read_contents(Job *job, Bytes rest, Needs needs, Trace *trace) {
+static bool read_contents(Job *job, Bytes blob, Needs needs, Trace *trace) {
+    uint8_t version = blob.data[STORED_VERSION_AT];
+    Bytes rest = bytes_after(blob, STORED_PREFIX_SIZE);
     uint64_t flags;
-    uint64_t accesses;
+    uint64_t rows;
     uint64_t keys;
-    if (!take_varint(&rest, &flags) || flags > (HAS_SIZES | HAS_TIMES) ||
-        !take_varint(&rest, &accesses) || accesses > ACCESSES_MAX || !take_varint(&rest, &keys) ||
-        keys > accesses)
+    if (!take_varint(&rest, &flags) || (version == 1 && flags > V1_FLAGS))
         return false;
-    *trace = (Trace){.count = (uint32_t)accesses};
+    if (flags > V2_FLAGS)
+        return job_fail(job, "this packed trace has parts that only a later release can read; "
+                             "upgrade lrubloom");
+    if (!take_varint(&rest, &rows) || rows > ACCESSES_MAX || !take_varint(&rest, &keys) ||
+        keys > rows)
+        return false;
+    *trace = (Trace){.count = (uint32_t)rows};
     return read_keys(job, &rest, keys, &trace->keys) && read_ids(job, &rest, trace) &&
-           (!(flags & HAS_SIZES) || read_sizes(job, &rest, needs.size, trace)) &&
-           (!(flags & HAS_TIMES) || read_times(job, &rest, needs.time, trace)) && rest.size == 0;
+           (version == 1 ? packed_read_v1 : packed_read_v2)(job, &rest, flags, needs, trace) &&
+           rest.size == 0;
 }
 
 bool packed_read(Job *job, Bytes blob, Needs needs, Trace *trace) {
-    if (!stored_check_prefix(job, blob, STORED_TRACE, VERSION))
+    if (!stored_check_prefix(job, blob, STORED_TRACE, NEWEST_VERSION))
         return false;
     if (blob.size < STORED_PREFIX_SIZE + CHECKSUM_SIZE)
         return stored_damaged(job, STORED_TRACE, "it is cut short");
     blob.size -= CHECKSUM_SIZE;
     if (hash_xxh3(blob) != load_le64(blob.data + blob.size))
         return stored_damaged(job, STORED_TRACE, "it was cut short or altered");
-    return read_contents(job, bytes_after(blob, STORED_PREFIX_SIZE), needs, trace) ||
+    return read_contents(job, blob, needs, trace) ||
            stored_damaged(job, STORED_TRACE, "its contents contradict its header");
 }

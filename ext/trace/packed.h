@@ -5,11 +5,11 @@
 #include "base/buffer.h"
 #include "trace/trace.h"
 
-/* Fills an empty buffer. */
+/* Fills an empty buffer, in format version 1 unless there are operations, TTLs or costs. */
 bool packed_write(const Trace *trace, Buffer *blob);
 
-/* Checks all of a BLOB from anywhere, and copies it into a trace. Sizes and times that `needs`
- * ignores are left out. */
+/* Checks a BLOB from anywhere, and copies it into a surveyed trace. Sizes and times that `needs`
+ * ignores are left out, but for times that TTLs depend on. */
 bool packed_read(Job *job, Bytes blob, Needs needs, Trace *trace);
 
 #endif

@@ -2,17 +2,17 @@
 
 #include "base/memory.h"
 #include "trace/packed.h"
+#include "trace/sort.h"
 
 /* An access's number is real + excess. The excess is what a double loses of a large integer, such
  * as a time in nanoseconds. */
 typedef struct Place {
     double real;
-    int32_t excess;
-    uint32_t arrival;
+    double excess;
 } Place;
 
-static Place place_of(Number number, size_t arrival) {
-    Place place = {.real = number.real, .arrival = (uint32_t)arrival};
+static Place place_of(Number number) {
+    Place place = {.real = number.real};
     if (number.is_whole) {
         uint64_t rounded = number.real < 0 ? (uint64_t)(int64_t)number.real : (uint64_t)number.real;
         place.excess = (int32_t)((uint64_t)number.integer - rounded);
@@ -33,47 +33,28 @@ bool packer_add(Job *job, Packer *packer, Number number, const Access *access) {
     if (!packer->builder || !packer->places || !trace_builder_add(packer->builder, access))
         return false;
     Place *place = &packer->places[packer->count];
-    *place = place_of(number, packer->count);
+    *place = place_of(number);
     if (packer->count++ > 0 && precedes(place, place - 1))
         packer->is_shuffled = true;
     return true;
 }
 
-/* Merges each pair of sorted runs of `width` places. */
-static bool merge_runs(Job *job, const Place *from, Place *to, size_t count, size_t width) {
-    for (size_t out = 0; out < count;) {
-        const Place *left = from + out;
-        const Place *middle = from + min_u64(out + width, count);
-        const Place *right = middle;
-        const Place *end = from + min_u64(out + 2 * width, count);
-        for (; from + out < end; out++) {
-            bool from_right = left == middle || (right < end && precedes(right, left));
-            to[out] = from_right ? *right++ : *left++;
-            if (!job_step(job, out))
-                return false;
-        }
-    }
-    return true;
-}
-
-/* The arrivals in order of number. A merge sort, because qsort() cannot be interrupted. */
-static uint32_t *sort_arrivals(Job *job, Place *places, size_t count) {
-    Place *spare = memory_resize(job, NULL, count, sizeof *spare);
-    if (!spare)
+/* The arrivals in order of number: a stable sort by the excess, and then one by the real. */
+static uint32_t *sort_arrivals(Job *job, Place *places, uint32_t count) {
+    uint32_t *arrivals = sort_positions(job, count);
+    double *keys = memory_resize(job, NULL, count, sizeof *keys);
+    if (!arrivals || !keys)
         return NULL;
-    job_stage(job, "sorting", 0);
-    for (size_t width = 1; width < count; width *= 2) {
-        if (!merge_runs(job, places, spare, count, width))
-            return NULL;
-        Place *merged = spare;
-        spare = places;
-        places = merged;
-    }
-    memory_free(job, spare);
-    uint32_t *arrivals = memory_resize(job, NULL, count, sizeof *arrivals);
-    for (size_t i = 0; arrivals && i < count; i++)
-        arrivals[i] = places[i].arrival;
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = places[i].excess;
+    if (!sort_by_key(job, keys, arrivals, count))
+        return NULL;
+    for (uint32_t i = 0; i < count && job_step(job, i); i++)
+        keys[i] = places[arrivals[i]].real;
     memory_free(job, places);
+    if (!job_ok(job) || !sort_by_key(job, keys, arrivals, count))
+        return NULL;
+    memory_free(job, keys);
     return arrivals;
 }
 
@@ -87,7 +68,7 @@ bool packer_finish(Packer *packer, Buffer *blob) {
         return packed_write(&arrived, blob);
     }
     Trace sorted;
-    uint32_t *arrivals = sort_arrivals(job, packer->places, packer->count);
+    uint32_t *arrivals = sort_arrivals(job, packer->places, arrived.count);
     return arrivals && trace_select(job, &arrived, arrivals, arrived.count, &sorted) &&
            packed_write(&sorted, blob);
 }

@@ -36,8 +36,12 @@ typedef struct Reading {
     uint64_t reads, writes, deletes, fills; /* gets and passes, sets, deletes, fills */
     uint64_t guessed_sizes;                 /* rows given the mean size, as their key has none */
     double first_time, last_time; /* the least and greatest, or ABSENT if no time was read */
+    uint64_t untimed_rows;
     Tally tally;
     Doubts doubts;
 } Reading;
+
+/* Takes in what the reader of one more file has counted and noticed. */
+void reading_add_file(Reading *reading, const Tally *tally, const Doubts *doubts);
 
 #endif

@@ -14,40 +14,40 @@ static void keep_if_top(uint32_t top[TOP], uint32_t count) {
     top[place] = count;
 }
 
-static bool add_up_first_sizes(Job *job, const Trace *trace, int64_t *sum) {
-    KeyId unseen = 0;
-    *sum = trace->sizes ? 0 : ABSENT;
-    for (uint32_t i = 0; i < trace->count && *sum != ABSENT; i++) {
-        bool is_first = trace->ids[i] == unseen;
-        unseen += is_first;
-        if (trace_size_at(trace, i) == ABSENT)
-            *sum = ABSENT;
-        else if (__builtin_add_overflow(*sum, is_first ? trace_size_at(trace, i) : 0, sum))
-            return trace_refuse_total_size(job);
+/* Counts the reads of each key, and adds up the size of its first. */
+static bool count_reads(Job *job, const Trace *trace, uint32_t *counts, int64_t *first_sizes) {
+    Uint128 sum = 0;
+    bool has_sizes = trace->sizes != NULL;
+    job_stage(job, "counting", trace->count);
+    for (uint32_t i = 0; i < trace->count; i++) {
+        if (op_is_read(trace_op_at(trace, i))) {
+            bool is_first = counts[trace->ids[i]]++ == 0;
+            if (has_sizes) {
+                has_sizes = trace->sizes[i] != ABSENT;
+                sum += (uint64_t)trace->sizes[i] * (is_first & has_sizes);
+            }
+        }
         if (!job_step(job, i))
             return false;
     }
-    return true;
+    *first_sizes = has_sizes ? (int64_t)sum : ABSENT;
+    return sum <= INT64_MAX || trace_refuse_total_size(job);
 }
 
 bool trace_measure(Job *job, const Trace *trace, TraceStats *stats) {
-    *stats = (TraceStats){.accesses = trace->count, .distinct_keys = trace->keys.count};
+    *stats = (TraceStats){0};
     uint32_t *counts = memory_allocate(job, trace->keys.count, sizeof *counts);
-    if (!counts)
+    if (!counts || !count_reads(job, trace, counts, &stats->distinct_bytes))
         return false;
-    job_stage(job, "counting", trace->count);
-    for (uint32_t i = 0; i < trace->count; i++) {
-        counts[trace->ids[i]]++;
-        if (!job_step(job, i))
-            return false;
-    }
     uint32_t top[TOP] = {0};
     for (KeyId id = 0; id < trace->keys.count; id++) {
+        stats->accesses += counts[id];
+        stats->distinct_keys += counts[id] > 0;
         stats->one_hit_keys += counts[id] == 1;
         keep_if_top(top, counts[id]);
     }
     for (size_t i = 0; i < TOP; i++)
         stats->top10_accesses += top[i];
     memory_free(job, counts);
-    return add_up_first_sizes(job, trace, &stats->distinct_bytes);
+    return true;
 }

@@ -1,4 +1,4 @@
-/* What a trace is like, before any cache sees it. */
+/* What a trace's reads are like, before any cache sees them. */
 #ifndef LRUBLOOM_TRACE_STATS_H
 #define LRUBLOOM_TRACE_STATS_H
 

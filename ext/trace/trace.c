@@ -4,32 +4,125 @@
 
 #include <inttypes.h>
 
+/* The passes below take a stride of rows at a time, so that their inner loops hold no call. */
+static uint32_t stride_end(const Trace *trace, uint64_t start) {
+    return (uint32_t)min_u64(start + JOB_STRIDE, trace->count);
+}
+
+static void count_ops(const uint8_t *ops, uint32_t start, uint32_t end, Reading *reading) {
+    uint32_t writes = 0;
+    uint32_t deletes = 0;
+    uint32_t fills = 0;
+    for (uint32_t i = start; i < end; i++) {
+        writes += ops[i] == OP_SET;
+        deletes += ops[i] == OP_DELETE;
+        fills += ops[i] == OP_FILL;
+    }
+    reading->writes += writes;
+    reading->deletes += deletes;
+    reading->fills += fills;
+    reading->reads -= writes + deletes + fills;
+}
+
+/* `*previous` is the time of the last row that had one. */
+static void survey_times(const double *times, uint32_t start, uint32_t end, double *previous,
+                         Reading *reading) {
+    double last = *previous;
+    for (uint32_t i = start; i < end; i++) {
+        double time = times[i];
+        if (time >= last && last != ABSENT) {
+            last = time;
+            continue;
+        }
+        if (time == ABSENT) {
+            reading->untimed_rows++;
+            continue;
+        }
+        /* A rising run starts here, and only the ends of runs can be the least or the greatest. */
+        if (last != ABSENT && reading->doubts.backward_rows++ == 0)
+            reading->doubts.backward_row = i + 1;
+        if (last == ABSENT || time < reading->first_time)
+            reading->first_time = time;
+        reading->last_time = last > reading->last_time ? last : reading->last_time;
+        last = time;
+    }
+    reading->last_time = last > reading->last_time ? last : reading->last_time;
+    *previous = last;
+}
+
+bool trace_survey(Job *job, Trace *trace) {
+    Reading *reading = &trace->reading;
+    reading->reads = trace->count;
+    reading->writes = reading->deletes = reading->fills = 0;
+    reading->first_time = reading->last_time = ABSENT;
+    reading->untimed_rows = trace->times ? 0 : trace->count;
+    reading->doubts.backward_rows = reading->doubts.backward_row = 0;
+    double previous = ABSENT;
+    for (uint64_t start = 0; start < trace->count; start += JOB_STRIDE) {
+        if (start > 0 && !job_advance(job, 0))
+            return false;
+        if (trace->ops)
+            count_ops(trace->ops, (uint32_t)start, stride_end(trace, start), reading);
+        if (trace->times)
+            survey_times(trace->times, (uint32_t)start, stride_end(trace, start), &previous,
+                         reading);
+    }
+    return true;
+}
+
 static bool refuse_absent(Job *job, uint32_t position, const char *what, const char *expectation) {
     return job_fail(job, "row %" PRIu32 " of the trace has no usable %s; it must be %s from 0 up",
                     position + 1, what, expectation);
 }
 
-bool trace_check_needs(Job *job, const Trace *trace, Needs needs) {
+static bool check_sizes(Job *job, const Trace *trace) {
     int64_t total = 0;
-    for (uint32_t i = 0; needs.size == NEED_REQUIRED && i < trace->count; i++) {
-        if (trace_size_at(trace, i) < 0)
-            return refuse_absent(job, i, "size", "a whole number of bytes");
-        if (__builtin_add_overflow(total, trace->sizes[i], &total))
-            return trace_refuse_total_size(job);
-        if (!job_step(job, i))
+    for (uint64_t start = 0; start < trace->count; start += JOB_STRIDE) {
+        if (start > 0 && !job_advance(job, 0))
             return false;
-    }
-    for (uint32_t i = 0; needs.time == NEED_REQUIRED && i < trace->count; i++) {
-        if (trace_time_at(trace, i) < 0)
-            return refuse_absent(job, i, "time", "a number of seconds");
-        if (!job_step(job, i))
-            return false;
+        for (uint32_t i = (uint32_t)start, end = stride_end(trace, start); i < end; i++) {
+            int64_t size = trace_size_at(trace, i);
+            if (size < 0)
+                return refuse_absent(job, i, "size", "a whole number of bytes");
+            if (__builtin_add_overflow(total, size, &total))
+                return trace_refuse_total_size(job);
+        }
     }
     return true;
 }
 
-/* An array with NO_KEY, which is also NEVER, for each key. */
-static uint32_t *allocate_unset(Job *job, const Trace *trace) {
+bool trace_check_needs(Job *job, const Trace *trace, Needs needs) {
+    if (needs.size == NEED_REQUIRED && !check_sizes(job, trace))
+        return false;
+    for (uint32_t i = 0;
+         needs.time == NEED_REQUIRED && trace->reading.untimed_rows > 0 && i < trace->count; i++)
+        if (trace_time_at(trace, i) < 0)
+            return refuse_absent(job, i, "time", "a number of seconds");
+    return true;
+}
+
+/* Frees a column in which every item is the same as `blank`. */
+static void *drop_if_blank(Job *job, void *column, uint32_t count, const void *blank, size_t size) {
+    const uint8_t *items = column;
+    bool is_blank =
+        column && (count == 0 || (memcmp(items, blank, size) == 0 &&
+                                  memcmp(items, items + size, (count - 1) * size) == 0));
+    if (!is_blank)
+        return column;
+    memory_free(job, column);
+    return NULL;
+}
+
+void trace_drop_blank_columns(Job *job, Trace *trace) {
+    const Access blank = access_blank();
+    const uint8_t get = OP_GET;
+    uint32_t count = trace->count;
+    trace->ops = drop_if_blank(job, trace->ops, count, &get, sizeof get);
+    trace->ttls = drop_if_blank(job, trace->ttls, count, &blank.ttl, sizeof blank.ttl);
+    trace->costs = drop_if_blank(job, trace->costs, count, &blank.cost, sizeof blank.cost);
+}
+
+uint32_t *trace_allocate_unset(Job *job, const Trace *trace) {
     uint32_t *array = memory_resize(job, NULL, trace->keys.count, sizeof *array);
     return array ? memset(array, 0xff, trace->keys.count * sizeof *array) : NULL;
 }
@@ -37,7 +130,7 @@ static uint32_t *allocate_unset(Job *job, const Trace *trace) {
 bool trace_link_future(Job *job, Trace *trace) {
     if (trace->next)
         return true;
-    uint32_t *upcoming = allocate_unset(job, trace);
+    uint32_t *upcoming = trace_allocate_unset(job, trace);
     uint32_t *next = memory_resize(job, NULL, trace->count, sizeof *next);
     if (!upcoming || !next)
         return false;
@@ -50,35 +143,5 @@ bool trace_link_future(Job *job, Trace *trace) {
     }
     memory_free(job, upcoming);
     trace->next = next;
-    return true;
-}
-
-bool trace_select(Job *job, const Trace *trace, const uint32_t *positions, uint32_t count,
-                  Trace *selection) {
-    *selection = (Trace){.count = count, .ids = memory_resize(job, NULL, count, sizeof(KeyId))};
-    if (trace->sizes)
-        selection->sizes = memory_resize(job, NULL, count, sizeof *selection->sizes);
-    if (trace->times)
-        selection->times = memory_resize(job, NULL, count, sizeof *selection->times);
-    KeyId *renamed = allocate_unset(job, trace);
-    if (!job_ok(job))
-        return false;
-    for (uint32_t i = 0; i < count; i++) {
-        KeyId id = trace->ids[positions[i]];
-        if (renamed[id] == NO_KEY) {
-            renamed[id] = selection->keys.count;
-            if (!dictionary_append(job, &selection->keys, dictionary_key(&trace->keys, id),
-                                   dictionary_is_blob(&trace->keys, id)))
-                return false;
-        }
-        selection->ids[i] = renamed[id];
-        if (selection->sizes)
-            selection->sizes[i] = trace_size_at(trace, positions[i]);
-        if (selection->times)
-            selection->times[i] = trace_time_at(trace, positions[i]);
-        if (!job_step(job, i))
-            return false;
-    }
-    memory_free(job, renamed);
     return true;
 }

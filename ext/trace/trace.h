@@ -20,6 +20,7 @@ typedef struct Trace {
     double *ttls;   /* 0 where a row gives none; NULL if none does */
     double *costs;  /* ABSENT where a row gives none; NULL if none does */
     uint32_t *next; /* the position of the key's next access, or NEVER; see trace_link_future() */
+    uint8_t *size_gaps; /* a bit for each row, set where its size was filled in; may be NULL */
     Dictionary keys;
     Reading reading;
 } Trace;
@@ -36,12 +37,35 @@ static inline Op trace_op_at(const Trace *trace, uint32_t position) {
     return trace->ops ? (Op)trace->ops[position] : OP_GET;
 }
 
+static inline Access trace_access_at(const Trace *trace, uint32_t position) {
+    KeyId id = trace->ids[position];
+    return (Access){.key = dictionary_key(&trace->keys, id),
+                    .is_blob = dictionary_is_blob(&trace->keys, id),
+                    .size = trace_size_at(trace, position),
+                    .time = trace_time_at(trace, position),
+                    .op = trace_op_at(trace, position),
+                    .ttl = trace->ttls ? trace->ttls[position] : 0,
+                    .cost = trace->costs ? trace->costs[position] : ABSENT,
+                    .repeats = 1};
+}
+
 static inline bool trace_refuse_total_size(Job *job) {
     return job_fail(job, "the sizes add up to 2^63 or more; count in larger units");
 }
 
-/* Fails unless every access has what is required, and required sizes add up within 63 bits. */
+/* Works out the part of `reading` that the rows tell: how many there are of each operation, their
+ * period, and where their times are absent or run backwards. */
+bool trace_survey(Job *job, Trace *trace);
+
+/* Fails unless every row of a surveyed trace has what is required, and required sizes add up
+ * within 63 bits. */
 bool trace_check_needs(Job *job, const Trace *trace, Needs needs);
+
+/* Frees the operations, TTLs or costs if they say nothing. */
+void trace_drop_blank_columns(Job *job, Trace *trace);
+
+/* An array with NO_KEY, which is also NEVER, for each key. */
+uint32_t *trace_allocate_unset(Job *job, const Trace *trace);
 
 /* Fills in `next`, unless that has been done. */
 bool trace_link_future(Job *job, Trace *trace);

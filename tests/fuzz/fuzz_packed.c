@@ -2,6 +2,7 @@
 #include "fuzz/fuzz.h"
 
 #include "base/hash.h"
+#include "base/memory.h"
 #include "cache/curve.h"
 #include "cache/sweep.h"
 #include "trace/packed.h"
@@ -16,9 +17,10 @@ static void check_trace(const Trace *trace) {
     for (uint32_t i = 0; i < trace->count; i++) {
         CHECK(trace->ids[i] <= unseen);
         unseen += trace->ids[i] == unseen;
-        double time = trace_time_at(trace, i);
-        CHECK(trace_size_at(trace, i) >= ABSENT);
-        CHECK(time == ABSENT || (time >= 0 && isfinite(time)));
+        Access row = trace_access_at(trace, i);
+        CHECK(row.size >= ABSENT && row.op < OP_FILL && row.ttl >= 0 && isfinite(row.ttl));
+        CHECK(row.time == ABSENT || (row.time >= 0 && isfinite(row.time)));
+        CHECK(row.cost == ABSENT || (row.cost >= 0 && isfinite(row.cost)));
     }
     CHECK(unseen == trace->keys.count);
 }
@@ -29,29 +31,36 @@ static void check_repacking(Job *job, const Trace *trace) {
     CHECK(packed_write(trace, &blob) && packed_read(job, buffer_bytes(&blob), ALL, &copy));
     CHECK(copy.count == trace->count);
     for (uint32_t i = 0; i < trace->count; i++) {
-        KeyId id = trace->ids[i];
-        CHECK(copy.ids[i] == id && trace_size_at(&copy, i) == trace_size_at(trace, i));
-        CHECK(trace_time_at(&copy, i) == trace_time_at(trace, i));
-        CHECK(bytes_equal(dictionary_key(&copy.keys, id), dictionary_key(&trace->keys, id)));
-        CHECK(dictionary_is_blob(&copy.keys, id) == dictionary_is_blob(&trace->keys, id));
+        Access a = trace_access_at(trace, i);
+        Access b = trace_access_at(&copy, i);
+        CHECK(copy.ids[i] == trace->ids[i] && bytes_equal(a.key, b.key) && a.is_blob == b.is_blob);
+        CHECK(a.size == b.size && a.time == b.time && a.op == b.op);
+        CHECK(a.ttl == b.ttl && a.cost == b.cost);
     }
 }
 
 /* LRU agrees with its curve, and no policy has fewer misses than `optimal`. */
 static void check_replays(Job *job, Trace *trace) {
     uint64_t entries = trace->keys.count / 2 + 1;
-    Setup setups[POLICY_COUNT];
+    if (trace->ttls && trace->reading.untimed_rows > 0)
+        return;
+    Setup *setups = memory_allocate(job, policy_count, sizeof *setups);
+    CHECK(setups);
     size_t optimal = 0;
-    for (size_t i = 0; i < POLICY_COUNT; i++) {
-        setups[i] = (Setup){policies[i], {.amount = entries}, NO_TTL};
+    for (size_t i = 0; i < policy_count; i++) {
+        setups[i] = setup_of(cache_description_of(policies[i]), (Capacity){.amount = entries});
         optimal = policies[i]->needs_future ? i : optimal;
     }
+    const Totals *totals = sweep(job, trace, setups, policy_count, 0);
+    CHECK(totals);
     Curve curve;
-    const Totals *totals = sweep(job, trace, setups, POLICY_COUNT, 0);
-    CHECK(totals && curve_compute(job, trace, 0, &curve));
-    CHECK(totals[0].hits == curve_hits(&curve, entries));
-    for (size_t i = 0; i < POLICY_COUNT; i++)
-        CHECK(totals[i].hits <= totals[optimal].hits && totals[i].accesses == trace->count);
+    if (curve_is_possible(trace))
+        CHECK(curve_compute(job, trace, 0, &curve) &&
+              totals[0].hits == curve_hits(&curve, entries));
+    for (size_t i = 0; i < policy_count; i++) {
+        CHECK(totals[i].accesses == trace->reading.reads);
+        CHECK(totals[i].hits <= totals[optimal].hits || !totals[optimal].is_exact);
+    }
 }
 
 static bool read_packed(Job *job, Bytes blob, void *context) {
@@ -78,8 +87,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     CHECK(copy);
     signed_blob.data = memcpy(copy, data, size);
     store_le64(copy + size, hash_xxh3((Bytes){data, size}));
-    CHECK(run_trial(read_packed, signed_blob, NULL) ==
-          run_trial(read_keys_only, signed_blob, NULL));
+    bool opens_in_part = run_trial(read_keys_only, signed_blob, NULL);
+    CHECK(!run_trial(read_packed, signed_blob, NULL) || opens_in_part);
     free(copy);
     return 0;
 }

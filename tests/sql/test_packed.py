@@ -69,7 +69,7 @@ class Damage(SqlTest):
             self.assertRefused(blob[:n] + bytes([blob[n] ^ 1]) + blob[n + 1:], "packed trace")
 
     def test_other_blobs(self):
-        self.assertRefused(b"LBT\2" + bytes(20), "version 2", "upgrade")
+        self.assertRefused(b"LBT\3" + bytes(20), "version 3", "upgrade")
         self.assertRefused(self.db.value("SELECT bloom_empty(8, 1)"), "is a Bloom filter, not a")
 
     def test_contents_that_lie_behind_a_good_checksum(self):

@@ -3,6 +3,7 @@
  *   SELECT key FROM trace_file('/dev/stdin') WHERE format = 'lirs';
  */
 #include "api/families.h"
+#include "api/functions/trace_rows.h"
 #include "api/glue/table.h"
 #include "api/source/access_values.h"
 #include "trace/file.h"
@@ -88,7 +89,6 @@ static bool column(Call *call, void *state, uint64_t row, int index) {
 static const TableFunction function = {
     {"trace_file", {"path", "key_column", "size_column", "time_column", "format"}, 1},
     {"n INTEGER", "key TEXT", "size INTEGER", "time NUMERIC", "fields TEXT"},
-    .is_ordered = true,
     .is_numbered = true,
     .state_size = sizeof(Pass),
     .start = start,
@@ -97,5 +97,6 @@ static const TableFunction function = {
 };
 
 int register_trace_file(Connection *connection) {
-    return table_register(connection, &function);
+    int code = table_register(connection, &function);
+    return code == SQLITE_OK ? register_trace_rows(connection) : code;
 }

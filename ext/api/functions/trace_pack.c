@@ -1,8 +1,11 @@
 /*   SELECT tenant, trace_pack(rowid, url, bytes, at) FROM log GROUP BY tenant;
+ *   INSERT INTO traces VALUES (trace_load('{"file": "access.log*"}'));
  */
 #include "api/families.h"
 #include "api/glue/function.h"
 #include "api/source/access_values.h"
+#include "api/source/source.h"
+#include "trace/packed.h"
 #include "trace/packer.h"
 
 enum { N, KEY, SIZE, TIME };
@@ -28,14 +31,24 @@ static bool finish(Call *call, void *packer) {
     return packer_finish(packer, &blob) && result_blob_handed_over(call, blob.data, blob.size);
 }
 
-static const Function function = {
-    {"trace_pack", {"n", "key", "size", "time"}, 2},
-    FUNCTION_PURE,
-    .state_size = sizeof(Packer),
-    .step = step,
-    .finish = finish,
+static bool load(Call *call) {
+    Trace trace;
+    Buffer blob = {.job = &call->job};
+    return source_read(call, 0, (Needs){NEED_OPTIONAL, NEED_OPTIONAL}, &trace) &&
+           packed_write(&trace, &blob) && result_blob_handed_over(call, blob.data, blob.size);
+}
+
+static const Function functions[] = {
+    {
+        {"trace_pack", {"n", "key", "size", "time"}, 2},
+        FUNCTION_PURE,
+        .state_size = sizeof(Packer),
+        .step = step,
+        .finish = finish,
+    },
+    {{"trace_load", {"source"}, 1}, SQLITE_DIRECTONLY, .scalar = load},
 };
 
 int register_trace_pack(Connection *connection) {
-    return functions_register(connection, &function, 1);
+    return functions_register(connection, functions, COUNT_OF(functions));
 }

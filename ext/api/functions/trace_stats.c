@@ -1,4 +1,5 @@
 /*   SELECT accesses, distinct_keys, top10_share FROM trace_stats('requests');
+ *   SELECT format, accesses, skipped, unreadable FROM trace_stats('file:access.log');
  */
 #include "api/families.h"
 #include "api/glue/table.h"
@@ -6,24 +7,59 @@
 #include "api/source/source.h"
 #include "trace/stats.h"
 
-enum { ACCESSES, DISTINCT_KEYS, TOP10_SHARE, ONE_HIT_KEYS, DISTINCT_BYTES };
+enum {
+    ACCESSES,
+    DISTINCT_KEYS,
+    TOP10_SHARE,
+    ONE_HIT_KEYS,
+    DISTINCT_BYTES,
+    FORMAT,
+    WRITES,
+    DELETES,
+    FILLS,
+    SKIPPED,
+    UNREADABLE,
+    GUESSED_SIZES,
+    FIRST_TIME,
+    LAST_TIME,
+};
 
-static bool start(Call *call, void *stats, uint64_t *rows) {
+typedef struct Summary {
+    TraceStats stats;
+    Reading reading;
+} Summary;
+
+static bool start(Call *call, void *state, uint64_t *rows) {
+    Summary *summary = state;
+    bool shows_period = table_reads_column(call, FIRST_TIME) || table_reads_column(call, LAST_TIME);
     Trace trace;
     *rows = 1;
-    return source_read(call, 0, (Needs){.size = NEED_OPTIONAL}, &trace) &&
-           trace_measure(&call->job, &trace, stats);
+    if (!source_read(call, 0, (Needs){NEED_OPTIONAL, shows_period ? NEED_OPTIONAL : NEED_IGNORED},
+                     &trace))
+        return false;
+    summary->reading = trace.reading;
+    return trace_measure(&call->job, &trace, &summary->stats);
 }
 
 static bool column(Call *call, void *state, uint64_t row, int index) {
     (void)row;
-    const TraceStats *stats = state;
+    const TraceStats *stats = &((const Summary *)state)->stats;
+    const Reading *reading = &((const Summary *)state)->reading;
     switch (index) {
     case ACCESSES: return result_count(call, stats->accesses);
     case DISTINCT_KEYS: return result_count(call, stats->distinct_keys);
     case TOP10_SHARE: return result_rate(call, stats->top10_accesses, stats->accesses);
     case ONE_HIT_KEYS: return result_count(call, stats->one_hit_keys);
-    default: return result_size(call, stats->distinct_bytes);
+    case DISTINCT_BYTES: return result_size(call, stats->distinct_bytes);
+    case FORMAT: return !reading->format || result_text(call, bytes_of_text(reading->format));
+    case WRITES: return result_count(call, reading->writes);
+    case DELETES: return result_count(call, reading->deletes);
+    case FILLS: return result_count(call, reading->fills);
+    case SKIPPED: return result_count(call, reading->tally.skipped);
+    case UNREADABLE: return result_count(call, reading->tally.unreadable);
+    case GUESSED_SIZES: return result_count(call, reading->guessed_sizes);
+    case FIRST_TIME: return result_time(call, reading->first_time);
+    default: return result_time(call, reading->last_time);
     }
 }
 
@@ -31,7 +67,10 @@ static const TableFunction function = {
     {"trace_stats", {"source"}, 1},
     {"accesses INTEGER", "distinct_keys INTEGER", "top10_share REAL", "one_hit_keys INTEGER",
      "distinct_bytes INTEGER"},
-    .state_size = sizeof(TraceStats),
+    .hidden_columns = {"format TEXT", "writes INTEGER", "deletes INTEGER", "fills INTEGER",
+                       "skipped INTEGER", "unreadable INTEGER", "guessed_sizes INTEGER",
+                       "first_time NUMERIC", "last_time NUMERIC"},
+    .state_size = sizeof(Summary),
     .start = start,
     .column = column,
 };

@@ -53,7 +53,6 @@ static const TableFunction function = {
     {"trace_zipf", {"accesses", "keys", "alpha", "seed"}, 2},
     {"n INTEGER", "key TEXT"},
     .is_pure = true,
-    .is_ordered = true,
     .is_numbered = true,
     .state_size = sizeof(Generator),
     .start = start,

@@ -7,117 +7,179 @@
 typedef struct Csv {
     Splitter *splitter;
     Layout layout;
+    Buffer key; /* of several columns */
 } Csv;
 
 static bool start(Reader *reader) {
     Csv *csv = reader->state;
-    uint8_t usual = reader->format == &format_tsv ? '\t' : ',';
+    csv->key = (Buffer){.job = reader->input->job};
     csv->splitter = splitter_create(reader->input);
-    return csv->splitter && layout_find(reader, csv->splitter, usual, &csv->layout);
+    return csv->splitter && layout_find(reader, csv->splitter, &csv->layout);
 }
 
 /* Files joined end to end repeat their header. A lone cell, though, may be a key like any other. */
 static bool repeats_header(const Layout *layout, const Row *row) {
-    return row->count > 1 &&
-           bytes_equal(text_without_mark(row->source.text), buffer_bytes(&layout->header));
+    Bytes text = text_without_mark(row->source.text);
+    return row->count > 1 && layout->header.size > 0 &&
+           bytes_equal(line_has_hash(text) ? header_without_hash(text) : text,
+                       buffer_bytes(&layout->header));
 }
 
-static bool check_width(Input *input, uint64_t line, const Layout *layout, const Row *row) {
+static bool check_width(Input *input, const Layout *layout, const Row *row) {
     if (row->count >= layout->min_cells && row->filled <= layout->max_cells)
         return true;
     const char *remedy = "put in quotes any cell that holds the separator";
     if (row->count < layout->min_cells)
         remedy = row->source.span == row->source.text.size ? "the file may be truncated"
                                                            : "complete the row or remove it";
-    return text_fail(input, line, "has %zu cell%s where line %" PRIu64 " has %zu: it is %s; %s",
-                     row->count, row->count == 1 ? "" : "s", layout->line, layout->max_cells,
+    return text_fail(input, input->line + 1,
+                     "has %zu cell%s where line %" PRIu64 " has %zu: it is %s; %s", row->count,
+                     row->count == 1 ? "" : "s", layout->line, layout->max_cells,
                      bytes_quote(row->source.text).text, remedy);
 }
 
-/* Where semicolons separate, a comma may mark the decimals. */
-ALWAYS_INLINE bool parse_number(Bytes cell, uint8_t separator, Number *number) {
-    uint64_t integer;
-    size_t digits = text_read_digits(cell, &integer);
-    if (digits == cell.size && digits < TEXT_DIGITS_MAX) {
-        *number = number_of_integer((int64_t)integer);
-        return digits > 0;
-    }
+/* Whether a mark might be grouping thousands, as in 5,120. */
+static bool may_be_grouped(Bytes text, uint8_t mark) {
+    uint64_t ignored;
+    size_t digits = text_read_digits(text, &ignored);
+    return digits >= 1 && digits <= 3 && text.size == digits + 4 && text.data[digits] == mark &&
+           text.data[0] != '0' && text_read_digits(bytes_after(text, digits + 1), &ignored) == 3;
+}
+
+static bool parse_decimal_comma(Bytes text, Number *number) {
     uint8_t copy[64];
-    if (separator != ';' || digits == cell.size || cell.data[digits] != ',' ||
-        cell.size > sizeof copy)
-        return number_parse(cell, number);
-    memcpy(copy, cell.data, cell.size);
-    copy[digits] = '.';
-    return number_parse((Bytes){copy, cell.size}, number);
+    const uint8_t *comma = text.size > 0 ? memchr(text.data, ',', text.size) : NULL;
+    if (!comma || text.size > sizeof copy)
+        return false;
+    memcpy(copy, text.data, text.size);
+    copy[comma - text.data] = '.';
+    return cell_parse_number((Bytes){copy, text.size}, number);
 }
 
-/* A size such as 2.000 may be two or two thousand. Only where commas separate is it surely two. */
-static int64_t size_of_cell(Bytes cell, uint8_t separator) {
-    bool may_be_grouped = separator != ',' && cell.size > 4 && cell.size <= 7 &&
-                          (memcmp(cell.data + cell.size - 4, ".000", 4) == 0 ||
-                           memcmp(cell.data + cell.size - 4, ",000", 4) == 0);
-    Number number;
-    return !may_be_grouped && parse_number(cell, separator, &number) ? size_of_number(number)
-                                                                     : ABSENT;
-}
-
-static double time_of_cell(Bytes cell, uint8_t separator) {
-    Number number;
-    return parse_number(cell, separator, &number) ? time_of_number(number) : ABSENT;
-}
-
-static bool read_access(Reader *reader, uint64_t line, const Layout *layout, const Row *row) {
-    Access *access = &reader->access;
-    Needs needs = reader->options.needs;
-    access->key = row->cells[layout->positions[ROLE_KEY] - 1];
-    if (access->key.size == 0)
-        return text_fail(reader->input, line, "has no key: it is %s; give it one or remove it",
-                         bytes_quote(row->source.text).text);
-    if (layout->positions[ROLE_SIZE] > 0) {
-        Bytes cell = row->cells[layout->positions[ROLE_SIZE] - 1];
-        access->size = size_of_cell(cell, layout->separator);
-        if (access->size == ABSENT && needs.size == NEED_REQUIRED)
-            return text_fail(reader->input, line,
-                             "has the size %s; write a whole number of bytes from 0 up, in digits",
-                             bytes_quote(cell).text);
+/* Where semicolons separate, a comma may mark the decimals. A size or count such as 2.000 may be
+ * two or two thousand, and only where commas separate is it surely two. */
+static void reconsider_number(Reader *reader, Role role, uint8_t separator, Cell *cell) {
+    bool must_be_whole = role == ROLE_SIZE || role == ROLE_REPEATS;
+    if (must_be_whole && (may_be_grouped(cell->text, '.') || may_be_grouped(cell->text, ','))) {
+        cell->is_number = false;
+    } else if (!cell->is_number && separator == ';') {
+        cell->is_number = parse_decimal_comma(cell->text, &cell->number);
+        Quoted *ambiguous = &reader->doubts.ambiguous_time;
+        if (role == ROLE_TIME && !ambiguous->text[0] && may_be_grouped(cell->text, ','))
+            *ambiguous = bytes_quote(cell->text);
     }
-    if (layout->positions[ROLE_TIME] > 0) {
-        Bytes cell = row->cells[layout->positions[ROLE_TIME] - 1];
-        access->time = time_of_cell(cell, layout->separator);
-        if (access->time == ABSENT && needs.time == NEED_REQUIRED)
-            return text_fail(reader->input, line,
-                             "has the time %s; write a number of seconds from 0 up, such as 12.5",
-                             bytes_quote(cell).text);
+}
+
+static bool read_value(Reader *reader, const Layout *layout, const Pick *pick, Bytes text) {
+    Cell cell = {text};
+    if (pick->role != ROLE_OP) {
+        cell_of_text(text, &cell);
+        if (layout->separator != ',')
+            reconsider_number(reader, pick->role, layout->separator, &cell);
     }
+    return picks_store(&layout->picks, pick, &cell, &reader->access) ||
+           text_fail(reader->input, reader->input->line + 1, "has the %s %s; %s",
+                     role_name(pick->role), bytes_quote(text).text,
+                     picks_remedy(&layout->picks, pick).text);
+}
+
+static bool read_key(Reader *reader, Csv *csv, const Row *row) {
+    const Picks *picks = &csv->layout.picks;
+    Bytes *key = &reader->access.key;
+    *key = row->cells[picks->items[0].index];
+    if (picks->key_count > 1) {
+        csv->key.size = 0;
+        for (size_t i = 0; i < picks->key_count; i++)
+            key_append_part(&csv->key, i, row->cells[picks->items[i].index]);
+        *key = buffer_bytes(&csv->key);
+        if (!key_check_joined(&csv->key))
+            return false;
+    }
+    return key->size >= picks->key_count ||
+           text_fail(reader->input, reader->input->line + 1,
+                     "has no key: it is %s; give it one or remove it",
+                     bytes_quote(row->source.text).text);
+}
+
+static bool read_access(Reader *reader, Csv *csv, const Row *row) {
+    const Picks *picks = &csv->layout.picks;
+    if (!check_width(reader->input, &csv->layout, row) || !read_key(reader, csv, row))
+        return false;
+    reader->access.size = ABSENT;
+    for (const Pick *pick = picks->items + picks->key_count; pick < picks->items + picks->count;
+         pick++)
+        if (!read_value(reader, &csv->layout, pick, row->cells[pick->index]))
+            return false;
     reader->cells = row->cells;
     reader->cell_count = row->count;
     return true;
 }
 
+/* A comment ends with its line, whatever quotes it holds. */
+static bool skip_comment(Input *input) {
+    Row comment = {.lines = 1};
+    if (!text_peek(input, 0, input->line + 1, &comment.source))
+        return false;
+    row_skip(input, &comment);
+    return true;
+}
+
 static bool next(Reader *reader, bool *found) {
     Input *input = reader->input;
-    const Csv *csv = reader->state;
+    Csv *csv = reader->state;
     const Layout *layout = &csv->layout;
     for (;;) {
-        uint64_t line = input->line + 1;
         const Row *row = splitter_peek(csv->splitter, 0, 0, layout->separator);
         if (!row)
             return false;
-        if (row->fault)
-            return text_fail(input, line, "%s", row->fault);
         *found = row->source.span > 0;
         if (!*found)
             return true;
+        if (line_has_hash(row->source.text) && layout_is_comment(layout, input, row)) {
+            reader->tally.skipped++;
+            if (!skip_comment(input))
+                return false;
+            continue;
+        }
+        if (row->fault)
+            return text_fail(input, input->line + 1, "%s", row->fault);
+        bool is_request = row->filled > 0 && !repeats_header(layout, row);
+        if (is_request && !read_access(reader, csv, row))
+            return false;
+        uint64_t repeats = is_request ? reader->access.repeats : 0;
+        input->line++; /* reader_set_count() names the latest line */
+        if (repeats > 1 && !reader_set_count(reader, repeats))
+            return false;
+        input->line--;
         row_skip(input, row);
-        if (row->filled > 0 && !repeats_header(layout, row))
-            return check_width(input, line, layout, row) && read_access(reader, line, layout, row);
+        if (repeats > 0)
+            return true;
+        reader->tally.skipped += row->filled > 0;
     }
 }
 
+static void list_fields(Reader *reader, Fields *fields) {
+    const Layout *layout = &((const Csv *)reader->state)->layout;
+    for (size_t i = 0; i < min_u64(reader->cell_count, layout->max_cells); i++)
+        fields_add(fields, layout->names[i], reader->cells[i]);
+}
+
 const Format format_csv = {
-    "csv", {".csv"}, CONTENT_COLUMNS, .state_size = sizeof(Csv), .start = start, .next = next,
+    "csv",
+    {".csv"},
+    CONTENT_COLUMNS,
+    .state_size = sizeof(Csv),
+    .start = start,
+    .next = next,
+    .list_fields = list_fields,
 };
 
 const Format format_tsv = {
-    "tsv", {".tsv"}, CONTENT_COLUMNS, .state_size = sizeof(Csv), .start = start, .next = next,
+    "tsv",
+    {".tsv"},
+    CONTENT_COLUMNS,
+    .state_size = sizeof(Csv),
+    .start = start,
+    .next = next,
+    .list_fields = list_fields,
 };

@@ -1,224 +1,153 @@
 #include "trace/formats/csv_layout.h"
 
+#include "base/memory.h"
+
 #include <inttypes.h>
 
-enum { TITLE_ROWS_MAX = 1000, SAMPLE_ROWS = 100 };
-
-static const uint8_t separators[] = {',', ';', '\t'};
-
-/* Passes over rows that are empty under some separator. */
-static bool skip_empty_rows(Input *input, Splitter *splitter, bool *has_row) {
-    for (size_t i = 0; i < COUNT_OF(separators);) {
-        const Row *row = splitter_peek(splitter, 0, 0, separators[i++]);
-        if (!row)
-            return false;
-        *has_row = row->source.span > 0;
-        if (*has_row && row->filled == 0 && !row->fault) {
-            row_skip(input, row);
-            i = 0;
+static bool is_chosen_name(const Description *description, Bytes name) {
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        for (size_t i = 0; i < description->choices[role].count; i++) {
+            const char *chosen = description->choices[role].columns[i].name;
+            if (chosen && bytes_match(name, chosen))
+                return true;
         }
+    return false;
+}
+
+/* Where blanks separate, the # of "# time key" is a cell, and so is the label of "# columns: a". */
+static size_t count_hash_cells(const Row *row, uint8_t separator) {
+    if (separator != ' ' || !line_has_hash(row->source.text))
+        return 0;
+    const uint8_t *first_name = header_without_hash(row->source.text).data;
+    size_t count = 0;
+    while (count + 1 < row->count && count < 2 &&
+           row->cells[count].data + row->cells[count].size <= first_name)
+        count++;
+    return count;
+}
+
+static bool name_columns(Reader *reader, const Bytes *header, Layout *layout) {
+    Job *job = reader->input->job;
+    Buffer text = {.job = job};
+    layout->names = memory_allocate(job, layout->max_cells, sizeof *layout->names);
+    for (size_t i = 0; layout->names && i < layout->max_cells; i++) {
+        size_t start = text.size;
+        if (!header)
+            buffer_printf(&text, "%zu", i + 1);
+        else if (i == 0 && !is_chosen_name(reader->options.description, header[0]))
+            buffer_append(&text, bytes_trim(header_without_hash(header[0])));
+        else
+            buffer_append(&text, bytes_trim(header[i]));
+        layout->names[i].size = text.size - start;
     }
+    const uint8_t *at = (const uint8_t *)buffer_text(&text);
+    if (!layout->names || !job_ok(job))
+        return false;
+    for (size_t i = 0; i < layout->max_cells; at += layout->names[i++].size)
+        layout->names[i].data = at;
     return true;
 }
 
-/* The position of the first cell past `after` that holds the name, or 0. */
-static size_t find_name(const Row *row, const char *name, size_t after) {
-    for (size_t i = after; i < row->count; i++)
-        if (bytes_match(bytes_trim(row->cells[i]), name))
-            return i + 1;
-    return 0;
-}
-
-/* What the separators make of the next row. */
-typedef struct Survey {
-    uint8_t separator; /* the one that finds the name among the most cells, or 0 */
-    Row widest;        /* of the sound readings; only its sizes last */
-} Survey;
-
-static bool survey_row(Splitter *splitter, const char *name, uint8_t usual, Survey *survey) {
-    *survey = (Survey){0};
-    size_t most_cells = 0;
-    for (size_t i = 0; i < COUNT_OF(separators); i++) {
-        const Row *row = splitter_peek(splitter, 0, 0, separators[i]);
-        if (!row)
-            return false;
-        bool is_better =
-            row->count > most_cells || (row->count == most_cells && separators[i] == usual);
-        if (is_better && find_name(row, name, 0) > 0) {
-            survey->separator = separators[i];
-            most_cells = row->count;
-        }
-        if (row->count > survey->widest.count)
-            survey->widest = *row;
-    }
-    return true;
-}
-
-static const char *column_name(const Reader *reader, Role role) {
-    const char *chosen = reader->options.description->choices[role].columns[0].name;
-    return chosen ? chosen : role_name(role);
-}
-
-/* Passes over title rows, up to the first that names the role's column. */
-static bool seek_header(Reader *reader, Splitter *splitter, Role role, uint8_t usual,
-                        uint8_t *separator) {
-    Input *input = reader->input;
-    const char *name = column_name(reader, role);
-    /* The first of the widest rows is likely to be the header that the user meant. */
-    struct {
-        size_t count;
-        uint64_t line;
-        Quoted text;
-    } likeliest = {0};
-    bool has_row = true;
-    for (int titles = 0; has_row && titles <= TITLE_ROWS_MAX; titles++) {
-        Survey survey;
-        Line first;
-        if (!survey_row(splitter, name, usual, &survey) ||
-            !text_peek(input, 0, input->line + 1, &first))
-            return false;
-        *separator = survey.separator;
-        if (*separator)
-            return true;
-        if (titles == 0 || survey.widest.count > likeliest.count) {
-            likeliest.count = survey.widest.count;
-            likeliest.line = input->line + 1;
-            likeliest.text = bytes_quote(first.text);
-        }
-        row_skip(input, survey.widest.count ? &survey.widest : &(Row){.source = first, .lines = 1});
-        if (!job_advance(input->job, 0) || !skip_empty_rows(input, splitter, &has_row))
-            return false;
-    }
-    return job_fail(input->job,
-                    "%s has no header with a column called %s%s (line %" PRIu64 " is %s); put "
-                    "the column's name, or its position if there is no header, in %s",
-                    input->name.text, bytes_quote(bytes_of_text(name)).text,
-                    has_row ? " among its first 1,000 rows" : "", likeliest.line,
-                    likeliest.text.text, description_option(reader->options.description, role));
-}
-
-/* A separator scores 2 for each row, from the first on, that it cuts into the same number of cells,
- * `min_cells` or more. It scores 1 more if it explains some quotes. */
-static bool score_separator(Job *job, Splitter *splitter, uint8_t separator, uint64_t min_cells,
-                            int rows, int *score) {
-    size_t offset = 0;
-    size_t width = 0;
-    uint64_t lines = 0;
-    *score = 0;
-    for (int i = 0; i < rows; i++) {
-        const Row *row = splitter_peek(splitter, offset, lines, separator);
-        if (!row || !job_advance(job, 0))
-            return false;
-        if (i == 0)
-            width = row->count;
-        if (width < min_cells || row->fault || (row->filled > 0 && row->count != width))
-            break;
-        *score = (*score + 2) | row->is_quoted;
-        offset += row->source.span;
-        lines += row->lines;
-    }
-    return true;
-}
-
-/* With no header to settle it, the best score does. A second row is waited for only if the first
- * leaves a doubt. */
-static bool infer_separator(Input *input, Splitter *splitter, uint64_t min_cells, uint8_t usual,
-                            uint8_t *separator) {
-    static const int sample_sizes[] = {1, SAMPLE_ROWS};
-    for (size_t round = 0; round < COUNT_OF(sample_sizes); round++) {
-        int best = 0;
-        bool is_tied = false;
-        for (size_t i = 0; i < COUNT_OF(separators); i++) {
-            int score;
-            if (!score_separator(input->job, splitter, separators[i], min_cells,
-                                 sample_sizes[round], &score))
-                return false;
-            if (score > 0 && score >= best) {
-                is_tied = score == best;
-                *separator = separators[i];
-                best = score;
-            }
-        }
-        if (!is_tied || (*separator == '\t' && usual == '\t'))
-            return true;
-    }
-    return text_fail(input, input->line + 1,
-                     "could be separated by more than one of comma, semicolon and tab; put a "
-                     "header above it, and choose the columns by name");
-}
-
-/* Columns keep their default names unless the user has given positions only: ROLE_COUNT. */
-static Role first_named_role(const Choice *columns) {
-    if (columns[ROLE_KEY].count == 0)
-        return ROLE_KEY;
-    Role role = 0;
-    while (role < ROLE_COUNT && !columns[role].columns[0].name)
-        role++;
-    return role;
-}
-
-static bool place_column(Reader *reader, const Row *row, Role role, Layout *layout) {
-    Need need = reader_need(reader, role);
-    Column column = reader->options.description->choices[role].columns[0];
-    const char *name = column_name(reader, role);
-    uint64_t position = column.position;
-    if (position > row->count)
+static bool refuse_columns(Reader *reader, const Layout *layout, const Row *row, PickFault fault) {
+    const char *option = description_option(reader->options.description, fault.role);
+    Quoted text = bytes_quote(row->source.text);
+    if (!fault.column.name)
         return text_fail(reader->input, layout->line,
-                         "has no column %" PRIu64 ": it is %s; change %s", position,
-                         bytes_quote(row->source.text).text,
-                         description_option(reader->options.description, role));
-    if (position == 0 && layout->header.size > 0 && need != NEED_IGNORED) {
-        position = find_name(row, name, 0);
-        if (position > 0 && find_name(row, name, position) > 0)
-            return text_fail(reader->input, layout->line,
-                             "has two columns called %s; rename one, or choose it by position",
-                             bytes_quote(bytes_of_text(name)).text);
-    }
-    layout->positions[role] = position;
-    return position > 0 || (need != NEED_REQUIRED && !column.name) ||
-           text_fail(reader->input, layout->line,
-                     "has no column called %s: it is %s; put the right name in %s",
-                     bytes_quote(bytes_of_text(name)).text, bytes_quote(row->source.text).text,
-                     description_option(reader->options.description, role));
+                         "has no column %" PRIu64 ": it is %s; change %s", fault.column.position,
+                         text.text, option);
+    Quoted name = bytes_quote(bytes_of_text(fault.column.name));
+    if (fault.is_ambiguous)
+        return text_fail(reader->input, layout->line,
+                         "has two columns called %s; rename one, or choose it by position",
+                         name.text);
+    return text_fail(reader->input, layout->line,
+                     "has no column called %s: it is %s; put the right name in %s", name.text,
+                     text.text, option);
 }
 
-static bool read_first_row(Reader *reader, Splitter *splitter, bool is_header, Layout *layout) {
+static bool pick_columns(Reader *reader, const Row *row, bool has_header, Layout *layout) {
+    const Description *description = reader->options.description;
+    Header header = {has_header ? layout->names : NULL, layout->max_cells};
+    Picks *picks = &layout->picks;
+    *picks = (Picks){description, reader_is_plain(reader), reader->options.needs};
+    PickFault fault;
+    if (!picks_find(picks, header, &fault))
+        return refuse_columns(reader, layout, row, fault);
+    for (size_t i = 0; i < picks->count; i++)
+        layout->min_cells = max_u64(layout->min_cells, picks->items[i].index + 1);
+    /* Whichever of these are found will do. */
+    layout->measures = (Picks){description, true, {NEED_OPTIONAL, NEED_OPTIONAL}};
+    picks_find(&layout->measures, header, &fault);
+    reader->doubts.ignores_op = picks->ignores_op;
+    reader->doubts.ignores_ttl = picks->ignores_ttl;
+    return true;
+}
+
+bool layout_find(Reader *reader, Splitter *splitter, Layout *layout) {
     Input *input = reader->input;
-    const Row *row = splitter_peek(splitter, 0, 0, layout->separator);
+    FirstRow first;
+    if (!first_row_find(reader, splitter, &first))
+        return false;
+    layout->separator = first.separator;
+    layout->header = (Buffer){.job = input->job};
+    if (!first.exists)
+        return true;
+    const Row *row = splitter_peek(splitter, first.offset, first.lines, first.separator);
     if (!row)
         return false;
-    layout->line = input->line + 1;
+    layout->line = input->line + first.lines + 1;
     if (row->fault)
         return text_fail(input, layout->line, "%s", row->fault);
-    layout->max_cells = row->count;
-    layout->min_cells = row->filled;
-    if (is_header) {
-        buffer_append(&layout->header, row->source.text);
+    uint64_t ignored;
+    layout->starts_with_digit = text_read_digits(row->cells[0], &ignored) > 0;
+    size_t hash_cells = first.is_header ? count_hash_cells(row, first.separator) : 0;
+    layout->max_cells = row->count - hash_cells;
+    layout->min_cells = row->filled - min_u64(hash_cells, row->filled);
+    if (!name_columns(reader, first.is_header ? row->cells + hash_cells : NULL, layout) ||
+        !pick_columns(reader, row, first.is_header, layout))
+        return false;
+    if (first.is_header) {
+        buffer_append(&layout->header, header_without_hash(row->source.text));
         row_skip(input, row);
-    }
-    for (Role role = 0; role < ROLE_COUNT; role++) {
-        if (!place_column(reader, row, role, layout))
-            return false;
-        layout->min_cells = max_u64(layout->min_cells, layout->positions[role]);
+        reader->tally.skipped++;
     }
     return job_ok(input->job);
 }
 
-bool layout_find(Reader *reader, Splitter *splitter, uint8_t usual, Layout *layout) {
-    Input *input = reader->input;
-    const Choice *columns = reader->options.description->choices;
-    *layout = (Layout){.separator = usual, .header = {.job = input->job}};
-    bool has_row;
-    if (!skip_empty_rows(input, splitter, &has_row))
-        return false;
-    if (!has_row)
+/* What the columns of keys, sizes and times make of a row that is as wide as it should be. */
+typedef struct Likeness {
+    bool starts_with_key, starts_with_measure;
+    bool has_word_for_measure;
+} Likeness;
+
+static Likeness compare_with_request(const Picks *measures, const Row *row) {
+    Likeness likeness = {0};
+    for (const Pick *pick = measures->items; pick < measures->items + measures->count; pick++) {
+        if (pick->role == ROLE_KEY) {
+            likeness.starts_with_key |= pick->index == 0;
+            continue;
+        }
+        likeness.starts_with_measure |= pick->index == 0;
+        Bytes cell = pick->index < row->count ? row->cells[pick->index] : (Bytes){0};
+        uint64_t ignored;
+        likeness.has_word_for_measure |= cell.size > 1 && text_read_digits(cell, &ignored) == 0;
+    }
+    return likeness;
+}
+
+bool layout_is_comment(const Layout *layout, const Input *input, const Row *row) {
+    Bytes text = text_without_mark(row->source.text);
+    bool is_spaced = text.size == 1 || text.data[1] == ' ';
+    bool is_at_top = input->line + 1 < layout->line;
+    if (row->fault || row->count < layout->min_cells || (is_spaced && row->lines > 1))
         return true;
-    Role named = first_named_role(columns);
-    bool has_header = named < ROLE_COUNT;
-    uint64_t min_cells = 2;
-    for (int role = 0; role < ROLE_COUNT; role++)
-        min_cells = max_u64(min_cells, columns[role].columns[0].position);
-    return (has_header ? seek_header(reader, splitter, named, usual, &layout->separator)
-                       : infer_separator(input, splitter, min_cells, usual, &layout->separator)) &&
-           read_first_row(reader, splitter, has_header, layout);
+    Likeness likeness = compare_with_request(&layout->measures, row);
+    if (row->filled > layout->max_cells)
+        return is_spaced || is_at_top || !likeness.starts_with_key;
+    if (likeness.starts_with_measure)
+        return true;
+    if (is_at_top)
+        return is_spaced || likeness.has_word_for_measure ||
+               (!likeness.starts_with_key && layout->starts_with_digit);
+    return is_spaced && (!likeness.starts_with_key || likeness.has_word_for_measure);
 }

@@ -1,39 +1,25 @@
-/* A line whose cells need no unescaping is cut up where it lies. Any other row is libcsv's. */
+/* Cells are cut where they lie in the input's window. Only one with a doubled quote is copied. */
 #include "trace/input/row.h"
 
 #include "base/buffer.h"
 #include "base/memory.h"
 
-#include <csv.h>
-
 struct Splitter {
     Input *input;
     Row row;
     size_t capacity; /* of row.cells */
+    Buffer unquoted; /* the cells that were copied, end to end */
 
-    /* libcsv's allocator takes no context, so its one block, a cell long, is outside the budget. */
-    struct csv_parser parser;
-    Buffer unquoted; /* the cells that it has found, end to end */
-    bool has_row_ended;
+    /* Where the row begins: in the window, and as a line of the file. */
+    size_t offset;
+    uint64_t line;
+    uint8_t separator;
 };
 
-static void close_parser(void *resource) {
-    csv_free(&((Splitter *)resource)->parser);
-}
-
-static int is_blank(unsigned char byte) {
-    return text_trim((Bytes){&byte, 1}).size == 0 && byte != '\r' && byte != '\n';
-}
-
 Splitter *splitter_create(Input *input) {
-    Splitter *splitter = memory_allocate_resource(input->job, sizeof *splitter, close_parser);
-    if (!splitter)
-        return NULL;
-    splitter->input = input;
-    splitter->unquoted = (Buffer){.job = input->job};
-    csv_init(&splitter->parser, CSV_STRICT);
-    csv_set_space_func(&splitter->parser, is_blank);
-    csv_set_blk_size(&splitter->parser, 1 << 14);
+    Splitter *splitter = memory_allocate(input->job, 1, sizeof *splitter);
+    if (splitter)
+        *splitter = (Splitter){.input = input, .unquoted = {.job = input->job}};
     return splitter;
 }
 
@@ -52,100 +38,136 @@ ALWAYS_INLINE bool add_cell(Splitter *splitter, Bytes cell) {
     return true;
 }
 
-/* Gives up at a cell whose quotes hold a quote, a separator or a line end. */
-static bool split_in_place(Splitter *splitter, uint8_t separator, bool *is_done) {
+ALWAYS_INLINE bool is_blank(uint8_t byte) {
+    return byte <= ' ' && (byte == ' ' || (byte >= '\t' && byte <= '\r'));
+}
+
+/* Passes over blanks, but for a tab that separates. */
+ALWAYS_INLINE size_t skip_blanks(Bytes text, size_t at, uint8_t separator) {
+    while (at < text.size && is_blank(text.data[at]) &&
+           (text.data[at] != separator || separator == ' '))
+        at++;
+    return at;
+}
+
+/* The end of a cell without quotes. */
+ALWAYS_INLINE size_t find_separator(Bytes text, size_t at, uint8_t separator) {
+    if (separator == ' ') {
+        while (at < text.size && !is_blank(text.data[at]))
+            at++;
+        return at;
+    }
+    const uint8_t *found = memchr(text.data + at, separator, text.size - at);
+    return found ? (size_t)(found - text.data) : text.size;
+}
+
+/* Takes the next line into the row, which may move the window, or gives the row a fault. */
+static bool add_line(Splitter *splitter) {
+    Input *input = splitter->input;
     Row *row = &splitter->row;
-    Bytes rest = text_without_mark(row->source.text);
-    for (*is_done = false; !*is_done;) {
-        const uint8_t *end = memchr(rest.data, separator, rest.size);
-        size_t size = end ? (size_t)(end - rest.data) : rest.size;
-        Bytes cell = text_trim((Bytes){rest.data, size});
-        if (cell.size > 0 && cell.data[0] == '"') {
-            row->is_quoted = true;
-            if (memchr(cell.data + 1, '"', cell.size - 1) != cell.data + cell.size - 1)
-                return true;
-            cell = (Bytes){cell.data + 1, cell.size - 2};
-        }
-        if (!add_cell(splitter, cell))
+    Line line;
+    if (!text_peek(input, splitter->offset + row->source.span, splitter->line + row->lines, &line))
+        return false;
+    row->source =
+        (Line){{input->window.unread.data + splitter->offset, row->source.span + line.text.size},
+               row->source.span + line.span};
+    row->lines++;
+    if (line.span == 0)
+        row->fault = "opens a quote that is never closed; the file may be truncated";
+    if (row->source.text.size > KEY_SIZE_MAX)
+        row->fault = "begins a row longer than the limit of 1 MiB; is a quote left open?";
+    return true;
+}
+
+/* Moves `*at` from just inside a cell's opening quote to its closing one, unless there is a fault.
+ */
+static bool find_closing_quote(Splitter *splitter, size_t *at, bool *has_doubled) {
+    const Row *row = &splitter->row;
+    while (!row->fault) {
+        Bytes text = row->source.text;
+        const uint8_t *quote = memchr(text.data + *at, '"', text.size - *at);
+        *at = quote ? (size_t)(quote - text.data) : text.size;
+        if (quote && (*at + 1 == text.size || quote[1] != '"'))
+            break;
+        *has_doubled |= quote != NULL;
+        *at += quote ? 2 : 0;
+        if (!quote && !add_line(splitter))
             return false;
-        *is_done = !end;
-        rest = bytes_after(rest, end ? size + 1 : size);
     }
     return true;
 }
 
-/* The buffer may yet move, so the cell is given its address when the row is whole. */
-static void on_cell(void *data, size_t size, void *context) {
-    Splitter *splitter = context;
-    buffer_append(&splitter->unquoted, (Bytes){data, size});
-    add_cell(splitter, (Bytes){NULL, size});
-}
-
-static void on_row_end(int ending, void *context) {
-    (void)ending;
-    ((Splitter *)context)->has_row_ended = true;
-}
-
-static bool parse(Splitter *splitter, Bytes text) {
-    struct csv_parser *parser = &splitter->parser;
-    if (csv_parse(parser, text.data, text.size, on_cell, on_row_end, splitter) < text.size) {
-        if (csv_error(parser) != CSV_EPARSE)
-            return job_out_of_memory(splitter->input->job);
-        splitter->row.fault = "has a stray quote; put such a cell in quotes, and double its own";
-    }
-    return job_ok(splitter->input->job);
-}
-
-/* Gives the parser a line at a time, until the row ends or proves faulty. */
-static bool parse_lines(Splitter *splitter, size_t offset, uint64_t number) {
-    Input *input = splitter->input;
-    Row *row = &splitter->row;
-    for (Line line = row->source;; row->lines++) {
-        bool has_ending = line.span > line.text.size;
-        Bytes piece = {line.text.data, line.span};
-        if (!parse(splitter, row->lines == 1 ? text_without_mark(piece) : piece) ||
-            (!has_ending && !row->fault && !parse(splitter, bytes_of_text("\n"))))
-            return false;
-        if (splitter->has_row_ended || row->fault)
-            return true;
-        if (!text_peek(input, offset + row->source.span, number + row->lines, &line))
-            return false;
-        row->source =
-            (Line){{input->window.unread.data + offset, row->source.span + line.text.size},
-                   row->source.span + line.span};
-        if (line.span == 0)
-            row->fault = "opens a quote that is never closed; the file may be truncated";
-        if (row->source.text.size > KEY_SIZE_MAX)
-            row->fault = "begins a row longer than the limit of 1 MiB; is a quote left open?";
-        if (row->fault)
-            return true;
-    }
-}
-
-static bool split_with_parser(Splitter *splitter, size_t offset, uint64_t number,
-                              uint8_t separator) {
-    Row *row = &splitter->row;
-    row->count = row->filled = splitter->unquoted.size = 0;
-    splitter->has_row_ended = false;
-    csv_set_delim(&splitter->parser, separator);
-    if (!parse_lines(splitter, offset, number))
+/* The buffer is given room for the whole row, so that the earlier copies do not move. */
+static bool undouble_quotes(Splitter *splitter, Bytes *cell) {
+    Buffer *copies = &splitter->unquoted;
+    copies->data = memory_reserve(copies->job, copies->data, &copies->capacity,
+                                  splitter->row.source.text.size, 1);
+    if (!copies->data)
         return false;
-    if (row->fault) {
-        csv_fini(&splitter->parser, NULL, NULL, NULL);
-        row->count = row->filled = 0;
+    uint8_t *copy = copies->data + copies->size;
+    size_t size = 0;
+    for (size_t i = 0; i < cell->size; i += cell->data[i] == '"' ? 2 : 1)
+        copy[size++] = cell->data[i];
+    copies->size += size;
+    *cell = (Bytes){copy, size};
+    return true;
+}
+
+/* Moves `*at` from a cell's opening quote to its separator or the end of the row. */
+static bool take_quoted_cell(Splitter *splitter, size_t *at, Bytes *cell) {
+    Row *row = &splitter->row;
+    size_t start = ++*at;
+    bool has_doubled = false;
+    row->is_quoted = true;
+    if (!find_closing_quote(splitter, at, &has_doubled) || row->fault)
+        return job_ok(splitter->input->job);
+    Bytes text = row->source.text;
+    *cell = (Bytes){text.data + start, *at - start};
+    uint8_t separator = splitter->separator;
+    *at = separator == ' ' ? *at + 1 : skip_blanks(text, *at + 1, separator);
+    if (find_separator(text, *at, separator) != *at)
+        row->fault = "has a stray quote; put such a cell in quotes, and double its own";
+    return !has_doubled || undouble_quotes(splitter, cell);
+}
+
+static bool split(Splitter *splitter) {
+    Row *row = &splitter->row;
+    const uint8_t separator = splitter->separator;
+    row->count = row->filled = splitter->unquoted.size = 0;
+    Bytes text = row->source.text;
+    for (size_t at = text.size - text_without_mark(text).size; at <= text.size; at++) {
+        at = skip_blanks(text, at, separator);
+        if (separator == ' ' && at == text.size && row->count > 0)
+            break;
+        Bytes cell = {text.data + at};
+        if (at < text.size && text.data[at] == '"') {
+            if (!take_quoted_cell(splitter, &at, &cell))
+                return false;
+            text = row->source.text;
+        } else {
+            cell.size = find_separator(text, at, separator) - at;
+            at += cell.size;
+            while (cell.size > 0 && is_blank(cell.data[cell.size - 1]))
+                cell.size--;
+        }
+        if (row->fault) {
+            row->count = row->filled = 0;
+            break;
+        }
+        if (!add_cell(splitter, cell))
+            return false;
     }
-    for (size_t i = 0, at = 0; i < row->count; at += row->cells[i++].size)
-        row->cells[i].data = splitter->unquoted.data + at;
     return true;
 }
 
 const Row *splitter_peek(Splitter *splitter, size_t offset, uint64_t lines, uint8_t separator) {
     Row *row = &splitter->row;
     *row = (Row){.cells = row->cells, .lines = 1};
-    uint64_t number = splitter->input->line + lines + 1;
-    bool is_done;
-    bool is_split = text_peek(splitter->input, offset, number, &row->source) &&
-                    split_in_place(splitter, separator, &is_done) &&
-                    (is_done || split_with_parser(splitter, offset, number, separator));
-    return is_split ? row : NULL;
+    splitter->offset = offset;
+    splitter->line = splitter->input->line + lines + 1;
+    splitter->separator = separator;
+    if (!text_peek(splitter->input, offset, splitter->line, &row->source) || !split(splitter))
+        return NULL;
+    /* Taking in more lines may have moved the earlier cells, but now the whole row is in view. */
+    return row->lines == 1 || row->fault || split(splitter) ? row : NULL;
 }

@@ -1,4 +1,5 @@
-/* The rows of RFC 4180, with any separator. Blanks around a cell or its quotes are dropped. */
+/* The rows of RFC 4180, with any separator; a blank stands for any run of blanks. Blanks around a
+ * cell or its quotes are dropped, and a quote means nothing unless it begins its cell. */
 #ifndef LRUBLOOM_TRACE_INPUT_ROW_H
 #define LRUBLOOM_TRACE_INPUT_ROW_H
 

@@ -1,0 +1,17 @@
+/* Fills in the sizes and TTLs that the rows of a description or a log lack. */
+#ifndef LRUBLOOM_TRACE_GAPS_H
+#define LRUBLOOM_TRACE_GAPS_H
+
+#include "trace/trace.h"
+
+/* A row takes its key's latest known value; failing that, the next; failing that, the mean size and
+ * no TTL. Passes and deletes neither tell nor take: a pass has its own size or 0, and a delete 0.
+ *
+ * The rows are in the order of replay, and may still include fills. */
+bool gaps_fill(Job *job, Trace *trace);
+
+/* For a copy of a trace whose keys have changed: gives it sizes of its own, in which those of its
+ * `size_gaps` are filled in anew. Without `size_gaps` it does nothing. */
+bool gaps_refill_sizes(Job *job, Trace *trace);
+
+#endif

@@ -1,0 +1,16 @@
+/* Puts a trace's rows in another order, or leaves some out. */
+#ifndef LRUBLOOM_TRACE_REARRANGE_H
+#define LRUBLOOM_TRACE_REARRANGE_H
+
+#include "trace/trace.h"
+
+/* These two work in place, a column at a time, and leave the ids for trace_renumber(). */
+
+/* Every row must have a time. Ties stay as they are. */
+bool trace_sort_by_time(Job *job, Trace *trace);
+bool trace_drop_fills(Job *job, Trace *trace);
+
+/* Numbers the keys in order of first appearance, and forgets those that no longer appear. */
+bool trace_renumber(Job *job, Trace *trace);
+
+#endif
