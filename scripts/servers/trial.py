@@ -68,17 +68,37 @@ def run_trial(trial: Trial, reuse: bool) -> Result:
     return result
 
 
+def delays_of(trial: Trial, result: Result) -> list[int]:
+    """How late the client sent each second's first request, and its last, in hundredths."""
+    rate = trial.workload.rate
+    times = [float(line.split(",")[0]) for line in trial.trace.read_text().splitlines()[1:]]
+    return [round(100 * (time - result.start - second))
+            for second, time in enumerate([*times[::rate], times[-1] + 1 / rate])]
+
+
 def write_recording(name: str, results: Iterable[tuple[Trial, Result]]) -> None:
     RECORDINGS.mkdir(exist_ok=True)
     with (RECORDINGS / f"{name}.csv").open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["trial", *Result._fields])
-        writer.writerows([trial.name, *result] for trial, result in results)
+        writer.writerow(["trial", *Result._fields, "delays"])
+        writer.writerows([trial.name, *result, " ".join(map(str, delays_of(trial, result)))]
+                         for trial, result in results)
+
+
+def recorded_rows(name: str) -> list[dict[str, str]]:
+    with (RECORDINGS / f"{name}.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def read_recording(name: str) -> dict[str, Result]:
     """The results in tests/fixtures/servers/NAME.csv, by the trial's name."""
-    with (RECORDINGS / f"{name}.csv").open(newline="") as file:
-        return {row["trial"]: Result(row["version"], float(row["hit_rate"]),
-                                     int(row["used_bytes"]), float(row["lag"]), int(row["start"]))
-                for row in csv.DictReader(file)}
+    return {row["trial"]: Result(row["version"], float(row["hit_rate"]), int(row["used_bytes"]),
+                                 float(row["lag"]), int(row["start"]))
+            for row in recorded_rows(name)}
+
+
+def read_send_times(name: str) -> dict[str, list[float]]:
+    """For each recorded trial, the Unix times at which the seconds of its schedule began."""
+    return {row["trial"]: [int(row["start"]) + second + int(delay) / 100
+                           for second, delay in enumerate(row["delays"].split())]
+            for row in recorded_rows(name)}
