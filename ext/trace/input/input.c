@@ -153,6 +153,8 @@ static void close_input(void *resource) {
 }
 
 Input *input_open(Job *job, const char *path, bool is_named_compressed) {
+    if (!job_may_use_files(job))
+        return NULL;
     Input *input = memory_allocate_resource(job, sizeof *input, close_input);
     if (!input)
         return NULL;
