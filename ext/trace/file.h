@@ -1,8 +1,7 @@
-/* Reads the accesses of a trace file in order, in constant memory. */
+/* Reads the accesses of a trace file in order, in bounded memory. */
 #ifndef LRUBLOOM_TRACE_FILE_H
 #define LRUBLOOM_TRACE_FILE_H
 
-#include "trace/builder.h"
 #include "trace/formats/format.h"
 
 enum { FORMAT_COUNT = 15 };
@@ -27,9 +26,5 @@ static inline bool trace_file_next(Reader *reader, bool *found) {
 
 /* Appends the latest row's own columns as a JSON object, which is empty if it has none. */
 bool trace_file_fields(Reader *reader, Buffer *json);
-
-/* Adds all the accesses of a file, read with the default columns and format. After a failure the
- * builder is not to be used again. */
-bool trace_file_feed(Job *job, const char *path, Needs needs, TraceBuilder *builder);
 
 #endif

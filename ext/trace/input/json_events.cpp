@@ -19,11 +19,11 @@ struct Relay : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Relay> {
     }
 
     bool Null() const {
-        return tell(EVENT_SCALAR);
+        return tell(EVENT_WORD);
     }
 
     bool Bool(bool value) const {
-        return value ? tell(EVENT_SCALAR, "true", 4) : tell(EVENT_SCALAR, "false", 5);
+        return value ? tell(EVENT_WORD, "true", 4) : tell(EVENT_WORD, "false", 5);
     }
 
     /* The base class sends numbers here too. */

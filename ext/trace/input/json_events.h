@@ -12,8 +12,8 @@ extern "C" {
 
 typedef enum JsonEvent {
     EVENT_NAME,   /* of a member */
-    EVENT_SCALAR, /* a string without its escapes; a number, true or false as written; "" for null
-                   */
+    EVENT_SCALAR, /* a string without its escapes, or a number as written */
+    EVENT_WORD,   /* true or false; "" for null */
     EVENT_OBJECT,
     EVENT_ARRAY,
     EVENT_END, /* of either */

@@ -31,10 +31,9 @@ static void keep_first(JsonPicker *picker, PathSet paths, Bytes text) {
     picker->found |= paths;
 }
 
-static bool keep_value(JsonPicker *picker, Bytes text) {
-    PathSet paths = picker->next.ending;
+static bool keep_value(JsonPicker *picker, PathSet paths, Bytes text) {
     keep_first(picker, paths, text);
-    if (!picker->next.is_in_array)
+    if (!(paths & picker->arrays))
         return true;
     JsonElement *elements =
         memory_reserve(picker->copy.job, picker->elements, &picker->element_capacity,
@@ -42,9 +41,21 @@ static bool keep_value(JsonPicker *picker, Bytes text) {
     if (!elements)
         return false;
     picker->elements = elements;
-    picker->arrays |= paths;
     elements[picker->element_count++] = (JsonElement){text, paths};
     return true;
+}
+
+static bool on_value(JsonPicker *picker, Bytes text, bool is_word) {
+    PathSet paths = picker->next.ending;
+    if (is_word) {
+        picker->has_wanted_word |= paths != 0;
+    } else if (picker->gap_count++ < SHAPE_GAPS_MAX) {
+        picker->gap_starts[picker->gap_count - 1] = (size_t)(text.data - picker->copy.data);
+        picker->gap_paths[picker->gap_count - 1] = paths;
+    }
+    if (picker->next.is_in_array)
+        picker->arrays |= paths;
+    return !paths || keep_value(picker, paths, text);
 }
 
 static bool open_container(JsonPicker *picker, bool is_array) {
@@ -60,6 +71,7 @@ static void close_container(JsonPicker *picker) {
     const JsonPlace *closed = &picker->open[--picker->open_count];
     if (closed->is_array) {
         picker->arrays |= closed->ending;
+        picker->has_wanted_word |= (closed->ending & ~picker->found) != 0;
         keep_first(picker, closed->ending, bytes_of_text(""));
     }
     if (picker->open_count > 0)
@@ -71,22 +83,98 @@ static bool on_event(void *context, JsonEvent event, const char *text, size_t si
     Bytes bytes = {(const uint8_t *)text, size};
     switch (event) {
     case EVENT_NAME: enter_member(picker, bytes); return true;
-    case EVENT_SCALAR: return !picker->next.ending || keep_value(picker, bytes);
+    case EVENT_SCALAR:
+    case EVENT_WORD: return on_value(picker, bytes, event == EVENT_WORD);
     case EVENT_END: close_container(picker); return true;
     default: return open_container(picker, event == EVENT_ARRAY);
     }
 }
 
-bool json_picker_read(JsonPicker *picker, Bytes object, bool *is_valid) {
+/* A copy of the object that the parser may change, with room for its loads. */
+static uint8_t *make_copy(JsonPicker *picker, Bytes object) {
     picker->copy.size = 0;
     uint8_t *copy = buffer_extend(&picker->copy, object.size + JSON_BLOCK_SIZE);
-    if (!copy)
-        return false;
-    memset(mempcpy(copy, object.data, object.size), 0, JSON_BLOCK_SIZE);
-    picker->found = picker->arrays = picker->element_count = picker->open_count = 0;
+    if (copy)
+        memset(mempcpy(copy, object.data, object.size), 0, JSON_BLOCK_SIZE);
+    return copy;
+}
+
+static bool parse(JsonPicker *picker, Bytes object) {
+    picker->found = picker->arrays = picker->element_count = 0;
+    picker->open_count = picker->gap_count = 0;
+    picker->has_wanted_word = false;
     picker->next = (JsonPlace){.passing = UINT64_MAX};
+    char *copy = (char *)make_copy(picker, object);
     /* The parser would take a NUL for the end. */
-    *is_valid =
-        !memchr(copy, '\0', object.size) && json_events_parse((char *)copy, on_event, picker);
+    return copy && strlen(copy) == object.size && json_events_parse(copy, on_event, picker);
+}
+
+static void learn_shape(JsonPicker *picker, Bytes object) {
+    if (object.size > SHAPE_SIZE_MAX || picker->gap_count > SHAPE_GAPS_MAX ||
+        picker->has_wanted_word)
+        return;
+    picker->latest_known = picker->learnt_count++ % JSON_SHAPES;
+    KnownShape *known = &picker->known[picker->latest_known];
+    json_shape_learn(&known->shape, object, picker->gap_starts, picker->gap_count);
+    known->arrays = picker->arrays;
+    known->wanted_gaps = 0;
+    for (size_t i = 0; i < picker->gap_count; i++) {
+        known->gap_paths[i] = picker->gap_paths[i];
+        known->wanted_gaps |= (uint64_t)(picker->gap_paths[i] != 0) << i;
+    }
+}
+
+static bool on_string(void *value, JsonEvent event, const char *text, size_t size) {
+    (void)event;
+    *(Bytes *)value = (Bytes){(const uint8_t *)text, size};
+    return true;
+}
+
+/* Each string that has an escape goes through the parser by itself. */
+static bool unescape_values(JsonPicker *picker, Bytes object, Bytes *values, uint64_t escaped) {
+    char *copy = (char *)make_copy(picker, object);
+    for (; copy && escaped; escaped &= escaped - 1) {
+        Bytes *value = &values[__builtin_ctzll(escaped)];
+        char *text = copy + (value->data - object.data);
+        text[value->size + 1] = '\0';
+        if (!json_events_parse(text - 1, on_string, value))
+            return false;
+    }
+    return copy != NULL;
+}
+
+static bool read_by_shape(JsonPicker *picker, const KnownShape *known, Bytes object) {
+    Bytes values[SHAPE_GAPS_MAX];
+    uint64_t escaped;
+    if (!json_shape_match(&known->shape, object, values, &escaped) ||
+        (escaped && !unescape_values(picker, object, values, escaped)))
+        return false;
+    picker->found = picker->element_count = 0;
+    picker->arrays = known->arrays;
+    for (uint64_t gaps = known->wanted_gaps; gaps; gaps &= gaps - 1) {
+        int gap = __builtin_ctzll(gaps);
+        if (!keep_value(picker, known->gap_paths[gap], values[gap]))
+            return false;
+    }
+    return true;
+}
+
+bool json_picker_read(JsonPicker *picker, Bytes object, bool *is_valid) {
+    /* Where shapes seldom recur, they are tried only now and then. */
+    enum { PATIENCE = 32 };
+    bool uses_shapes = picker->strangers < PATIENCE || picker->strangers % PATIENCE == 0;
+    for (size_t i = 0; uses_shapes && i < JSON_SHAPES; i++) {
+        size_t index = (picker->latest_known + i) % JSON_SHAPES;
+        *is_valid = read_by_shape(picker, &picker->known[index], object);
+        if (*is_valid) {
+            picker->latest_known = index;
+            picker->strangers = 0;
+            return true;
+        }
+    }
+    picker->strangers++;
+    *is_valid = parse(picker, object);
+    if (*is_valid && uses_shapes)
+        learn_shape(picker, object);
     return job_ok(picker->copy.job);
 }

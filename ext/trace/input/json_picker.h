@@ -6,8 +6,9 @@
 #define LRUBLOOM_TRACE_INPUT_JSON_PICKER_H
 
 #include "base/buffer.h"
+#include "trace/input/json_shape.h"
 
-enum { JSON_PATHS_MAX = 64, JSON_DEPTH_MAX = 128 };
+enum { JSON_PATHS_MAX = 64, JSON_DEPTH_MAX = 128, JSON_SHAPES = 4 };
 
 /* A bit for each path, by its number. */
 typedef uint64_t PathSet;
@@ -24,6 +25,13 @@ typedef struct JsonElement {
     PathSet paths;
 } JsonElement;
 
+/* A shape, and the paths that lead to its gaps. */
+typedef struct KnownShape {
+    JsonShape shape;
+    PathSet gap_paths[SHAPE_GAPS_MAX], arrays;
+    uint64_t wanted_gaps; /* a bit for each that has a path */
+} KnownShape;
+
 /* Start with `{.copy.job = job}`. What it finds lasts until the next object. */
 typedef struct JsonPicker {
     Buffer copy; /* of the object, to be unescaped in place */
@@ -36,7 +44,15 @@ typedef struct JsonPicker {
     JsonElement *elements;        /* all that were found within arrays */
     size_t element_count, element_capacity;
 
-    JsonPlace next; /* of the value to come */
+    KnownShape known[JSON_SHAPES];
+    size_t latest_known, learnt_count;
+    uint64_t strangers; /* objects in a row that had none of those shapes */
+
+    /* While parsing. */
+    size_t gap_starts[SHAPE_GAPS_MAX], gap_count;
+    PathSet gap_paths[SHAPE_GAPS_MAX];
+    bool has_wanted_word; /* null, true, false or [], which is no gap */
+    JsonPlace next;       /* of the value to come */
     JsonPlace open[JSON_DEPTH_MAX];
     size_t open_count;
 } JsonPicker;

@@ -9,23 +9,67 @@
 #include <emmintrin.h>
 #endif
 
+/* The compiler turns operations on these into the machine's vector instructions. */
+typedef uint8_t Block16 __attribute__((vector_size(16), aligned(1), may_alias));
+typedef int8_t Matches16 __attribute__((vector_size(16)));
+
+ALWAYS_INLINE Block16 scan_load(Bytes text, size_t at) {
+    return *(const Block16 *)(text.data + at);
+}
+
+/* A bit for each byte where a comparison of blocks held, the first byte's lowest. */
+ALWAYS_INLINE unsigned scan_bits(Matches16 matches) {
+#ifdef __SSE2__
+    return (unsigned)_mm_movemask_epi8((__m128i)matches);
+#else
+    unsigned bits = 0;
+    for (size_t half = 0; half < 2; half++) {
+        uint64_t tops = load_le64((const uint8_t *)&matches + 8 * half) & 0x8080808080808080;
+        bits |= (unsigned)(tops * 0x0002040810204081 >> 56) << 8 * half;
+    }
+    return bits;
+#endif
+}
+
 /* The place of the first byte that is `a` or `b`, or else the size. */
 ALWAYS_INLINE size_t scan_find_either(Bytes text, uint8_t a, uint8_t b) {
     size_t at = 0;
-#ifdef __SSE2__
-    /* NOLINTBEGIN(portability-simd-intrinsics): every x86-64 has these */
-    for (; at + sizeof(__m128i) <= text.size; at += sizeof(__m128i)) {
-        __m128i block = _mm_loadu_si128((const __m128i *)(text.data + at));
-        int found = _mm_movemask_epi8(_mm_or_si128(_mm_cmpeq_epi8(block, _mm_set1_epi8((char)a)),
-                                                   _mm_cmpeq_epi8(block, _mm_set1_epi8((char)b))));
+    for (; at + sizeof(Block16) <= text.size; at += sizeof(Block16)) {
+        Block16 block = scan_load(text, at);
+        unsigned found = scan_bits((block == a) | (block == b));
         if (found)
-            return at + (size_t)__builtin_ctz((unsigned)found);
+            return at + (size_t)__builtin_ctz(found);
     }
-    /* NOLINTEND(portability-simd-intrinsics) */
-#endif
     while (at < text.size && text.data[at] != a && text.data[at] != b)
         at++;
     return at;
+}
+
+/* How many digits it begins with. */
+ALWAYS_INLINE size_t scan_count_digits(Bytes text) {
+    size_t at = 0;
+    for (; at + sizeof(Block16) <= text.size; at += sizeof(Block16)) {
+        unsigned others = scan_bits(scan_load(text, at) - '0' > 9);
+        if (others)
+            return at + (size_t)__builtin_ctz(others);
+    }
+    while (at < text.size && text.data[at] >= '0' && text.data[at] <= '9')
+        at++;
+    return at;
+}
+
+/* Whether the two begin with the same `count` bytes, which `b` must have. */
+ALWAYS_INLINE bool scan_begin_alike(Bytes a, Bytes b, size_t count) {
+    size_t at = 0;
+    for (size_t size = min_u64(a.size, b.size); at + sizeof(Block16) <= size;
+         at += sizeof(Block16)) {
+        unsigned differences = scan_bits(scan_load(a, at) != scan_load(b, at));
+        if (count <= at + sizeof(Block16))
+            return (differences & ((1U << (count - at)) - 1)) == 0;
+        if (differences)
+            return false;
+    }
+    return count <= a.size && memcmp(a.data + at, b.data + at, count - at) == 0;
 }
 
 ALWAYS_INLINE size_t scan_find(Bytes text, uint8_t byte) {
