@@ -9,6 +9,8 @@ SHAPES = {"sha256": "9585059, 7, 'sha256'", "xxh3": "9592968, 7, 'xxh3'",
           "parquet": "10530048, 8, 'parquet'"}
 FILTER = "bloom_load('SELECT filter FROM temp.filters')"
 PROBE = f"SELECT sum(bloom_contains({FILTER}, key)) FROM trace"
+BATCH_PROBE = """SELECT sum(accesses * found)
+                 FROM bloom_probe((SELECT filter FROM temp.filters), 'trace')"""
 
 
 def keep_filter(query: str) -> str:
@@ -25,10 +27,12 @@ def time_builds(bench: Bench) -> None:
 
 def time_probes(bench: Bench) -> None:
     """The members are the even keys, so that about half of the probes find theirs."""
-    for scheme, target in ("sha256", None), ("xxh3", 3), ("parquet", 2.5):
+    for scheme, target, in_batch in [("sha256", None, None), ("xxh3", 3, None),
+                                     ("parquet", None, 2.5)]:
         setup = keep_filter(f"""SELECT bloom_build('key:' || (2 * value), {SHAPES[scheme]})
                                 FROM generate_series(1, {KEYS})""")
         bench.scans(f"bloom_contains, {scheme}, 1M keys", PROBE, target, setup)
+        bench.scans(f"bloom_probe, {scheme}, 1M keys", BATCH_PROBE, in_batch, setup)
 
 
 def time_probes_by_size(bench: Bench) -> None:

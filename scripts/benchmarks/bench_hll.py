@@ -84,6 +84,27 @@ def speed(bench: Bench) -> None:
     bench.report("hll_rolling over 1,000 of them at a time", rolling / as_hex, "hex()")
 
 
+def time_adds(bench: Bench) -> None:
+    """A trigger makes one UPDATE of a stored sketch for each visit."""
+    visits = 100_000
+    for keys in 100_000, 1_000_000, 10_000_000:
+        setup = f"""
+            CREATE TEMP TABLE counters AS SELECT hll_build(rowid) AS sketch, 0 AS visits
+            FROM trace WHERE rowid <= {keys};
+            CREATE TEMP VIEW sketched(key) AS SELECT NULL;
+            CREATE TEMP VIEW counted(key) AS SELECT NULL;
+            CREATE TEMP TRIGGER add_key INSTEAD OF INSERT ON sketched
+            BEGIN UPDATE counters SET sketch = hll_add(sketch, new.key); END;
+            CREATE TEMP TRIGGER add_one INSTEAD OF INSERT ON counted
+            BEGIN UPDATE counters SET visits = visits + 1; END;"""
+        sketched, counted = bench.seconds(
+            *(f"INSERT INTO {view} SELECT key FROM trace LIMIT {visits}"
+              for view in ("sketched", "counted")), setup=setup, repeats=1)
+        bench.report(f"UPDATE with hll_add, on a sketch of {keys:,} keys", sketched / visits * 1e6,
+                     "us", note=f"adding 1 to a column takes {counted / visits * 1e6:.2f}")
+
+
 def run(bench: Bench) -> None:
     accuracy(bench)
     speed(bench)
+    time_adds(bench)

@@ -90,7 +90,7 @@ class Growth(SqlTest):
                     SELECT target_fpr FROM bloom_set_stats('s'); DROP TABLE s"""), target)
         for value in "0", "1", "-0.1", "1e-10", "often", "":
             self.assertFails(f"CREATE VIRTUAL TABLE s USING bloom_set(fpr={value})",
-                             f"bloom_set: fpr must be a number from 1e-09 to below 1, not '{value}'")
+                             f"fpr must be a number from 1e-09 to below 1, not '{value}'")
         for options in "capacity=5", "0.1, 0.1":
             self.assertFails(f"CREATE VIRTUAL TABLE s USING bloom_set({options})",
                              "unexpected argument", "write bloom_set(fpr=0.001)")

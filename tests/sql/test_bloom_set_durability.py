@@ -82,8 +82,9 @@ class Transactions(SetTest):
     def test_defensive_mode_guards_the_shadow_table_and_allows_the_set(self):
         self.db.text(".dbconfig defensive on\nPRAGMA trusted_schema = OFF")
         self.assertFails("DELETE FROM seen_buckets", "may not be modified")
-        self.db.text("""BEGIN; INSERT INTO plain VALUES (1); SAVEPOINT a; INSERT INTO seen VALUES (2);
-                        COMMIT; CREATE VIEW known AS SELECT key FROM seen WHERE key IN (1, 2, 3);
+        self.db.text("""BEGIN; INSERT INTO plain VALUES (1);
+                        SAVEPOINT a; INSERT INTO seen VALUES (2); COMMIT;
+                        CREATE VIEW known AS SELECT key FROM seen WHERE key IN (1, 2, 3);
                         BEGIN; CREATE VIRTUAL TABLE new USING bloom_set; INSERT INTO new VALUES (1);
                         COMMIT; DROP TABLE new; ALTER TABLE seen RENAME TO moved""")
         self.assertEqual(self.db.column("SELECT * FROM known"), [1, 2])

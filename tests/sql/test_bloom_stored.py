@@ -2,6 +2,7 @@
 
 import struct
 import unittest
+from collections import Counter
 
 import model_bloom as model
 from harness import FIXTURES, THREAD_SANITIZED, SqlTest, literal, main
@@ -95,6 +96,26 @@ class Load(SqlTest):
     def test_a_view_that_loads_itself_is_an_error(self):
         self.assertFails("""CREATE TEMP VIEW v AS SELECT bloom_load('SELECT * FROM v');
                             SELECT * FROM v""", "nested more than 16 deep")
+
+
+class Probe(SqlTest):
+    def test_each_distinct_key_has_its_count_and_the_models_answer(self):
+        keys = [f"key:{i * i % 997}" for i in range(3000)] + [b"\xff", None]
+        self.db.table("requests", keys)
+        for scheme in model.SCHEMES:
+            expected = model.Filter(1024, 8, keys[:100], scheme)
+            self.assertEqual(
+                self.db.rows("SELECT * FROM bloom_probe({}, 'requests')", expected.stored()),
+                [(key, count, key in expected) for key, count in Counter(keys[:-1]).items()])
+
+    def test_null_empty_and_bad_arguments(self):
+        self.db.table("t", ["a"])
+        for arguments, rows in [("NULL, 't'", [("a", 1, None)]),
+                                ("(SELECT bloom_build(1) WHERE 0), 't'", [("a", 1, 0)]),
+                                ("bloom_empty(8, 1), 'SELECT 1 WHERE 0'", [])]:
+            self.assertEqual(self.db.rows(f"SELECT * FROM bloom_probe({arguments})"), rows)
+        self.assertFails("SELECT * FROM bloom_probe('t', 't')", "must be a Bloom filter")
+        self.assertFails("SELECT * FROM bloom_probe(bloom_empty(8, 1), 'absent')", "no such table")
 
 
 class Refusals(SqlTest):

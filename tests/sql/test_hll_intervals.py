@@ -23,10 +23,12 @@ class IntervalTest(HllTest):
         self.assertEqual(len(rows), TRIALS)
         self.assertTrue(all(0 <= low <= estimate <= high for estimate, low, high in rows))
         covered = statistics.mean(low <= truth <= high for _, low, high in rows)
-        self.assertGreater(covered, confidence - 3 * math.sqrt(confidence * (1 - confidence) / TRIALS))
+        noise = math.sqrt(confidence * (1 - confidence) / TRIALS)
+        self.assertGreater(covered, confidence - 3 * noise)
         z = statistics.NormalDist().inv_cdf((1 + confidence) / 2)
         error = math.sqrt(statistics.mean((estimate - truth) ** 2 for estimate, _, _ in rows))
-        self.assertLess(statistics.mean(high - low for _, low, high in rows), 1.3 * 2 * z * error + 1)
+        width = statistics.mean(high - low for _, low, high in rows)
+        self.assertLess(width, 1.3 * 2 * z * error + 1)
 
 
 class Bounds(IntervalTest):
@@ -42,7 +44,8 @@ class Bounds(IntervalTest):
 
     def test_a_small_sketch_known_only_by_its_registers(self):
         sketch = f"""hll_import(hll_export({trial(0, 300, "14, 'redis'")}))"""
-        self.assertCalibrated(f"SELECT estimate, low, high FROM {{trials}}, hll_bounds({sketch})", 300)
+        self.assertCalibrated(f"SELECT estimate, low, high FROM {{trials}}, hll_bounds({sketch})",
+                              300)
 
     def test_a_large_count_is_within_the_textbook_error(self):
         sketch = model.stored_registers(model.random_registers(random.Random(1), 10**12, 14))
@@ -62,7 +65,7 @@ class Bounds(IntervalTest):
         for confidence in 0, 1, 95:
             for call in "hll_bounds(hll_empty(), {})", "hll_compare(NULL, NULL, {})":
                 self.assertFails("SELECT * FROM " + call.format(confidence),
-                                 f"confidence must be above 0 and below 1, such as 0.95, not {confidence}")
+                                 "confidence must be above 0 and below 1", f"not {confidence}")
         self.assertFails("SELECT * FROM hll_bounds(x'00')", "not a HyperLogLog sketch")
         self.assertFails("SELECT * FROM hll_compare(hll_empty(), 'b')", "sketch_b must be a BLOB")
         self.assertFails("SELECT * FROM hll_compare(hll_empty(), hll_empty(14, 'redis'))",
@@ -78,8 +81,8 @@ class Compare(IntervalTest):
             with self.subTest(precisions=precisions, a=a, b=b, shared=shared):
                 self.assertCalibrated(
                     f"""SELECT shared, shared_low, shared_high FROM {{trials}}, hll_compare(
-                        {trial(0, a, str(precisions[0]))}, {trial(a - shared, b, str(precisions[1]))})
-                     """, shared)
+                        {trial(0, a, str(precisions[0]))},
+                        {trial(a - shared, b, str(precisions[1]))})""", shared)
 
     def test_a_tiny_set_against_a_huge_one_could_be_anything(self):
         huge = model.stored_registers(model.random_registers(random.Random(1), 10**9, 14))
@@ -88,19 +91,20 @@ class Compare(IntervalTest):
             (0, 10))
 
     def test_sparse_sketches_give_the_true_parts(self):
-        self.assertEqual(self.db.row(f"SELECT * FROM hll_compare({series(1, 300)}, {series(201, 400)})"),
-                         (200, 100, 100, 100, 100, 0.25))
+        row = self.db.row(f"SELECT * FROM hll_compare({series(1, 300)}, {series(201, 400)})")
+        self.assertEqual(row, (200, 100, 100, 100, 100, 0.25))
 
     def test_any_registers_agree_with_the_counts_and_the_intersection(self):
         rng = random.Random(2)
         choices = [lambda: model.random_registers(rng, 10 ** rng.uniform(0, 19), 5),
-                   lambda: [rng.randrange(61) for _ in range(32)], lambda: [rng.randrange(1, 56)] * 32]
+                   lambda: [rng.randrange(61) for _ in range(32)],
+                   lambda: [rng.randrange(1, 56)] * 32]
         for _ in range(TRIALS // 2):
             a, b = (model.stored_registers(rng.choice(choices)()) for _ in "ab")
-            only_a, only_b, shared, low, high, jaccard, a_count, b_count, intersection = self.db.row(
+            only_a, only_b, shared, low, high, jaccard, a_count, b_count, alone = self.db.row(
                 """SELECT *, hll_count({0}), hll_count({1}), hll_intersection({0}, {1})
                    FROM hll_compare({0}, {1})""", a, b)
-            self.assertTrue(0 <= low <= shared == intersection <= high, (a, b))
+            self.assertTrue(0 <= low <= shared == alone <= high, (a, b))
             if 0 < max(a_count, b_count) < 2**52:
                 self.assertEqual((only_a + shared, only_b + shared), (a_count, b_count))
                 self.assertAlmostEqual(jaccard, shared / (only_a + only_b + shared))

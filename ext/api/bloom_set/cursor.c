@@ -10,18 +10,21 @@
 
 typedef enum Plan { PLAN_SCAN, PLAN_ONE_KEY, PLAN_LIST } Plan;
 
+/* A value that was found. Copying it with sqlite3_value_dup() would cost as much as the probe. */
 typedef struct Match {
     uint64_t hash;
-    size_t position; /* among the cursor's matches, as they were found */
-    sqlite3_value *key;
+    int type;
+    int64_t integer;
+    double real;
+    size_t offset, size; /* of the key, among the cursor's `keys` */
 } Match;
 
 typedef struct Cursor {
     sqlite3_vtab_cursor base;
     Match *matches;
-    size_t count;
-    size_t capacity;
-    size_t current;
+    size_t count, capacity, current;
+    char *keys;
+    size_t keys_size, keys_capacity;
 } Cursor;
 
 static bool is_probe(sqlite3_index_info *info, int i) {
@@ -59,34 +62,43 @@ int set_cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
     return SQLITE_OK;
 }
 
-static void clear_matches(Cursor *cursor) {
-    while (cursor->count > 0)
-        sqlite3_value_free(cursor->matches[--cursor->count].key);
-    cursor->current = 0;
-}
-
 int set_cursor_close(sqlite3_vtab_cursor *base) {
     Cursor *cursor = (Cursor *)base;
-    clear_matches(cursor);
     sqlite3_free(cursor->matches);
+    sqlite3_free(cursor->keys);
     sqlite3_free(cursor);
     return SQLITE_OK;
 }
 
-static bool add_match(Job *job, Cursor *cursor, uint64_t hash, sqlite3_value *value) {
-    if (cursor->count == cursor->capacity) {
-        size_t capacity = 2 * cursor->capacity + 1;
-        Match *matches = sqlite3_realloc64(cursor->matches, capacity * sizeof *matches);
-        if (!matches)
-            return job_out_of_memory(job);
-        cursor->matches = matches;
-        cursor->capacity = capacity;
-    }
-    sqlite3_value *key = sqlite3_value_dup(value);
-    if (!key)
+/* `array`, grown if it has no room for `count` items. NULL if out of memory. */
+static void *reserve(void *array, size_t *capacity, size_t count, size_t item_size) {
+    if (count <= *capacity)
+        return array;
+    array = sqlite3_realloc64(array, 2 * count * item_size);
+    if (array)
+        *capacity = 2 * count;
+    return array;
+}
+
+static bool add_match(Job *job, Cursor *cursor, uint64_t hash, sqlite3_value *value, Bytes key) {
+    Match *matches = reserve(cursor->matches, &cursor->capacity, cursor->count + 1, sizeof(Match));
+    if (!matches)
         return job_out_of_memory(job);
-    cursor->matches[cursor->count] = (Match){hash, cursor->count, key};
-    cursor->count++;
+    cursor->matches = matches;
+    /* With a byte to spare, even empty keys have offsets of their own. */
+    size_t offset = cursor->keys_size;
+    char *keys = reserve(cursor->keys, &cursor->keys_capacity, offset + key.size + 1, 1);
+    if (!keys)
+        return job_out_of_memory(job);
+    cursor->keys = keys;
+    cursor->keys_size += key.size + 1;
+    memcpy(keys + offset, key.data, key.size);
+    Match *match = &matches[cursor->count++];
+    *match = (Match){hash, sqlite3_value_type(value), .offset = offset, .size = key.size};
+    if (match->type == SQLITE_INTEGER)
+        match->integer = sqlite3_value_int64(value);
+    else if (match->type == SQLITE_FLOAT)
+        match->real = sqlite3_value_double(value);
     return true;
 }
 
@@ -102,20 +114,20 @@ static bool probe(Job *job, Cursor *cursor, sqlite3_value *value) {
     uint64_t hash = bloom_set_hash(key.bytes);
     bool is_found;
     return bloom_set_contains(job, set, hash, &is_found) &&
-           (!is_found || add_match(job, cursor, hash, value));
+           (!is_found || add_match(job, cursor, hash, value, key.bytes));
 }
 
-static int compare_positions(const void *a, const void *b) {
+static int compare_offsets(const void *a, const void *b) {
     const Match *first = a;
     const Match *second = b;
-    return (first->position > second->position) - (first->position < second->position);
+    return (first->offset > second->offset) - (first->offset < second->offset);
 }
 
 static int compare_hashes(const void *a, const void *b) {
     const Match *first = a;
     const Match *second = b;
     if (first->hash == second->hash)
-        return compare_positions(a, b);
+        return compare_offsets(a, b);
     return first->hash < second->hash ? -1 : 1;
 }
 
@@ -124,14 +136,11 @@ static void drop_repeated_matches(Cursor *cursor) {
     Match *matches = cursor->matches;
     qsort(matches, cursor->count, sizeof *matches, compare_hashes);
     size_t kept = 1;
-    for (size_t i = 1; i < cursor->count; i++) {
-        if (matches[i].hash == matches[kept - 1].hash)
-            sqlite3_value_free(matches[i].key);
-        else
+    for (size_t i = 1; i < cursor->count; i++)
+        if (matches[i].hash != matches[kept - 1].hash)
             matches[kept++] = matches[i];
-    }
     cursor->count = kept;
-    qsort(matches, kept, sizeof *matches, compare_positions);
+    qsort(matches, kept, sizeof *matches, compare_offsets);
 }
 
 static bool probe_list(Job *job, Cursor *cursor, sqlite3_value *list) {
@@ -150,6 +159,7 @@ static bool probe_list(Job *job, Cursor *cursor, sqlite3_value *list) {
 }
 
 static bool run_plan(Job *job, Cursor *cursor, Plan plan, sqlite3_value **argv) {
+    cursor->count = cursor->current = cursor->keys_size = 0;
     switch (plan) {
     case PLAN_ONE_KEY: return probe(job, cursor, argv[0]);
     case PLAN_LIST: return probe_list(job, cursor, argv[0]);
@@ -165,7 +175,6 @@ static bool run_plan(Job *job, Cursor *cursor, Plan plan, sqlite3_value **argv) 
 int set_cursor_filter(sqlite3_vtab_cursor *cursor, int plan, const char *plan_text, int argc,
                       sqlite3_value **argv) {
     (void)plan_text, (void)argc;
-    clear_matches((Cursor *)cursor);
     SetStore *store = set_store_of(cursor->pVtab);
     Call call;
     if (set_store_begin_call(store, &call))
@@ -188,7 +197,14 @@ static const Match *current_match(sqlite3_vtab_cursor *cursor) {
 
 int set_cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int column) {
     (void)column;
-    sqlite3_result_value(context, current_match(cursor)->key);
+    const Match *match = current_match(cursor);
+    const char *key = ((Cursor *)cursor)->keys + match->offset;
+    switch (match->type) {
+    case SQLITE_INTEGER: sqlite3_result_int64(context, match->integer); break;
+    case SQLITE_FLOAT: sqlite3_result_double(context, match->real); break;
+    case SQLITE_TEXT: sqlite3_result_text(context, key, (int)match->size, SQLITE_TRANSIENT); break;
+    default: sqlite3_result_blob(context, key, (int)match->size, SQLITE_TRANSIENT);
+    }
     return SQLITE_OK;
 }
 

@@ -120,5 +120,7 @@ int register_bloom(Connection *connection) {
         code = register_bloom_build(connection);
     if (code == SQLITE_OK)
         code = register_bloom_set(connection);
+    if (code == SQLITE_OK)
+        code = register_bloom_probe(connection);
     return code == SQLITE_OK ? register_bloom_sizing(connection) : code;
 }

@@ -5,6 +5,7 @@
 #include "api/glue/connection.h"
 
 int register_bloom_build(Connection *connection);
+int register_bloom_probe(Connection *connection);
 int register_bloom_sizing(Connection *connection);
 
 #endif

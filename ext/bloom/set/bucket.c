@@ -13,7 +13,7 @@ size_t bucket_memory_size(const Bucket *bucket) {
 
 Bucket *bucket_create(Job *job, uint64_t id, int width, uint32_t count) {
     uint32_t capacity = count + count / 4 + 8;
-    uint8_t stride = (uint8_t)((width + 7) / 8);
+    uint8_t stride = bucket_stride(width);
     Bucket *bucket = memory_allocate(job, memory_size(capacity, stride), 1);
     if (bucket)
         *bucket =

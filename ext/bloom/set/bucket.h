@@ -29,6 +29,10 @@ static inline int bucket_depth(uint64_t id) {
     return 63 - __builtin_clzll(id);
 }
 
+static inline uint8_t bucket_stride(int width) {
+    return (uint8_t)((width + 7) / 8);
+}
+
 /* The new fingerprint of a hash that belongs to the bucket. */
 static inline uint64_t bucket_fingerprint_of(const Bucket *bucket, uint64_t hash) {
     return hash << bucket_depth(bucket->id) >> (64 - bucket->width) | 1;

@@ -15,12 +15,14 @@ typedef struct BucketCache {
     size_t dirty_capacity;
 } BucketCache;
 
-/* NULL if it is not in memory. */
-static inline Bucket *bucket_cache_find(const BucketCache *cache, uint64_t id) {
+/* NULL if it is not in memory. Its fingerprints around `offset` are fetched meanwhile. */
+static inline Bucket *bucket_cache_find(const BucketCache *cache, uint64_t id, size_t offset) {
+    enum { SEARCH_BYTES = 24 };
     Bucket *bucket = cache->chains ? cache->chains[id & (cache->chain_count - 1)] : NULL;
-    /* A search starts anywhere in the bucket, so the lines after its first are fetched with it. */
-    for (uintptr_t offset = 64; offset <= 256; offset += 64)
-        __builtin_prefetch(bucket ? (const char *)bucket + offset : NULL);
+    if (bucket) {
+        __builtin_prefetch(bucket->fingerprints + offset - SEARCH_BYTES);
+        __builtin_prefetch(bucket->fingerprints + offset + SEARCH_BYTES);
+    }
     while (bucket && bucket->id != id)
         bucket = bucket->next;
     return bucket;

@@ -43,15 +43,20 @@ static Bucket *read_bucket(Job *job, BloomSet *set, uint64_t id, bool keeps_it) 
     return bucket;
 }
 
-static Bucket *load_bucket(Job *job, BloomSet *set, uint64_t id, bool keeps_it) {
-    Bucket *bucket = bucket_cache_find(&set->cache, id);
-    return bucket ? bucket : read_bucket(job, set, id, keeps_it);
-}
-
 static uint64_t bucket_id_of(const BloomSet *set, uint64_t hash) {
     uint64_t buckets = set->header.buckets;
     uint64_t if_split = (hash >> 1 | UINT64_C(1) << 63) >> (62 - bucket_depth(buckets));
     return if_split < 2 * buckets ? if_split : if_split / 2;
+}
+
+/* The hash's bucket. Guessing its place there lets two cache misses overlap. */
+static Bucket *load_bucket(Job *job, BloomSet *set, uint64_t hash, bool keeps_it) {
+    uint64_t id = bucket_id_of(set, hash);
+    int depth = bucket_depth(id);
+    uint64_t likely_position = (set->header.keys >> depth) * (hash << depth >> 32) >> 32;
+    Bucket *bucket =
+        bucket_cache_find(&set->cache, id, likely_position * bucket_stride(set->width));
+    return bucket ? bucket : read_bucket(job, set, id, keeps_it);
 }
 
 static void add_dirty_bucket(Job *job, BloomSet *set, Bucket *bucket) {
@@ -74,7 +79,7 @@ bool bloom_set_create(Job *job, BloomSet *set, double target) {
 bool bloom_set_contains(Job *job, BloomSet *set, uint64_t hash, bool *is_found) {
     if (!load_header(job, set))
         return false;
-    const Bucket *bucket = load_bucket(job, set, bucket_id_of(set, hash), !is_cache_full(job, set));
+    const Bucket *bucket = load_bucket(job, set, hash, !is_cache_full(job, set));
     if (!bucket)
         return false;
     uint32_t position;
@@ -90,7 +95,8 @@ static bool split_next_bucket(Job *job, BloomSet *set) {
                         "divide the keys among several",
                         bytes_quote(bytes_of_text(set->name)).text,
                         number_format(header->target).text, header->keys);
-    Bucket *bucket = load_bucket(job, set, header->buckets, true);
+    uint64_t first_hash = header->buckets << (63 - bucket_depth(header->buckets)) << 1;
+    Bucket *bucket = load_bucket(job, set, first_hash, true);
     Bucket *halves[2];
     if (!bucket || !bucket_split(job, bucket, halves) || !bucket_cache_reserve(job, &set->cache))
         return false;
@@ -129,7 +135,7 @@ bool bloom_set_add(Job *job, BloomSet *set, uint64_t hash, bool *is_new) {
     Bucket *bucket;
     uint32_t position;
     for (;;) { /* twice if a split is due, since that may move the key's bucket */
-        bucket = load_bucket(job, set, bucket_id_of(set, hash), true);
+        bucket = load_bucket(job, set, hash, true);
         if (!bucket)
             return false;
         *is_new = !bucket_find(bucket, bucket_fingerprint_of(bucket, hash), &position);
@@ -152,7 +158,7 @@ bool bloom_set_add(Job *job, BloomSet *set, uint64_t hash, bool *is_new) {
 /* Encodes each dirty bucket, which brings the header's `bytes` up to date, and may write it. */
 static bool encode_dirty_buckets(BloomSet *set, Buffer *row, bool writes) {
     for (size_t i = 0; i < set->cache.dirty_count; i++) {
-        Bucket *bucket = bucket_cache_find(&set->cache, set->cache.dirty_ids[i]);
+        Bucket *bucket = bucket_cache_find(&set->cache, set->cache.dirty_ids[i], 0);
         if (!bucket)
             continue; /* it has been split */
         if (!set_write_bucket(bucket, row))

@@ -6,4 +6,6 @@ SELECT bloom_info(bloom_union(f)), bloom_union(min(f), bloom_empty(512, 3)) FROM
 
 SELECT bloom_contains(bloom_load('SELECT f FROM filters LIMIT 1'), key) FROM t;
 
+SELECT * FROM bloom_probe((SELECT f FROM filters), 't');
+
 SELECT bloom_bits(bloom_add(bloom_from_bits(x'00', 8, 2), 'a')), bloom_indexes('a', 99, 3);
