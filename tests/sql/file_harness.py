@@ -1,11 +1,13 @@
 """What the tests of trace files share."""
 
+import json
 import struct
 import subprocess
 
 from harness import SqlTest, literal
 
 MIB = 1 << 20
+ROW = "key, size, time, op, ttl, cost"
 
 
 def zstd(data, *options):
@@ -33,3 +35,26 @@ class FileTest(SqlTest):
 
     def assertRefused(self, name, content, *phrases, arguments=()):
         self.assertFails(self.query("count(*)", name, content, arguments), "trace_file: ", *phrases)
+
+
+class DescriptionTest(FileTest):
+    """`members` are those of a description, with `table` for `from`."""
+
+    def source(self, table=None, **members):
+        return literal(json.dumps({"from": table, **members} if table else members))
+
+    def read(self, columns="key", **members):
+        """The rows as read: each a tuple, or the value if there is one column."""
+        query = f"SELECT {columns} FROM trace_rows({self.source(**members)})"
+        return self.db.rows(query) if "," in columns else self.db.column(query)
+
+    def loaded(self, columns=ROW, **members):
+        """The rows as replayed."""
+        query = f"SELECT {columns} FROM trace_rows(trace_load({self.source(**members)}))"
+        return self.db.rows(query) if "," in columns else self.db.column(query)
+
+    def stats(self, columns, **members):
+        return self.db.row(f"SELECT {columns} FROM trace_stats({self.source(**members)})")
+
+    def assertNotLoaded(self, *phrases, **members):
+        self.assertFails(f"SELECT trace_load({self.source(**members)})", *phrases)

@@ -4,9 +4,10 @@ import csv
 import io
 import json
 import random
+import subprocess
 
-from file_harness import MIB, FileTest
-from harness import main
+from file_harness import MIB, DescriptionTest, FileTest
+from harness import SHELL, main
 
 CLEAN = [("a", 10, 1), ("007", 2000, 2.5)]
 
@@ -97,6 +98,7 @@ class Rows(FileTest):
 
     def test_a_quote_inside_a_bare_cell_is_kept(self):
         self.assertEqual(self.keys("t.csv", 'key,size\n5" disk,1\n'), ['5" disk'])
+        self.assertEqual(self.keys("t.csv", 'key,note\na"b,1\na"b,"1,2"\n'), ['a"b'] * 2)
 
     def test_faulty_rows_name_their_line(self):
         for row, phrase in [("a,b,1\n", "has 3 cells where line 1 has 2"), (",1\n", "has no key"),
@@ -133,6 +135,67 @@ class Rows(FileTest):
                 found = self.db.rows(self.query("key, fields", "t.csv", text.getvalue(), []))
                 self.assertEqual([(key, json.loads(fields)) for key, fields in found],
                                  [(row[1], row) for row in rows])
+
+
+class Comments(DescriptionTest):
+    def test_a_header_may_have_comments_above_it_or_a_hash_in_front(self):
+        rows = "1,a,10\n2.5,007,2000\n"
+        for top in ["# columns: time,key,size\ntime,key,size\n", "#time,key,size\n",
+                    "# time, key, size\n", "# Columns: time,key,size\n# by night\n\n",
+                    "#time,key,size\n\n# note\ntime,key,size\n", "# key\n#time,key,size\n",
+                    '# an "open, "quote\ntime,key,size\n# units: s,-,bytes\n']:
+            with self.subTest(top):
+                self.assertEqual(self.accesses("t.csv", top + rows), CLEAN)
+                self.assertEqual(self.accesses("t.csv", (top + rows).replace(",", ";")), CLEAN)
+        self.assertEqual(self.accesses("t.csv", ("#time,key,size\n" + rows) * 2), CLEAN * 2)
+        self.assertEqual(self.keys("t.csv", "#id,size\n#id,size\na,1\n", "id"), ["a"])
+        self.assertEqual(self.keys("t.csv", "#id,size\na,1\n", "#id"), ["a"])
+
+    def test_comments_are_no_requests_where_columns_go_by_position(self):
+        for comment in ["# time, obj, size", "#time,obj,size", "#made today", "#", '# "a,"b',
+                        "# one, two, three, four"]:
+            with self.subTest(comment):
+                content = f"{comment}\n1,a,10\n{comment}\n2.5,007,2000\n"
+                self.assertEqual(self.accesses("t.csv", content, 2, 3, 1), CLEAN)
+                self.assertEqual(self.keys("t.csv", f"{comment}\n1;a\n2;b\n", 2), ["a", "b"])
+        self.assertEqual(self.keys("t.csv", "#time,obj\n1,a\n", 2), ["a"])
+        self.assertEqual(self.keys("t.csv", "# obj, size\na,1\n", 1), ["a"])
+        self.assertEqual(self.keys("t.csv", "#obj,size\na,1\n", 1, 2), ["a"])
+
+    def test_a_key_that_begins_with_a_hash_stays_a_key(self):
+        self.assertEqual(self.keys("t.csv", "#a,1\nb,2\n#c,3\n", 1, 2), ["#a", "b", "#c"])
+        self.assertEqual(self.keys("t.csv", "#a\n#b\n", 1), ["#a", "#b"])
+        self.assertEqual(self.keys("t.csv", "#chat,a\n#news,b\nall,c\n", 2), ["a", "b", "c"])
+        self.assertEqual(self.keys("t.csv", 'key,size\n#a,n/a\n# 1,5\n"# b",x\n# c, said he\n'),
+                         ["#a", "# 1", "# b"])
+        self.assertRefused("t.csv", "key,size\n#a,b,1\n", "has 3 cells")
+
+    def test_titles_headers_and_comments_count_as_skipped(self):
+        self.write("t.csv", "title\n# note\n\nkey,size\na,1\n# note\nkey,size\nb,1\n")
+        self.assertEqual(self.stats("format, accesses, skipped", file="t.csv"), ("csv", 2, 5))
+
+
+class Separators(DescriptionTest):
+    def test_any_character_may_be_given(self):
+        self.write("t", 'key|size|time\na,b;c|10|1\n"x|y" | 2|3\n')
+        self.assertEqual(self.read("key, size", file="t", separator="|"), [("a,b;c", 10), ("x|y", 2)])
+
+    def test_a_blank_is_any_run_of_blanks(self):
+        rows = '  1 \t a  10 \n2.5 "007" 2000\n'
+        for top, columns in [("", {"time": 1, "key": 2, "size": 3}), ("time key size\n", {}),
+                             ("# time key size\n", {}), ("#Fields: time key size\n", {}),
+                             ("# time id size\n", {"time": 1, "key": 2, "size": 3})]:
+            self.write("t", top + rows)
+            self.assertEqual(self.read("key, size, time", file="t", separator=" ", **columns), CLEAN)
+        self.write("t", '"a"b 1\n')
+        self.assertNotLoaded("stray quote", file="t", separator=" ", key=1)
+
+    def test_standard_input_is_known_by_its_header_or_its_chosen_column(self):
+        for source in ["trace_file('/dev/stdin', 'key')", "trace_rows('file:/dev/stdin')",
+                       f"trace_rows({self.source(file='/dev/stdin', key='key')})"]:
+            printed = subprocess.check_output([*SHELL, ":memory:", f"SELECT key, size FROM {source}"],
+                                              input="size,key\n5,a\n", text=True)
+            self.assertEqual(printed, "a|5\n")
 
 
 if __name__ == "__main__":

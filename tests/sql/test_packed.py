@@ -1,12 +1,17 @@
-"""trace_pack and packed sources."""
+"""trace_pack, trace_load and packed sources."""
 
 import random
 import struct
 
+from file_harness import ROW, DescriptionTest
 from harness import FIXTURES, SqlTest, literal, main
-from model_packed import pack, sealed, varint
+from model_packed import bits, block, pack, pack_version_2, record, sealed, varint
+from model_sources import random_rows, replayed
 
 SAMPLE = [("a", 10, 100), (b"\xff", 0, 99), ("a", None, 100.25), ("é", 2**40, None), ("", 3, 1e18)]
+
+SAMPLE_2 = [("a", 10, 100, "get", 60, 0.25), (b"\xff", 2**40, 100.25, "set", None, None),
+            ("a", 0, 101, "delete", None, 0), ("é", 153, 1e18, "pass", None, 7)]
 
 
 class Packing(SqlTest):
@@ -57,6 +62,42 @@ class Packing(SqlTest):
             self.assertFails(f"SELECT trace_pack({n}, 'a')", "trace_pack: n must be a number")
 
 
+class Version2(DescriptionTest):
+    def test_bytes_follow_the_format(self):
+        generator = random.Random(7)
+        for count in 40, 1500:
+            rows = random_rows(generator, count)
+            self.db.table("t", rows, ROW)
+            trace, guesses = replayed(rows)
+            times = [row[2] for row in rows]
+            reading = record(counts=[count - len(trace), guesses, 0, 0, 0, 0, 0, 0],
+                             period=[min(times), max(times)])
+            self.assertEqual(self.db.value(f"SELECT trace_load({self.source('t')})"),
+                             pack_version_2(trace, reading))
+
+    def test_a_stored_trace_opens(self):
+        blob = (FIXTURES / "stored/trace-v2.bin").read_bytes()
+        self.assertEqual(self.db.rows(f"SELECT {ROW} FROM trace_rows({literal(blob)})"), SAMPLE_2)
+        self.assertEqual(self.db.row("""SELECT format, accesses, writes, deletes, fills,
+            guessed_sizes, skipped, unreadable, first_time, last_time FROM trace_stats({})""", blob),
+                         ("monitor", 2, 1, 1, 1, 2, 3, 4, 99.5, 1e18))
+        self.assertEqual(self.db.value("SELECT trace_load({})", blob), blob)
+
+    def test_version_1_is_written_where_it_is_enough(self):
+        self.db.table("t", [("a", None, 2, "get", 0, None), ("a", 5, 1, "fill", None, 3)], ROW)
+        self.assertEqual(self.db.value(f"SELECT trace_load({self.source('t')})"), pack([("a", 5, 2)]))
+
+    def test_a_long_trace_replays_as_its_source_does(self):
+        self.db.text("""CREATE TABLE t AS SELECT key, 1 + key % 900 AS size, n / 100.0 AS time,
+            iif(n % 25, iif(n % 51, 'get', 'delete'), 'set') AS op, key % 2 * 30 AS ttl
+            FROM trace_zipf(270000, 5000)""")
+        source = self.source("t")
+        direct, packed = (self.db.row(f"SELECT *, expirations FROM lru_replay({each}, '100kB')")
+                          for each in (source, f"trace_load({source})"))
+        self.assertEqual(packed, direct)
+        self.assertGreater(direct[-1], 0)
+
+
 class Damage(SqlTest):
     def assertRefused(self, blob, *phrases):
         self.assertFails(f"SELECT * FROM lru_events({literal(blob)}, 1)", "lru_events: ", *phrases)
@@ -80,6 +121,21 @@ class Damage(SqlTest):
                      b"\1" + one + varint(2**63 + 1), b"\2" + one, b"\2" + one + b"\3",
                      b"\2" + one + b"\6", b"\2" + one + b"\1" + struct.pack("<d", float("nan"))]:
             self.assertRefused(sealed(body), "contradict")
+
+    def test_version_2_contents_that_lie_behind_a_good_checksum(self):
+        one, sound = b"\1\1\2a\0", record()
+        self.assertEqual(self.db.value("SELECT deletes FROM trace_stats({})",
+                                       sealed(b"\4" + one + block([3]) + sound, 2)), 1)
+        columns = [(4, block([4])), (4, block([256])), (4, b""), (4, block([0])[:8] + b"\x40\0"),
+                   (4, block([0])[:9] + b"\x39" + bytes(8)), (1, block([-2])), (8, block([bits(-1)])),
+                   *((flag, block([bits(real)])) for flag in (2, 8, 16)
+                     for real in (-2, float("inf"), float("nan")))]
+        records = [b"", sound[:-1], sound + b"\0", record("a\0"), record("x" * 64),
+                   record(period=[-2, 0]), record(period=[0, float("nan")])]
+        for body in [*(bytes([flag]) + one + column + sound for flag, column in columns),
+                     *(b"\0" + one + reading for reading in records), b"\4" + one + b"\0"]:
+            self.assertRefused(sealed(body, 2), "contradict")
+        self.assertRefused(sealed(b"\x20" + one + sound, 2), "later release")
 
 
 if __name__ == "__main__":
