@@ -40,7 +40,6 @@ find_package(LibLZMA REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_library(JANSSON_LIBRARY jansson REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
@@ -63,7 +62,7 @@ target_include_directories(json_events SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 add_library(core STATIC ${core_sources} $<TARGET_OBJECTS:json_events>)
 target_include_directories(core PUBLIC ext ${XXHASH_INCLUDE_DIR})
 target_link_libraries(core PUBLIC Threads::Threads OpenSSL::Crypto ZLIB::ZLIB ${ZSTD_LIBRARY}
-                                  BZip2::BZip2 LibLZMA::LibLZMA ${JANSSON_LIBRARY} ${CSV_LIBRARY} m)
+                                  BZip2::BZip2 LibLZMA::LibLZMA ${JANSSON_LIBRARY} m)
 
 if(command_sources)
   add_executable(lrubloom-advise ${command_sources})
