@@ -140,14 +140,14 @@ static uint64_t expected_release(LiveCache *cache, const LiveItem *item, const L
         return footprint_of(leaving);
     if (has_room(cache, size))
         return 0;
-    return max_u64(footprint_of(order_first(&cache->residents.order)),
+    return max_u64(footprint_of(order_first(residents_order(&cache->residents))),
                    cache->residents.used + size - cache->options.capacity);
 }
 
 static bool check_budget(Job *job, LiveCache *cache, const LiveItem *item,
                          const LiveEntry *leaving) {
     uint64_t added = footprint_for(item->key.size, item->value.size);
-    uint64_t held = cache->footprint + cache->index.bucket_count * sizeof(LiveEntry *);
+    uint64_t held = cache->footprint + cache->index.slot_count * sizeof(LiveSlot);
     if (held + added <= job->host->memory)
         return true;
     uint64_t freed = expected_release(cache, item, leaving);
@@ -274,5 +274,5 @@ bool live_remove(LiveCache *cache, Bytes key) {
 }
 
 bool live_scan_all(Job *job, LiveScan *scan, LiveCache *cache) {
-    return live_scan_order(job, scan, &cache->residents.order);
+    return live_scan_order(job, scan, residents_order(&cache->residents));
 }

@@ -21,10 +21,9 @@ typedef struct LiveLink {
 
 /* The fields that a get reads come last, next to the key, to share its cache line. */
 typedef struct LiveEntry {
-    struct LiveEntry *earlier, *later; /* among the ghosts, or among the entries that expire */
+    struct LiveEntry *earlier, *later; /* among the ghosts, the expiring or the retired */
     double deadline;
     LiveLink link;
-    struct LiveEntry *next; /* in its hash bucket, or once removed among a snapshot's retired */
     uint32_t hash, references, key_size, value_size;
     uint8_t value_type;
     uint8_t counter; /* the policy's record of hits */

@@ -1,12 +1,20 @@
-/* A live cache's entries by key: a chained hash table. It starts as zeros. */
+/* A live cache's entries by key: a hash table with linear probing. It starts as zeros.
+ *
+ * A slot repeats its entry's hash, so that probing, removing and growing read no other entry. In a
+ * large cache each of those reads would wait on main memory. */
 #ifndef LRUBLOOM_CACHE_LIVE_INDEX_H
 #define LRUBLOOM_CACHE_LIVE_INDEX_H
 
 #include "cache/live/entry.h"
 
+typedef struct __attribute__((packed, aligned(4))) LiveSlot {
+    LiveEntry *entry; /* NULL if the slot is free */
+    uint32_t hash;
+} LiveSlot;
+
 typedef struct LiveIndex {
-    LiveEntry **buckets;
-    size_t bucket_count; /* a power of two */
+    LiveSlot *slots;
+    size_t slot_count; /* a power of two */
     size_t count;
 } LiveIndex;
 

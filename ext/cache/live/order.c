@@ -33,12 +33,10 @@ static LiveLink *newer_in_snapshot(const LiveOrder *order, const LiveLink *link)
 
 void order_remove(LiveOrder *order, LiveEntry *entry) {
     join(order, entry->link.older, entry->link.newer);
-    if (order->readers && newer_in_snapshot(order, &entry->link)) {
-        entry->next = order->retired;
-        order->retired = entry;
-    } else {
+    if (order->readers && newer_in_snapshot(order, &entry->link))
+        arrivals_append(&order->retired, entry);
+    else
         entry_release(entry);
-    }
 }
 
 /* Scans. */
@@ -57,9 +55,9 @@ static void stop_reading(LiveOrder *order, LiveScan *scan) {
         link = &(*link)->next_reader;
     *link = scan->next_reader;
     scan->reading = NULL;
-    while (!order->readers && order->retired) {
-        LiveEntry *entry = order->retired;
-        order->retired = entry->next;
+    while (!order->readers && order->retired.first) {
+        LiveEntry *entry = order->retired.first;
+        arrivals_remove(&order->retired, entry);
         entry_release(entry);
     }
 }

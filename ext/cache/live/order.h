@@ -18,7 +18,7 @@ typedef struct LiveOrder {
     struct LiveScan *readers; /* of the snapshot, which lasts as long as there are any */
     uint64_t snapshot;        /* its number, from 1 */
     bool differs_from_snapshot;
-    LiveEntry *retired;
+    Arrivals retired;
 } LiveOrder;
 
 /* It starts as zeros and must not move. */
@@ -43,7 +43,7 @@ static inline LiveEntry *order_first(const LiveOrder *order) {
 void order_insert_before(LiveOrder *order, LiveLink *link, LiveLink *newer);
 void order_move_before(LiveOrder *order, LiveLink *link, LiveLink *newer);
 
-/* Takes over the caller's reference to the entry, whose `next` must be free. */
+/* Takes over the caller's reference to the entry, which must be in no list of arrivals. */
 void order_remove(LiveOrder *order, LiveEntry *entry);
 
 /* Each of these two first ends the scan's previous pass. The second gives one entry or none. */

@@ -10,11 +10,26 @@ static void wrap_hand(LiveOrder *order) {
         order_move_before(order, &order->divider, &order->head);
 }
 
+LiveOrder *residents_order(Residents *residents) {
+    LiveOrder *order = &residents->order;
+    if (residents->last_hit)
+        order_move_before(order, &residents->last_hit->link, &order->divider);
+    residents->last_hit = NULL;
+    return order;
+}
+
+/* A move writes to both neighbours, which in a large cache are far from the processor. So they are
+ * only fetched now, and the entry moves when the order is next needed. */
+static void lru_hit(Residents *residents, LiveEntry *entry) {
+    residents_order(residents);
+    __builtin_prefetch(&entry->link.older->newer, 1);
+    __builtin_prefetch(&entry->link.newer->older, 1);
+    residents->last_hit = entry;
+}
+
 void residents_hit(Residents *residents, LiveEntry *entry) {
     switch (residents->policy) {
-    case LIVE_LRU:
-        order_move_before(&residents->order, &entry->link, &residents->order.divider);
-        break;
+    case LIVE_LRU: lru_hit(residents, entry); break;
     case LIVE_FIFO: break;
     case LIVE_CLOCK:
     case LIVE_SIEVE: entry->counter = 1; break;
@@ -28,7 +43,7 @@ static void insert_before(Residents *residents, LiveEntry *entry, LiveLink *newe
     uint64_t size = residents_size_of(residents, entry);
     residents->used += size;
     residents->small_used += entry->is_in_small ? size : 0;
-    order_insert_before(&residents->order, &entry->link, newer);
+    order_insert_before(residents_order(residents), &entry->link, newer);
 }
 
 void residents_insert(Residents *residents, LiveEntry *entry, bool is_returning) {
@@ -52,7 +67,7 @@ void residents_remove(Residents *residents, LiveEntry *entry) {
     uint64_t size = residents_size_of(residents, entry);
     residents->used -= size;
     residents->small_used -= entry->is_in_small ? size : 0;
-    order_remove(&residents->order, entry);
+    order_remove(residents_order(residents), entry);
     if (residents->policy == LIVE_SIEVE)
         wrap_hand(&residents->order);
 }
@@ -103,7 +118,7 @@ static LiveEntry *s3fifo_victim(Residents *residents) {
 }
 
 LiveEntry *residents_victim(Residents *residents) {
-    LiveOrder *order = &residents->order;
+    LiveOrder *order = residents_order(residents);
     switch (residents->policy) {
     case LIVE_SIEVE: return sieve_victim(order);
     case LIVE_S3FIFO: return s3fifo_victim(residents);

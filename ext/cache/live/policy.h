@@ -17,7 +17,8 @@ typedef enum LivePolicy { LIVE_LRU, LIVE_FIFO, LIVE_CLOCK, LIVE_SIEVE, LIVE_S3FI
 typedef struct Residents {
     LivePolicy policy;
     bool in_bytes;
-    LiveOrder order;
+    LiveOrder order;           /* read it through residents_order() */
+    LiveEntry *last_hit;       /* under LRU, if it has yet to move */
     uint64_t used, small_used; /* in the capacity's unit */
     S3FifoShares shares;
 } Residents;
@@ -25,6 +26,9 @@ typedef struct Residents {
 static inline uint64_t residents_size_of(const Residents *residents, const LiveEntry *entry) {
     return residents->in_bytes ? (uint64_t)entry->key_size + entry->value_size : 1;
 }
+
+/* The order, with every hit applied. */
+LiveOrder *residents_order(Residents *residents);
 
 void residents_hit(Residents *residents, LiveEntry *entry);
 
