@@ -143,9 +143,9 @@ class Statements(SqlTest):
     def check(self, policy, capacity):
         steps = Steps(random.Random(f"{policy} {capacity}"), Cache(capacity, policy))
         script = [steps.random() for _ in range(STEPS)]
-        rows = iter(self.db.rows(
-            f"DROP TABLE IF EXISTS c; CREATE VIRTUAL TABLE c USING lru_cache({capacity!r}, {policy});"
-            + "".join(f"{sql}; SELECT 'end';\n" for sql, _ in script)))
+        self.db.text(f"""DROP TABLE IF EXISTS c;
+                         CREATE VIRTUAL TABLE c USING lru_cache({capacity!r}, {policy})""")
+        rows = iter(self.db.rows("".join(f"{sql}; SELECT 'end';\n" for sql, _ in script)))
         for sql, due in script:
             self.assertEqual(typed(iter(rows.__next__, ("end",))), typed(due), sql)
 
