@@ -4,9 +4,11 @@ The same nginx is also the origin, which serves a sparse file of each size that 
 
 import getpass
 import hashlib
+import math
 import re
 import subprocess
 import time
+from contextlib import suppress
 
 from server import Cache, Server, require
 from workload import Request
@@ -123,6 +125,8 @@ class Nginx(Server):
     def used_bytes(self) -> int:
         """The most that the manager found when it woke, or that is on the disk now."""
         found = re.findall(r"cache size: (\d+)", (self.home / "manager.log").read_text())
-        files = [file for file in (self.home / "cache").rglob("*") if file.is_file()]
-        now = sum(-(-file.stat().st_size // BLOCK) for file in files)
+        now = 0
+        for file in (self.home / "cache").rglob("*"):
+            with suppress(FileNotFoundError):  # the manager is at work
+                now += math.ceil(file.stat().st_size / BLOCK) if file.is_file() else 0
         return BLOCK * max([now, *map(int, found)])

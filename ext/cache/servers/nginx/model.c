@@ -28,10 +28,9 @@ enum {
 #define MANAGER_PAUSE 0.05
 #define REMOVAL_TIME 30e-6
 
-/* No log says where the manager is in its sleep. A first waking after about 8 of the 10 seconds
- * gives the hit rate's mean over all of them most nearly (it is a Gauss-Legendre node). The half
- * second does the same for `inactive`, which is judged by whole seconds. */
-#define FIRST_WAKING 8.5
+/* No log says where the manager is in its sleep. Of all the delays until it wakes, this one comes
+ * nearest to their mean hit rate: it is a node of two-point Gaussian quadrature on 0 to 10. */
+#define FIRST_SLEEP 7.89
 
 typedef struct Node {
     uint32_t last_use;    /* a position of the trace */
@@ -72,6 +71,13 @@ static bool has_whole_times(const Trace *trace) {
     return position == trace->count;
 }
 
+/* In the middle of a second, which is likewise the mean case for `inactive`. */
+static double first_waking(const Nginx *nginx) {
+    const double start =
+        nginx->has_whole_times ? 0.5 : nginx->cache->trace->times[0] - nginx->clock.origin;
+    return floor(start + FIRST_SLEEP) + 0.5;
+}
+
 static void *start(Job *job, Cache *cache) {
     const Trace *trace = cache->trace;
     Nginx *nginx = memory_allocate(job, 1, sizeof *nginx);
@@ -86,8 +92,8 @@ static void *start(Job *job, Cache *cache) {
                      .watermark = UINT64_MAX,
                      .block_limit = cache->capacity / BLOCK_BYTES,
                      .clock = clock_start(trace),
-                     .has_whole_times = has_whole_times(trace),
-                     .next_waking = FIRST_WAKING};
+                     .has_whole_times = has_whole_times(trace)};
+    nginx->next_waking = first_waking(nginx);
     for (KeyId id = 0; id < trace->keys.count && job_ok(job) && job_step(job, id); id++) {
         const size_t length = dictionary_key(&trace->keys, id).size;
         nginx->nodes[id] = (Node){.key_length = (uint16_t)min_u64(length, UINT16_MAX)};

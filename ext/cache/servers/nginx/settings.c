@@ -35,7 +35,9 @@ static const Unit size_units[] = {{"kK", 1 << 10}, {"mM", 1 << 20}, {"gG", 1 << 
 /* Whether the value is text as nginx.conf has it, such as "10m". */
 static bool parse_with_unit(const json_t *value, const Unit *units, uint64_t *amount) {
     const Bytes text = document_bytes(value);
-    for (const Unit *unit = units; text.size > 1 && unit->letters; unit++)
+    if (text.size < 2 || strspn(json_string_value(value), "0123456789") != text.size - 1)
+        return false;
+    for (const Unit *unit = units; unit->letters; unit++)
         if (memchr(unit->letters, text.data[text.size - 1], strlen(unit->letters)))
             return number_scale((Bytes){text.data, text.size - 1}, unit->factor, 1, amount);
     return false;
