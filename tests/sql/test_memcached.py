@@ -132,7 +132,7 @@ class Expiry(MemcachedTest):
         self.assertEqual(expirations(early, idle_until(65)), 0)
         self.assertEqual(expirations(early, later, idle_until(66)), 50)
         self.assertEqual(expirations(early, later, idle_until(72)), 150)
-        too_late = gets(range(50, 150), 67, ttl=9) + idle_until(75)  # for the first crawl to see
+        too_late = gets(range(50, 150), 67, ttl=30) + idle_until(90)  # for the first crawl to see
         self.assertEqual(expirations(early, too_late, idle_until(190)), 50)
 
 
