@@ -6,28 +6,67 @@
 --   .parameter set @target 0.95            -- optional, like the others in docs/advise.md
 --   .read sql/advise.sql
 --
--- The shell may carry on after an error. So each script below only defines a step, as a trigger on
--- lrubloom_steps, and one statement then takes all the steps, or fails and leaves no result.
+-- The shell may carry on after an error, so each step works on the row that the last one left.
 -- Everything made here is temporary and has a name that begins with lrubloom_.
 
-DROP TABLE IF EXISTS temp.lrubloom_steps;
-CREATE TEMP TABLE lrubloom_steps(step TEXT);
+DROP TABLE IF EXISTS temp.lrubloom_options;
+DROP TABLE IF EXISTS temp.lrubloom_trace;
+DROP TABLE IF EXISTS temp.lrubloom_advice;
+CREATE TEMP TABLE lrubloom_options(source, path, members, out, file_options, options);
+CREATE TEMP TABLE lrubloom_trace(accesses INTEGER, sizes INTEGER, times INTEGER, trace BLOB);
+CREATE TEMP TABLE lrubloom_advice(advice TEXT);
 .read sql/output/start.sql
 
-.read sql/advise/options.sql
-.read sql/advise/read.sql
-.read sql/advise/workload.sql
-.read sql/advise/compare.sql
-.read sql/advise/search.sql
-.read sql/advise/bloom.sql
-.read sql/advise/words.sql
-.read sql/advise/json.sql
-.read sql/advise/html.sql
+INSERT INTO temp.lrubloom_options
+SELECT @source, path, @members, out,
+       json_object('key', @key, 'size', @size, 'time', @time, 'format', @format),
+       json_object(
+           'target', @target, 'ttl', @ttl, 'capacity', @capacity, 'warmup', @warmup,
+           'server', @server, 'server_version', @server_version, 'cache_path', @cache_path,
+           'memory_price', @memory_price, 'miss_price', @miss_price,
+           'missed_gb_price', @missed_gb_price, 'period', @period,
+           'members', iif(typeof(@members) = 'blob',
+               'SELECT key FROM lru_events((SELECT members FROM temp.lrubloom_options), 0)',
+               @members))
+FROM (SELECT iif(CAST(@source AS TEXT) GLOB 'file:*', substr(@source, 6), NULL) AS path,
+             coalesce(@out, 'build/advice') AS out)
+WHERE CASE
+    WHEN @source IS NULL THEN
+        lrubloom_error('name the trace first, as in .parameter set @source "''requests''"')
+    -- The shell evaluates a parameter, so a folder called 2024-01-05 arrives as 2018.
+    WHEN typeof(out) <> 'text' OR out = '' THEN
+        lrubloom_error(format('@out must be a folder''s name, not %s; write .parameter set @out '
+                              || '"''name''"', quote(out)))
+    WHEN path IS NULL AND coalesce(@key, @size, @time, @format) NOT NULL THEN
+        lrubloom_error('@key, @size, @time and @format are for files; unset them, and name the '
+                       || 'columns in a @source such as ''SELECT url AS key FROM log ORDER BY rowid''')
+    ELSE true END;
 
-INSERT INTO temp.lrubloom_steps
-VALUES ('options'), ('read'), ('workload'), ('compare'), ('search'), ('bloom'), ('words'),
-       ('json'), ('html');
-DROP TABLE temp.lrubloom_steps;
+WITH packed(trace) AS MATERIALIZED (
+    SELECT iif(coalesce(@key, @size, @time, @format) IS NULL, trace_load(source),
+               (SELECT trace_pack(n, key, size, time)
+                FROM trace_file(o.path, @key, @size, @time, @format)))
+    FROM temp.lrubloom_options AS o)
+INSERT INTO temp.lrubloom_trace
+SELECT count(n), count(size), count(time), (SELECT trace FROM packed)
+FROM packed CROSS JOIN lru_events(packed.trace, 0) HAVING EXISTS (SELECT 1 FROM packed);
 
+-- A file is read again, so that the advice can say what it held. A query or a pipe is read once.
+INSERT INTO temp.lrubloom_advice
+SELECT iif(iif(path IS NULL, CAST(source AS TEXT) GLOB '{*"file"*' AND source NOT GLOB '*"/dev/*',
+               path NOT GLOB '/dev/*' AND (SELECT mode >> 12 <> 1 /* a FIFO */ FROM fsdir(o.path))),
+           lru_advise(source, json_patch(options, file_options)),
+           json_set(lru_advise(trace, options),
+                    '$.source', iif(typeof(source) = 'blob', NULL, source)))
+FROM temp.lrubloom_options AS o, temp.lrubloom_trace;
+
+INSERT INTO temp.lrubloom_output(path, text)
+SELECT out || '/advice.json', advice FROM temp.lrubloom_options, temp.lrubloom_advice
+UNION ALL
+SELECT out || '/advice.html', lru_advice_render(advice, 'html')
+FROM temp.lrubloom_options, temp.lrubloom_advice;
 .read sql/output/write.sql
-.read sql/advise/screen.sql
+
+SELECT lru_advice_render(advice, 'text') || char(10, 10) || 'Wrote advice.html and advice.json in '
+       || out AS advice
+FROM temp.lrubloom_options, temp.lrubloom_advice WHERE EXISTS (SELECT 1 FROM temp.lrubloom_output);

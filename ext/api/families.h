@@ -18,6 +18,8 @@ int register_live_cache(Connection *connection);
 int register_chart(Connection *connection);
 int register_bloom(Connection *connection);
 int register_hll(Connection *connection);
+int register_advice(Connection *connection);
+int register_write(Connection *connection);
 int register_helpers(Connection *connection);
 
 #endif

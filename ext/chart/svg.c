@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "chart/label.h"
 #include "chart/line.h"
+#include "chart/markup.h"
 
 #include <math.h>
 
@@ -62,23 +63,11 @@ static NumberText pixels(double length) {
     return number_format(round(length * 10) / 10);
 }
 
-static void append_escaped(Buffer *svg, const char *text) {
-    for (; *text; text++) {
-        switch (*text) {
-        case '&': buffer_append_text(svg, "&amp;"); break;
-        case '<': buffer_append_text(svg, "&lt;"); break;
-        case '>': buffer_append_text(svg, "&gt;"); break;
-        case '"': buffer_append_text(svg, "&quot;"); break;
-        default: buffer_append_byte(svg, (uint8_t)*text);
-        }
-    }
-}
-
 static void draw_text(Buffer *svg, double x, double y, const char *attributes, const char *text) {
     if (!*text)
         return;
     buffer_printf(svg, "<text x=\"%s\" y=\"%s\"%s>", pixels(x).text, pixels(y).text, attributes);
-    append_escaped(svg, text);
+    markup_append(svg, text);
     buffer_append_text(svg, "</text>\n");
 }
 
@@ -221,7 +210,7 @@ static void draw_opening(Buffer *svg, int height, const Label *title) {
                   "stroke-linejoin=\"round\" font-family=\"Helvetica,Arial,sans-serif\" "
                   "font-size=\"%d\">\n<title>",
                   WIDTH, height, WIDTH, height, FONT_SIZE);
-    append_escaped(svg, *title->text ? title->text : "Line chart");
+    markup_append(svg, *title->text ? title->text : "Line chart");
     buffer_printf(svg, "</title>\n<rect width=\"%d\" height=\"%d\" rx=\"6\" fill=\"#fff\"/>\n",
                   WIDTH, height);
 }

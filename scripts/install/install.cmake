@@ -23,11 +23,12 @@ install(FILES ${staging}/lrubloom.pc DESTINATION lib/pkgconfig)
 install(DIRECTORY sql DESTINATION share/lrubloom)
 install(DIRECTORY tests/fixtures/lab DESTINATION share/lrubloom/tests/fixtures)
 install(FILES scripts/command.sh DESTINATION share/lrubloom/scripts)
-file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/scripts scripts/report scripts/advise)
-foreach(command ${commands})
-  install(PROGRAMS scripts/${command} DESTINATION share/lrubloom/scripts)
-  install_link(bin lrubloom-${command} ../share/lrubloom/scripts/${command})
-endforeach()
+install(PROGRAMS scripts/report scripts/advise DESTINATION share/lrubloom/scripts)
+install_link(bin lrubloom-report ../share/lrubloom/scripts/report)
+
+# The last release put a link here, which an install over it must not write through.
+install(CODE [[file(REMOVE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/lrubloom-advise")]])
+install(TARGETS lrubloom-advise RUNTIME DESTINATION bin)
 
 install(FILES README.md DESTINATION share/doc/lrubloom)
 install(DIRECTORY docs DESTINATION share/doc/lrubloom PATTERN node_modules EXCLUDE)

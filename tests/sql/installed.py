@@ -29,7 +29,7 @@ class InstallTest(LabTest):
         self.assertReports(self.execute(report, "in", "out"), reports(files))
         self.assertIn("Usage: lrubloom-report", self.execute(report, "--help").stdout)
         advice = self.execute(prefix / "bin/lrubloom-advise", "in/trace.txt").stdout
-        self.assertIn(f"Workload {len(files['trace.txt']):,} accesses", advice)
+        self.assertIn(f"trace.txt (lines): {len(files['trace.txt']):,} reads", advice)
         self.assertIn("<svg", (self.folder / "advice/advice.html").read_text())
 
     def assertBareLoadWorks(self, shell=SQLITE3, **variables):

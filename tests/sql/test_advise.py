@@ -1,32 +1,45 @@
-"""The advice's numbers are the models', and its words and page give those numbers."""
+"""The advice's numbers are the models', and its words say what those numbers mean."""
 
 import random
 import re
-from html.parser import HTMLParser
+import subprocess
 
-from advice import SIMPLEST_FIRST, AdviceTest, random_log
-from harness import main
+from advice import EXAMPLE_LOG, AdviceTest, random_log
+from advice_claims import SIMPLEST_FIRST
+from harness import ROOT, main
 from model_bloom import Filter, mean_rate
-from model_policies import hits, pipeline, replay
+from model_policies import hits, pipeline
 
 KEYS, SIZES, TIMES = random_log(0)
 
 
-class Page(HTMLParser):
-    def __init__(self, file):
-        super().__init__()
-        self.tags, self.attributes, self.text = [], set(), ""
-        self.feed(file.read_text())
+def expiring_lru_hits(requests, capacity, ttl):
+    """A request is a key, a size and a time."""
+    stored, count = {}, 0
+    for key, size, time in requests:
+        stored = {other: entry for other, entry in stored.items() if time < entry[1] + ttl}
+        if key in stored:
+            stored[key] = stored.pop(key)
+            count += 1
+        elif size <= capacity:
+            while size + sum(size for size, _ in stored.values()) > capacity:
+                del stored[next(iter(stored))]
+            stored[key] = size, time
+    return count
 
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.attributes |= {name for name, _ in attributes}
 
-    def handle_data(self, data):
-        self.text += data
+def fill_sizes(requests):
+    """A size of 0 becomes the key's latest, or else its next, or else the mean."""
+    given = [size for _, size, _ in requests if size]
+    known = {key: size for key, size, _ in reversed(requests) if size}
+    filled = []
+    for key, size, time in requests:
+        known[key] = size or known.get(key, sum(given) // len(given))
+        filled.append((key, known[key], time))
+    return filled
 
 
-class Advice(AdviceTest):
+class LogTest(AdviceTest):
     def advise(self, keys, *options):
         return self.advice(self.command(self.write("trace.txt", keys), *options))
 
@@ -34,42 +47,65 @@ class Advice(AdviceTest):
         file = self.write("log.csv", *log, header="key,size,time")
         return self.advice(self.command(file, *options))
 
+
+class Sizes(LogTest):
     def test_in_entries(self):
         for seed, target in (1, 0.3), (2, 0.55), (3, 0.7):
             keys, _, _ = random_log(seed)
             advice = self.advise(keys, "--target", str(target))
             self.assertRight(advice, keys, target)
             size, least = advice["entries"]["target"], advice["entries"]["least_room"]
-            self.assertIn(f"LRU needs {size['capacity']} entries (exact)", self.words)
-            self.assertIn(f"with {least['policy']}: {least['capacity']} entries", self.words)
+            self.assertEqual((size["hits"], size["is_exact"]), (hits(keys, size["capacity"]), True))
+            self.assertIn(f"run {least['policy']} with {least['capacity']} entries.", self.words)
+            self.assertIn(f"than lru, which would need {size['capacity']} entries", self.words)
             for policy in SIMPLEST_FIRST:
                 self.assertLess(hits(keys, least["falls_short_at"], policy) / len(keys), target)
 
     def test_in_bytes(self):
         advice = self.advise_on_log("--target", "50%")
-        self.assertRight(advice, KEYS, 0.5, SIZES)
-        self.assertIn(f"or {advice['bytes']['target']['capacity'] / 1000:g} kB (searched to 1%)",
-                      self.words)
+        self.assertRight(advice, KEYS, 0.5, SIZES, TIMES)
+        self.assertIn(f"with {advice['recommendation']['capacity'] / 1000:g} kB.", self.words)
 
     def test_with_a_ttl(self):
         advice = self.advise_on_log("--target=0.4", "--ttl=1.5m")
         self.assertRight(advice, KEYS, 0.4, SIZES, TIMES, 90)
-        self.assertNotIn("exact", self.words)
-
-    def test_a_ttl_can_put_the_target_out_of_reach(self):
-        advice = self.advise_on_log("--target=0.5", "--ttl=10")
-        self.assertRight(advice, KEYS, 0.5, SIZES, TIMES, 10)
-        expired = len(KEYS) - len(set(KEYS)) - advice["workload"]["max_hits"]
-        self.assertIn(f"cannot be reached at any size: {100 * len(set(KEYS)) / len(KEYS):.3g}% of "
-                      f"accesses are a key's first, and {100 * expired / len(KEYS):.3g}% find it "
-                      "expired", self.words)
+        self.assertEqual(advice["recommendation"]["cache"]["ttl"], 90)
+        self.assertIn("and a TTL of 90s", self.words)
 
     def test_a_target_that_is_met_to_the_last_hit(self):
         keys = list("abc") * 10
         self.assertRight(self.advise(keys), keys, 0.9)
-        self.assertIn("LRU needs 3 entries", self.words)
+        self.assertIn("run lru with 3 entries", self.words)
         self.assertRight(self.advise(keys, "--target", "90.0001%"), keys, 0.900001)
-        self.assertIn("A 90.0001% hit rate cannot be reached", self.words)
+        self.assertIn("No size reaches 90.0001% on this log", self.words)
+
+    def test_what_a_capacity_gives(self):
+        advice = self.advise(KEYS, "--capacity", "40", "--target", "99%")
+        due = {policy: hits(KEYS, 40, policy) for policy in SIMPLEST_FIRST}
+        answer = advice["recommendation"]
+        self.assertEqual((answer["choice"], answer["capacity"], answer["hits"]),
+                         (max(due, key=due.get), 40, max(due.values())))
+        self.assertIn("That falls short of the target of 99%", self.words)
+        self.assertIn(f"lru, which would hit {100 * due['lru'] / len(KEYS):.1f}%", self.words)
+
+    def test_a_warm_up_is_not_counted(self):
+        advice = self.advise(list("abc") * 10, "--warmup", "10%", "--target", "1")
+        self.assertEqual(advice["recommendation"]["hit_rate"], 1)
+        self.assertIn("Expect 100% after a warm-up of 3 reads", self.words)
+
+    def test_the_cheapest_size(self):
+        """A MB of room costs 1 a month. Over a month, a hot key saves 2.97 and a warm one 0.03."""
+        keys = [f"hot{n}" for n in range(10)] * 100 + [f"warm{n}" for n in range(90)] * 2
+        log = keys, [1_000_000] * len(keys), range(len(keys))
+        prices = "--memory-price=1000", "--period=30d"
+        advice = self.advise_on_log(*prices, "--miss-price=0.03", log=log)
+        self.assertHolds(advice)
+        self.assertEqual(advice["recommendation"]["capacity"], 10_000_000)
+        self.assertIn("15.70 a month: 10.00 for room and 5.70 for misses. With no cache the misses "
+                      "cost 35.40", self.words)
+        advice = self.advise_on_log(*prices, "--missed-gb-price=0.001", log=log)
+        self.assertIsNone(advice["recommendation"])
+        self.assertIn("At these prices no cache was found to pay", self.words)
 
     def test_a_loop_is_lrus_worst_case(self):
         keys = [*range(150)] * 8
@@ -85,20 +121,87 @@ class Advice(AdviceTest):
         self.assertEqual(answer["comparison"][0]["capacity"], 1)
 
     def test_degenerate_traces_get_whole_sentences(self):
-        for keys, phrase in [("a", "1 access to 1 key;"), ("a" * 20, "LRU needs 1 entry (exact)"),
-                             ("aba", "More stops paying at 2 entries"),
-                             ("abcdefghijklm", "no cache helps: no key is requested twice")]:
+        for keys, phrase in [("a", "1 read from"), ("a" * 20, "run lru with"),
+                             ("aba", "For nearly all the hits there are, run lru with"),
+                             ("abcdefghijklm", "No cache has a single hit on this log")]:
             for size in 0, 7:
                 log = keys, [size] * len(keys), range(len(keys))
                 advice = self.advise_on_log("--members", "log.csv", log=log)
-                self.assertRight(advice, keys, sizes=log[1])
-                self.assertIn(phrase.replace(";", f" ({size} bytes);"), self.words)
-                for text in self.words, Page(self.out / "advice.html").text.split("}")[-1]:
-                    self.assertNotRegex(text, r"(?i)null|\bnan\b|\binf\b|\(\)| [.,;] (?!optimal)")
+                self.assertRight(advice, keys, 0.9, *log[1:])
+                self.assertIn(phrase, self.words)
+                for text in self.words, self.page().text:
+                    self.assertNotRegex(text, r"(?i)null|\bnan\b|\binf\b|\(\)| [.,;]")
+
+
+class Sentences(LogTest):
+    def test_one_cold_object_changes_no_verdict(self):
+        keys, sizes, times = random_log(4, accesses=4000)
+        before = self.advise_on_log("--target=0.6", log=(keys, sizes, times))
+        for place in len(keys), 2000:
+            log = [[*column[:place], value, *column[place:]]
+                   for column, value in zip((keys, sizes, times), ("cold", 10**13, place // 2))]
+            after = self.advise_on_log("--target=0.6", log=log)
+            self.assertNotEqual(after["bytes"]["best_policy"], "lru")
+            self.assertEqual(*[(advice["bytes"]["best_policy"], advice["recommendation"]["choice"],
+                                [point["capacity"] for point in advice["curve"]])
+                               for advice in (before, after)])
+
+    def test_a_tie_is_called_a_tie(self):
+        advice = self.advise_on_log("--ttl=2")
+        self.assertRight(advice, KEYS, 0.9, SIZES, TIMES, 2)
+        self.assertTrue(any(rung["misses_saved"] for rung in advice["entries"]["comparison"]))
+        self.assertEqual((advice["entries"]["best_policy"], advice["fallback"]["choice"]),
+                         ("lru", "lru"))
+        advice = self.advise(list("abc") * 50)
+        self.assertIn("Nothing else tried does clearly better here than lru; a tie", self.words)
+
+    def test_a_short_log_is_told_apart_from_a_workload_that_cannot_hit(self):
+        advice = self.advise(KEYS)
+        first = f"{100 * len(set(KEYS)) / len(KEYS):.1f}% of reads are a key's first read"
+        self.assertEqual((advice["recommendation"], advice["shortfall"]["limit"]), (None, "log"))
+        self.assertIn(first + ". That is a limit of this log", self.words)
+
+        advice = self.advise_on_log("--target=0.5", "--ttl=10")
+        self.assertRight(advice, KEYS, 0.5, SIZES, TIMES, 10)
+        most = advice["workload"]["max_hits"]
+        expired = len(KEYS) - len(set(KEYS)) - most
+        self.assertIn(f"{first} and {100 * expired / len(KEYS):.1f}% find the key expired. That is "
+                      "a limit of the workload", self.words)
+        self.assertAlmostEqual(advice["shortfall"]["running_hit_rate"],
+                               (most + len(set(KEYS[:20]))) / len(KEYS), places=5)
+
+    def test_a_working_set_that_still_grows(self):
+        self.assertIs(self.advise([*range(50)] * 4)["growth"]["is_growing"], False)
+        self.assertNotIn("growing", self.words)
+        stream = [n // 2 for n in range(len(TIMES))]
+        self.assertIs(self.advise(stream)["growth"]["is_growing"], True)
+        self.assertIn("still growing when the log ends, from 540 to 600 keys", self.words)
+        advice = self.advise_on_log("--ttl=20", log=(stream, SIZES, TIMES))
+        self.assertEqual(advice["growth"], {"keys_before": 20, "keys_at_end": 20, "is_growing": False})
+
+    def test_misses_by_prefix(self):
+        keys = [f"/api/v1/{kind}/{n % count}" for n in range(60)
+                for kind, count in (("users", 30), ("items", 10))]
+        groups = self.advise(keys, "--capacity=100")["misses"]["by_group"]
+        self.assertEqual([(group["group"], group["reads"], group["misses"]) for group in groups],
+                         [("/api/v1/users/", 60, 30), ("/api/v1/items/", 60, 10)])
+        self.assertIn("75.0% are under '/api/v1/users/' and 25.0% under", self.words)
+
+    def test_changes_that_would_help(self):
+        """A few hot keys, between which come objects that are read once."""
+        keys = [key for n in range(300) for key in (f"/hot{n % 30}?utm_id={n % 4}", f"/once{n}")]
+        log = keys, [100 if "hot" in key else 3000 for key in keys], range(len(keys))
+        seen = set()
+        for options in ["--capacity=300"], ["--capacity=5kB"], ["--capacity=1MB", "--ttl=100"]:
+            advice = self.advise_on_log(*options, log=log)
+            self.assertHolds(advice)
+            seen |= {change["change"] for change in advice["what_if"]}
+        self.assertRegex(self.words, r"Dropping utm_\* from the keys adds .* A TTL of 200s adds")
+        self.assertEqual(seen, {"drop_query", "ttl", "doorkeeper"})
 
     def test_when_everything_expires(self):
         self.assertRight(self.advise_on_log("--ttl", "0"), KEYS, 0.9, SIZES, TIMES, 0)
-        self.assertIn("every entry expires before its next request", self.words)
+        self.assertIn("find the key expired", self.words)
 
     def test_times_in_milliseconds_get_a_warning_if_they_matter(self):
         log = KEYS, SIZES, [1_700_000_000_000 + 1000 * time for time in TIMES]
@@ -111,8 +214,10 @@ class Advice(AdviceTest):
             keys = [*range(1000)] * 2 + [*range(10)] * busy
             self.assertEqual(self.advise(keys)["workload"]["skew"], skew)
             share = 10 * (busy + 2) / len(keys)
-            self.assertIn(f"Skew is {skew}: the 10 busiest draw {100 * share:.3g}%", self.words)
+            self.assertIn(f"Skew is {skew}: the ten busiest draw {100 * share:.1f}%", self.words)
 
+
+class Members(LogTest):
     def members_filter(self, bloom, members):
         self.assertEqual((bloom["members"], bloom["bytes"]), (len(members), -(-bloom["m"] // 8)))
         self.assertLessEqual(mean_rate(len(members), bloom["m"], bloom["k"]), 0.01)
@@ -127,7 +232,7 @@ class Advice(AdviceTest):
         self.assertEqual([bloom[f] for f in ("cache_entries", "db_calls_lru_only",
                                              "db_calls_with_bloom", "db_calls_saved", "pays")],
                          [capacity, alone, calls, saved, True])
-        self.assertIn(f"A filter pays: for {bloom['bytes']} bytes it saves {saved} of the {alone}",
+        self.assertIn(f"members pays: for {bloom['bytes']} bytes it saves {saved} of the {alone}",
                       self.words)
 
     def test_a_filter_with_a_ttl(self):
@@ -138,57 +243,99 @@ class Advice(AdviceTest):
         passed = zip(*[(key, time) for key, time in zip(KEYS, TIMES) if key in passes])
         for field, (keys, times) in ("lru_only", (KEYS, TIMES)), ("with_bloom", passed):
             self.assertEqual(bloom["db_calls_" + field],
-                             sum(not e.hit for e in replay(keys, capacity, times=times, ttl=30)))
+                             len(keys) - expiring_lru_hits(zip(keys, [1] * len(keys), times), capacity, 30))
 
     def test_a_filter_that_does_not_pay(self):
-        for absent, phrase in (0, "it saves none of"), (3, "under 5%"):
+        for absent, phrase in (0, "it saves none of"), (3, r"it saves \d of"):
             members = self.write("m.txt", sorted(set(KEYS))[:len(set(KEYS)) - absent])
             self.assertIs(self.advise(KEYS, "--members", members)["bloom"]["pays"], False)
-            self.assertRegex(self.words, "A filter does not pay: .*" + phrase)
+            self.assertRegex(self.words, "does not pay: .*" + phrase)
 
     def test_members_that_match_no_request_get_a_warning(self):
         [warning] = self.advise(KEYS, "--members", self.write("m.txt", ["K1"]))["warnings"]
         self.assertIn("No requested key is a member", warning)
         self.assertIn(warning, self.words)
 
-    def test_the_screen_is_80_by_24_and_charts_the_ladder(self):
-        run = self.command(self.write("trace.txt", KEYS), "--target", "0.5")
-        ladder = self.advice(run)["entries"]["comparison"]
-        *lines, _ = run.stdout.splitlines()
-        self.assertLess(len(lines), 24)
-        self.assertLessEqual(max(map(len, lines)), 80)
-        rows = re.findall(r"(\d+) \|(#*)(\+*)\.* *\| +(\S+)% +(\w+) +\S+ +(\d+)", run.stdout)
-        self.assertEqual(len(rows), max(min(len(ladder), 8), len(ladder) - 1))
-        for (capacity, lru_bar, best_bar, lru, best, saved), rung in zip(rows, ladder):
-            self.assertEqual((int(capacity), best, int(saved)),
-                             (rung["capacity"], rung["best_policy"], rung["misses_saved"]))
-            rates = {policy: count / len(KEYS) for policy, count in rung["hits"].items()}
-            self.assertAlmostEqual(float(lru), 100 * rates["lru"], delta=0.051)
-            self.assertAlmostEqual(len(lru_bar), 25 * rates["lru"], delta=0.5)
-            self.assertAlmostEqual(len(lru_bar + best_bar), 25 * rates[best], delta=0.5)
 
-    def test_the_page_stands_alone_and_has_the_screens_words(self):
-        advice = self.advise_on_log("--target", "0.5", "--members", self.write("m.txt", KEYS[:50]))
-        page = Page(self.out / "advice.html")
-        self.assertEqual(page.tags.count("svg"), 2)
-        self.assertFalse({"script", "link", "img", "src", "href"} & {*page.tags, *page.attributes})
-        self.assertNotRegex(page.text, r"url\(|@import")
-        findings = re.sub("Workload|Size|Policy|Bloom", "", self.words.split(" # LRU")[0])
-        for sentence in findings.split(". "):
-            self.assertIn(sentence.strip(), page.text)
-        for rung in advice["entries"]["comparison"]:
-            rates = [100 * rung["hits"][p] / len(KEYS) for p in [*SIMPLEST_FIRST, "optimal"]]
-            cells = "".join(f"{rate:.2f}" for rate in rates)
-            self.assertIn(f"{rung['capacity']}{cells}", page.text)
+class Servers(LogTest):
+    def settings(self, *options, log=(KEYS, SIZES, TIMES)):
+        run = self.command(self.write("log.csv", *log, header="key,size,time"), *options)
+        advice = self.advice(run)
+        self.assertHolds(advice)
+        self.assertEqual(re.findall(r"^ {4}(\S.*)", run.stdout, re.M),
+                         advice["recommendation"]["settings"])
+        return advice["recommendation"]["settings"]
 
-    def test_a_files_name_stays_text(self):
-        for name in ["<script>alert(1)<", """it's "a" $HOME `id` \\n;é &amp; %s""", "2024-01-05",
-                     "-x|y\nz", "--help", "file:a"]:
-            advice = self.advice(self.command("--members=" + name, "--", self.write(name, KEYS)))
-            self.assertEqual(advice["source"], f"file:{self.folder.resolve() / name}")
-            page = Page(self.out / "advice.html")
-            self.assertNotIn("script", page.tags)
-            self.assertEqual(page.text.count("Cache advice for " + name), 2)
+    def test_each_servers_own_words(self):
+        self.assertEqual(self.settings("--server=redis", "--capacity=2GiB"),
+                         ["maxmemory 2gb", "maxmemory-policy allkeys-lru"])
+        self.assertEqual(self.settings("--server=valkey", "--capacity=2GB", "--ttl=1h")[0],
+                         "maxmemory 1953125kb")
+        self.assertIn("The TTL is for your application to set", self.words)
+        self.assertEqual(self.settings("--server=memcached", "--capacity=2GB"), ["-m 1907"])
+        self.assertEqual(
+            self.settings("--server=nginx", "--capacity=5000001B", "--ttl=2h", "--cache-path=/c"),
+            ["proxy_cache_path /c levels=1:2 keys_zone=cache:1m max_size=5000001 inactive=2h;",
+             "proxy_cache_valid 200 203 301 302 308 2h;", "proxy_cache_min_uses 1;"])
+
+    def test_a_servers_own_choices_are_searched(self):
+        keys = [key for n in range(2000) for key in (f"hot{n % 100}", f"once{n}", f"other{n}")]
+        log = keys, [20_000] * len(keys), range(len(keys))
+        self.assertEqual(self.settings("--server=redis", "--server-version=8", "--target=0.25",
+                                       log=(*log[:2], [n / 100 for n in log[2]]))[1], "maxmemory-policy allkeys-lfu")
+        self.assertEqual(self.settings("--server=nginx", "--ttl=1d", "--target=0.25", log=log)[2],
+                         "proxy_cache_min_uses 2;")
+
+    def test_memcached_is_told_of_items_that_are_too_large(self):
+        log = list("ab") * 20, [100, 3_000_000] * 20, range(40)
+        self.settings("--server=memcached", "--capacity=64MiB", log=log)
+        self.assertIn("Allowing items of up to 4 MiB with -I adds 47.5 points", self.words)
+
+    def test_a_recognised_log_is_pointed_to_its_server(self):
+        self.advice(self.command(EXAMPLE_LOG))
+        self.assertIn("add --server nginx and a --ttl", self.words)
+        self.advise_on_log()
+        self.assertNotIn("--server", self.words)
+
+    def test_the_hit_rate_that_the_server_had(self):
+        lines = [f'::1 - - [01/Mar/2024:10:00:0{n} +0000] "GET /a HTTP/1.1" 200 5 "-" "-" {status}'
+                 for n, status in enumerate(["MISS", "HIT", "EXPIRED", "MISS"])]
+        advice = self.advice(self.command(self.write("access.log", lines), "--target=0.7"))
+        self.assertEqual(advice["observed"], {"reads": 4, "hits": 1, "hit_rate": 0.25})
+        self.assertIn("the server hit 25.0% of 4 reads, against 75.0% here", self.words)
+
+
+class Readme(AdviceTest):
+    AWK = r"""$6 == "\"GET" || $6 == "\"HEAD" {
+        split($4, t, ":")
+        print $7, t[2] * 3600 + t[3] * 60 + t[4], $9 ~ /^(200|203|206|301|302|304|308)$/,
+              $6 == "\"GET" && $9 != 206 && $9 != 304 ? $10 + 0 : 0
+    }"""
+
+    def test_the_first_command_gives_what_awk_and_a_plain_model_do(self):
+        readme = (ROOT / "README.md").read_text()
+        command = re.search(r"^scripts/advise [^#\n]*", readme, re.M)[0].split()
+        self.assertEqual(ROOT / command[-1], EXAMPLE_LOG)
+        run = subprocess.run([*command, "--out", self.out], cwd=ROOT, text=True, capture_output=True)
+        advice = self.advice(run)
+        for line in re.findall(r"^(?:Read|Answer|    proxy_cache).*", run.stdout, re.M):
+            self.assertIn(line, readme)
+
+        printed = subprocess.check_output(["awk", self.AWK, EXAMPLE_LOG], text=True)
+        rows = [(url, *map(int, rest)) for url, *rest in map(str.split, printed.splitlines())]
+        lines = len(EXAMPLE_LOG.read_text().splitlines())
+        self.assertEqual([advice["reading"][f] for f in ("reads", "skipped", "unreadable")],
+                         [len(rows), lines - len(rows), 0])
+        self.assertEqual(advice["workload"]["distinct_keys"], len({url for url, *_ in rows}))
+        gets = fill_sizes([(url, size, time) for url, time, is_get, size
+                           in sorted(rows, key=lambda row: row[1]) if is_get])
+        ttl, size = advice["ttl_seconds"], advice["bytes"]["target"]
+        self.assertEqual(advice["workload"]["max_hits"], expiring_lru_hits(gets, 1 << 60, ttl))
+        self.assertEqual(size["hits"], expiring_lru_hits(gets, size["capacity"], ttl))
+        self.assertLess(expiring_lru_hits(gets, size["falls_short_at"], ttl),
+                        advice["target_hit_rate"] * len(rows))
+        self.assertEqual(advice["misses"]["by_cause"]["pass"], len(rows) - len(gets))
+        self.assertHolds(advice)
 
 
 if __name__ == "__main__":

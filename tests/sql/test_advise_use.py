@@ -3,12 +3,14 @@
 import gzip
 import os
 import pty
+import resource
 import select
 import subprocess
+import threading
 import time
 
-from advice import READ, AdviceTest, random_log
-from harness import ROOT, main
+from advice import EXAMPLE_LOG, READ, AdviceTest, random_log
+from harness import ROOT, SqlError, main
 
 KEYS, SIZES, TIMES = random_log(5, accesses=400, keys=60)
 
@@ -19,15 +21,16 @@ class Command(AdviceTest):
         self.write("log.csv", TIMES, KEYS, SIZES, header="At,URL,bytes")
         self.write("trace.txt", KEYS)
 
-    def assertRefused(self, arguments, phrase):
+    def assertRefused(self, arguments, phrase, status=1, **options):
         """The command fails with this one message, and leaves earlier advice as it was."""
         self.out.mkdir(exist_ok=True)
         earlier = self.out / "advice.json"
         earlier.write_text("earlier")
         files = sorted(self.out.iterdir())
-        run = self.command(*arguments)
+        run = self.command(*arguments, **options)
         self.assertIn(phrase, run.stderr)
-        self.assertEqual((run.returncode > 0, run.stdout), (True, ""), arguments)
+        self.assertRegex(run.stderr, r"\Alrubloom-advise: .*\n\Z")
+        self.assertEqual((run.returncode, run.stdout), (status, ""), arguments)
         self.assertEqual((earlier.read_text(), sorted(self.out.iterdir())), ("earlier", files))
 
     def test_columns_by_name_or_by_position(self):
@@ -54,25 +57,55 @@ class Command(AdviceTest):
         self.assertRight(self.advice(run), KEYS)
         self.assertEqual(run.stdout, installed.stdout)
 
-    def test_help_lists_every_option(self):
+    def test_help_and_the_manual_list_every_option(self):
+        with self.assertRaises(SqlError) as refusal:
+            self.db.text("""SELECT lru_advise('t', '{"x": 1}')""")
+        names = str(refusal.exception).split("choose from ")[1].strip().replace("_", "-").split(", ")
         run = self.command("--help")
-        for name in "key", "size", "time", "format", "ttl", "target", "members", "out", "help":
+        for name in *names, "out":
             self.assertIn(f"  --{name} ", run.stdout)
+            self.assertIn(f"`--{name}", (ROOT / "docs/advise.md").read_text())
         self.assertEqual((run.returncode, self.out.exists()), (0, False))
 
     def test_bad_command_lines(self):
-        self.assertRefused([], "give one trace file, not 0")
-        for options, phrase in [(["log.csv"], "not 2"), (["--traget", "1"], "option --traget"),
+        self.assertRefused([], "give a log or a trace file; see --help", status=2)
+        for options, phrase in [(["--traget", "1"], "option --traget"),
                                 (["--x=1"], "unknown option --x"), (["-k"], "unknown option -k"),
                                 (["--key"], "--key needs a value"), (["--out="], "needs a value"),
                                 (["--ttl", "--target", "1"], "--ttl needs a value")]:
-            self.assertRefused(["trace.txt", *options], phrase)
+            self.assertRefused(["trace.txt", *options], phrase, status=2)
 
     def test_bad_targets_and_ttls(self):
         for value in "90", "0", "-0.5", "101%", "0,9", "%", "0.9x", "90%%", "1'; --":
             self.assertRefused(["trace.txt", "--target", value], "such as 0.9 or 90%, not '")
         for value in "-1", "soon", "5ms", "1e999", "h", "1,5":
             self.assertRefused(["trace.txt", "--ttl", value], f"5m, 2h or 1d, not '{value}'")
+
+    def test_questions_that_cannot_be_answered(self):
+        self.write("sized.csv", KEYS, SIZES, header="key,size")
+        prices = "--memory-price=1", "--miss-price=1"
+        for arguments, phrase in [
+                (["trace.txt", "--server=varnish"], "choose from redis, valkey, memcached, nginx"),
+                (["trace.txt", "--server=nginx"], "nginx needs --ttl"),
+                (["trace.txt", "--server=nginx", "--ttl=0.5"], "whole seconds"),
+                (["trace.txt", "--server=nginx", "--ttl=1", "--cache-path=/a;b"], "not '/a;b'"),
+                (["trace.txt", "--cache-path=/a"], "is for --server nginx"),
+                (["trace.txt", "--server-version=8"], "is for --server redis"),
+                (["trace.txt", "--server=redis"], "redis needs sizes"),
+                (["sized.csv", "--server=redis"], "redis needs times"),
+                (["trace.txt", "--server=redis", "--capacity=1000"], "must be in bytes"),
+                (["trace.txt", "--server=memcached", "--capacity=1MB"], "at least 2 MiB"),
+                (["trace.txt", "--capacity=lots"], "such as 2GB"),
+                (["trace.txt", "--capacity=1GB"], "a capacity in bytes needs sizes"),
+                (["trace.txt", "--warmup=1GB"], "a number of reads"),
+                (["trace.txt", "--warmup=100%"], "leaves none of the 400 reads"),
+                (["trace.txt", "--memory-price=1"], "a cost needs two prices"),
+                (["trace.txt", "--memory-price=$1"], "without a currency"),
+                (["trace.txt", *prices], "a cost needs sizes"),
+                (["sized.csv", *prices], "such as --period 1d"),
+                (["trace.txt", "--describe=[]"], "must be a JSON object"),
+                (["trace.txt", '--describe={"file": "x"}'], "cannot name the source")]:
+            self.assertRefused(arguments, phrase)
 
     def test_bad_files(self):
         self.write("empty.txt", [])
@@ -81,7 +114,7 @@ class Command(AdviceTest):
                                   (["log.csv", "--key=0"], "position from 1"),
                                   (["log.csv", "--key=url", "--size=length"], "length"),
                                   (["log.csv", "--key=2", "--time=when"], "--time"),
-                                  (["trace.txt", "--size=2"], "no columns"),
+                                  (["trace.txt", "--size=2"], "--key"),
                                   (["trace.txt", "--format=xml"], "xml"),
                                   (["trace.txt", "--members=nowhere"], "nowhere"),
                                   (["trace.txt", "--members=empty.txt"], "members have no keys")]:
@@ -91,8 +124,8 @@ class Command(AdviceTest):
         self.write("gaps.csv", "abca", [1, "", "-1", 1], [1, 2, 3, "noon"], header="key,size,time")
         self.write("reversed.csv", KEYS, TIMES[::-1], header="key,time")
         for arguments, phrase in [
-                (["gaps.csv", "--size=size"], 'access 2, to the key "b", has no usable size (2 in'),
-                (["gaps.csv", "--time=time"], 'access 4, to the key "a", has no usable time'),
+                (["gaps.csv", "--size=size"], "access 2, to the key 'b', has no usable size (2 in"),
+                (["gaps.csv", "--time=time"], "access 4, to the key 'a', has no usable time"),
                 (["gaps.csv", "--ttl=5"], "has no usable time"),
                 (["log.csv", "--key=url", "--size=url"], "access 1, to the key"),
                 (["log.csv", "--key=2", "--size=3"], "If that is a header, name the columns"),
@@ -113,6 +146,18 @@ class Command(AdviceTest):
         self.assertRefused(["trace.txt"], "no folder has a report's name")
         self.assertRefused(["trace.txt", "--out", "log.csv"], "cannot write")
 
+    def test_a_write_that_is_cut_short_leaves_the_earlier_files(self):
+        self.assertRefused(["trace.txt"], "File too large",
+                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5120, 5120)))
+
+    def test_a_link_is_followed_and_permissions_are_kept(self):
+        self.out.mkdir()
+        shared = self.folder / "shared.json"
+        shared.touch(0o640)
+        (self.out / "advice.json").symlink_to(shared)
+        self.assertRight(self.advice(self.command("trace.txt")), KEYS)
+        self.assertEqual((shared.stat().st_mode & 0o777, shared.read_text()[0]), (0o640, "{"))
+
     def slow_run(self, stderr):
         process = subprocess.Popen([self.program, "--out", self.out, "-"], stderr=stderr,
                                    stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -129,7 +174,7 @@ class Command(AdviceTest):
         printed, _ = process.communicate()
         self.assertTrue(is_drawn)
         self.assertRegex(os.read(terminal, 65536), rb"\r[\w ]+ \[[#.]+\]")
-        self.assertRegex(printed, rb"^Workload 100,000 accesses[^\r\x1b]*$")
+        self.assertRegex(printed, rb"^Read +standard input .lines.: 100,000 reads[^\r\x1b]*$")
 
     def test_a_long_wait_is_silent_elsewhere(self):
         process = self.slow_run(subprocess.PIPE)
@@ -210,11 +255,38 @@ class Guest(AdviceTest):
         before, _, after = printed.split("==\n")
         self.assertEqual((before, files), (after, boxed_files))
 
-    def test_a_utf16_database_is_refused(self):
+    def test_a_utf16_database_gives_utf8_files(self):
         self.open("wide.db").text("PRAGMA encoding = 'UTF-16'; CREATE TABLE t(key)")
-        run = self.shell(READ, self.folder / "wide.db", source="VALUES (1)")
-        self.assertIn("only from a UTF-8 database", run.stderr)
-        self.assertFalse(self.out.exists())
+        advice = self.advice(self.shell(READ, self.folder / "wide.db", source="VALUES (''é'')"))
+        self.assertEqual(advice["reading"]["example_keys"], ["é"])
+
+    def test_a_file_gives_what_the_command_does(self):
+        self.write("log.csv", TIMES, KEYS, SIZES, header="At,URL,bytes")
+        for file, options in [(self.folder / "log.csv", {"key": "url", "time": "1", "ttl": "1m"}),
+                              (EXAMPLE_LOG, {"server": "nginx", "ttl": "10m", "target": "80%"})]:
+            run = self.shell(READ + "SELECT accesses FROM lrubloom_trace;", source=f"file:{file}",
+                             **options)
+            advice = self.advice(run)
+            flags = [f"--{name}={value}" for name, value in options.items()]
+            command = self.command(file, *flags)
+            self.assertEqual((advice, run.stdout), (self.advice(command),
+                                                    f"{command.stdout}{advice['reading']['reads']}\n"))
+
+    def test_a_pipe_is_read_once(self):
+        os.mkfifo(pipe := self.folder / "pipe")
+        writer = threading.Thread(target=pipe.write_text, args=["\n".join(KEYS)])
+        writer.start()
+        self.assertRight(self.advice(self.shell(READ, source=f"file:{pipe}")), KEYS)
+        writer.join()
+
+    def test_the_functions_refuse_what_they_cannot_use(self):
+        for call, phrase in [("""lru_advise('VALUES (1)', '[]')""", "a JSON object"),
+                             ("""lru_advise('VALUES (1)', '{"key": 2}')""", "for a source 'file:path'"),
+                             ("""lru_advise('VALUES (1)', '{"capacity": -1}')""", "not -1"),
+                             ("lru_advice_render('advice')", "advice"),
+                             ("lru_advice_render('{}')", "reading must be an object"),
+                             ("lru_advice_render('{}', 'pdf')", "text, html")]:
+            self.assertFails("SELECT " + call, phrase)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """A run that fails names the cause, exits non-zero, and leaves earlier reports as they were."""
 
 import json
+import resource
 import subprocess
 
-from harness import ROOT, SHELL, main
+from harness import BUILD, ROOT, SHELL, main
 from lab import SAMPLE_REPORTS, LabTest, random_fixtures, write_fixtures
 
 READ = ".read sql/report.sql\n"
@@ -107,9 +108,37 @@ class ReportErrors(LabTest):
         (self.out / "bloom.json").symlink_to("/dev/full")
         self.assertRefused(f"cannot write {self.out}/bloom.json")
 
+    def test_the_command_speaks_in_its_own_words(self):
+        def limit_file_size():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+
+        def assertSays(pattern, **options):
+            before = self.contents()
+            run = subprocess.run([command, self.fixtures, self.out], text=True, capture_output=True,
+                                 **options)
+            self.assertRegex(run.stderr, rf"\Alrubloom-report: {pattern}.*\n\Z")
+            self.assertEqual((run.returncode, run.stdout, self.contents()), (1, "", before))
+
+        subprocess.run(["cmake", "--install", BUILD, "--prefix", self.folder], check=True,
+                       capture_output=True)
+        command = self.folder / "bin/lrubloom-report"
+        assertSays("cannot write .*File too large", preexec_fn=limit_file_size)
+        (self.fixtures / "scan.txt").unlink()
+        assertSays("cannot read .*scan.txt")
+        (self.fixtures / "params.json").unlink()
+        assertSays("/.*params.json is missing")
+
+    def test_files_are_written_only_when_all_have_come(self):
+        rows = "FROM (SELECT 'a' AS name, 1 AS n UNION ALL SELECT 'b', -1 << 63)"
+        self.assertFails(f"SELECT lrubloom_write(name, abs(n), 2) {rows}", "overflow")
+        self.assertFails(f"SELECT lrubloom_write(name, n, 3) {rows}", "there were 2 rows")
+        self.assertEqual(sorted(file.name for file in self.folder.iterdir()), ["in", "out"])
+        self.assertEqual(self.db.value(f"SELECT lrubloom_write(name, n, 2) {rows}"), 2)
+        self.assertEqual((self.folder / "a").read_text(), "1\n")
+
     def test_a_folder_in_the_place_of_one_file(self):
         (self.out / "sizing.json").mkdir()
-        self.assertRefused("no folder has a report's name", errors=2)
+        self.assertRefused("no folder has a report's name")
 
     def test_a_folder_name_that_the_shell_took_for_a_sum(self):
         self.assertRefused("@out must be a folder's name, not 2018",

@@ -1,0 +1,21 @@
+/* From a question and a trace to advice.json, whose fields docs/advise.md lists. */
+#ifndef LRUBLOOM_ADVICE_ADVICE_H
+#define LRUBLOOM_ADVICE_ADVICE_H
+
+#include "advice/question.h"
+
+typedef struct Evidence {
+    const char *source; /* how SQL would name it, or NULL */
+    Trace *trace;       /* read with ADVICE_NEEDS */
+    Trace *members;     /* NULL unless the question has them */
+} Evidence;
+
+/* The advice belongs to the job. */
+json_t *advise(Job *job, const Question *question, Evidence evidence);
+
+/* Appends its text. */
+static inline bool advice_write(Buffer *text, const json_t *advice) {
+    return document_write(text, advice, JSON_COMPACT | JSON_REAL_PRECISION(15));
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* The one cache and size that answer the question. */
+#ifndef LRUBLOOM_ADVICE_ANSWER_H
+#define LRUBLOOM_ADVICE_ANSWER_H
+
+#include "advice/comparison.h"
+
+typedef enum Verdict {
+    VERDICT_ANSWERED,
+    VERDICT_OUT_OF_REACH, /* no size reaches the target, so it is where more room stops paying */
+    VERDICT_NO_HITS,      /* no size gives a hit */
+    VERDICT_NOT_WORTH_IT, /* even the cheapest size costs more than no cache */
+} Verdict;
+
+typedef struct Answer {
+    Verdict verdict;
+    Candidates choices; /* the first is the simplest */
+    Grid grid;
+    uint64_t ample;    /* a capacity at which nothing is evicted */
+    uint64_t max_hits; /* the simplest choice's, there */
+    Found chosen;      /* unless VERDICT_NO_HITS */
+    Found simplest;    /* what the simplest choice makes of the same question */
+    Ladder ladder;     /* the chosen cache has been measured on it */
+} Answer;
+
+/* `ideal` is the comparison in the answer's unit. */
+bool answer_find(const Question *question, Workload *workload, const Comparison *ideal,
+                 Answer *answer);
+
+/* Sets `recommendation`, `fallback`, `choices`, `baseline`, `cost` and `curve`. */
+bool answer_write(const Question *question, const Workload *workload, const Answer *answer,
+                  json_t *advice);
+
+static inline bool answer_names_a_cache(const Answer *answer) {
+    return answer->verdict == VERDICT_ANSWERED || answer->verdict == VERDICT_OUT_OF_REACH;
+}
+
+#endif

@@ -1,0 +1,47 @@
+/* Ideal caches in one unit: the sizes that they need, and every policy on a ladder of capacities.
+ */
+#ifndef LRUBLOOM_ADVICE_COMPARISON_H
+#define LRUBLOOM_ADVICE_COMPARISON_H
+
+#include "advice/question.h"
+#include "advice/search.h"
+
+enum { RUNGS_MAX = 13 };
+
+/* Round capacities, rising. */
+typedef struct Ladder {
+    uint64_t rungs[RUNGS_MAX];
+    size_t count;
+} Ladder;
+
+typedef struct Comparison {
+    Candidates policies; /* the simplest first, which is LRU */
+    Candidate *optimal;  /* NULL where it is no bound */
+    uint64_t ample;      /* a round capacity with room for every key */
+    uint64_t max_hits;   /* there */
+    Found target;        /* LRU reaches the target */
+    Found rival;         /* another policy does, in less room */
+    Found plateau;       /* LRU has 99% of max_hits */
+    Ladder ladder;       /* empty if max_hits is 0 */
+} Comparison;
+
+/* For a question about a server, LRU is the only policy. */
+bool comparison_make(const Question *question, Workload *workload, bool in_bytes,
+                     Comparison *comparison);
+
+/* The advice's `entries` or `bytes`. */
+json_t *comparison_value(const Workload *workload, const Comparison *comparison);
+
+/* The round capacities from `bottom` to `top`, thinned out from the top to save time. */
+Ladder ladder_between(const Workload *workload, Grid grid, uint64_t bottom, uint64_t top);
+
+/* The hits at which more room stops paying. */
+static inline uint64_t plateau_hits(uint64_t max_hits) {
+    return max_hits - max_hits / 100;
+}
+
+/* Looks for a choice after the first that has `hits` where the first was found to fall short. */
+bool search_rivals(Workload *workload, const Candidates *choices, Grid grid, uint64_t hits,
+                   Found first, Found *rival);
+
+#endif

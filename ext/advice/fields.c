@@ -1,0 +1,42 @@
+#include "advice/fields.h"
+
+#include "base/number.h"
+
+#include <math.h>
+
+enum { KEY_SHOWN_MAX = 200 };
+
+json_t *object_value(const Field *fields) {
+    json_t *object = json_object();
+    bool is_whole = true;
+    for (; fields->name; fields++)
+        is_whole &= json_object_set_new(object, fields->name, fields->value) == 0;
+    if (is_whole)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+json_t *rate_value(uint64_t part, uint64_t whole) {
+    return whole > 0 ? json_real(round_half_even((double)part / (double)whole, 6)) : json_null();
+}
+
+json_t *seconds_value(double seconds) {
+    if (seconds < 0 || isinf(seconds))
+        return json_null();
+    Number number = number_of_real(seconds);
+    return number.is_whole ? json_integer(number.integer) : json_real(seconds);
+}
+
+json_t *text_value(Job *job, const char *text) {
+    json_t *value = text ? json_string(text) : json_null();
+    return value ? value : document_string(job, bytes_of_text(text));
+}
+
+json_t *key_value(Job *job, Bytes key) {
+    Buffer text = {.job = job};
+    size_t size = min_u64(key.size, KEY_SHOWN_MAX);
+    buffer_append(&text, (Bytes){key.data, size});
+    buffer_append_text(&text, size < key.size ? "..." : "");
+    return document_string(job, buffer_bytes(&text));
+}

@@ -1,0 +1,42 @@
+#include "advice/members.h"
+
+#include "advice/fields.h"
+#include "bloom/sizing.h"
+#include "cache/pipeline.h"
+
+#define FALSE_POSITIVE_RATE 0.01
+
+/* The cache is sized for the target or, if that is out of reach, for the plateau. */
+bool members_write(const Workload *workload, Trace *members, const Comparison *comparison,
+                   json_t *advice) {
+    Job *job = workload->job;
+    if (members->keys.count == 0)
+        return job_fail(job, "the members have no keys, so no filter can be sized");
+    Found cache = comparison->target.candidate ? comparison->target : comparison->plateau;
+    Setup lru = setup_of(comparison->policies.each[0]->cache, (Capacity){cache.capacity});
+    BloomShape shape;
+    PipelineCalls calls;
+    if (!bloom_size_to_meet(job, members->keys.count, FALSE_POSITIVE_RATE, &shape) ||
+        !pipeline_simulate(job, members, workload->trace, shape, lru, &calls))
+        return false;
+    if (calls.with_filter == calls.false_positive)
+        advice_warn(job, advice,
+                    json_string("No requested key is a member. Check that both spell "
+                                "their keys alike."));
+    int64_t saved = (int64_t)calls.cache_only - (int64_t)calls.with_filter;
+    return field_put(job, advice, "bloom",
+                     object_value((Field[]){
+                         {"members", count_value(members->keys.count)},
+                         {"target_fpr", json_real(FALSE_POSITIVE_RATE)},
+                         {"scheme", json_string(bloom_scheme_names[shape.scheme])},
+                         {"m", count_value(shape.m)},
+                         {"k", count_value(shape.k)},
+                         {"bytes", count_value(bloom_bits_size(shape))},
+                         {"cache_entries", count_value(cache.capacity)},
+                         {"db_calls_lru_only", count_value(calls.cache_only)},
+                         {"db_calls_with_bloom", count_value(calls.with_filter)},
+                         {"db_calls_saved", json_integer(saved)},
+                         {"pays", json_boolean(20 * saved >= (int64_t)calls.cache_only)},
+                         {0},
+                     }));
+}

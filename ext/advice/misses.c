@@ -1,0 +1,214 @@
+#include "advice/misses.h"
+
+#include "advice/fields.h"
+#include "advice/groups.h"
+#include "advice/working_set.h"
+#include "base/memory.h"
+
+enum { GROUPS_SHOWN = 8, PERIODS_MAX = 36 };
+
+/* How many rows had each Outcome. */
+typedef struct Outcomes {
+    uint64_t of[OUTCOME_WRITE + 1];
+} Outcomes;
+
+static uint64_t count_misses(const Outcomes *outcomes) {
+    uint64_t misses = 0;
+    for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+        misses += outcomes->of[cause];
+    return misses;
+}
+
+/* As counts, or if `whole` is not 0 as shares of it. */
+static json_t *causes_value(Job *job, const Outcomes *outcomes, uint64_t whole) {
+    json_t *causes = json_object();
+    for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+        field_put(job, causes, cause_names[cause],
+                  whole > 0 ? rate_value(outcomes->of[cause], whole)
+                            : count_value(outcomes->of[cause]));
+    return causes;
+}
+
+typedef struct Group {
+    uint32_t reads, misses;
+    KeyId example; /* the first key that missed */
+} Group;
+
+static json_t *group_value(json_t *name, json_t *example, Group group, uint64_t all_misses) {
+    return object_value((Field[]){
+        {"group", name},
+        {"reads", count_value(group.reads)},
+        {"misses", count_value(group.misses)},
+        {"hit_rate", rate_value(group.reads - group.misses, group.reads)},
+        {"share_of_misses", rate_value(group.misses, all_misses)},
+        {"example_key", example},
+        {0},
+    });
+}
+
+/* The groups with the most misses, and then the rest as one without a name. */
+static json_t *largest_groups(const Workload *workload, const Dictionary *names, Group *groups,
+                              uint64_t all_misses) {
+    Job *job = workload->job;
+    json_t *list = json_array();
+    Group rest = {(uint32_t)workload->counted, (uint32_t)all_misses};
+    for (size_t shown = 0; shown < GROUPS_SHOWN && rest.misses > 0; shown++) {
+        KeyId worst = 0;
+        for (KeyId id = 1; id < names->count; id++)
+            worst = groups[id].misses > groups[worst].misses ? id : worst;
+        Group group = groups[worst];
+        Bytes example = dictionary_key(&workload->trace->keys, group.example);
+        list_add(job, list,
+                 group_value(key_value(job, dictionary_key(names, worst)), key_value(job, example),
+                             group, all_misses));
+        groups[worst].misses = 0;
+        rest = (Group){rest.reads - group.reads, rest.misses - group.misses};
+    }
+    if (rest.reads > 0)
+        list_add(job, list, group_value(json_null(), json_null(), rest, all_misses));
+    return list;
+}
+
+static json_t *groups_value(const Workload *workload, const uint8_t *outcomes, uint64_t misses) {
+    Job *job = workload->job;
+    const Trace *trace = workload->trace;
+    Dictionary names = {0};
+    KeyId *group_of = keys_group(job, &trace->keys, &names);
+    Group *groups = group_of ? memory_allocate(job, names.count, sizeof *groups) : NULL;
+    if (!groups)
+        return NULL;
+    for (uint32_t i = 0; i < trace->count && job_step(job, i); i++) {
+        Group *group = &groups[group_of[trace->ids[i]]];
+        if (group->misses == 0)
+            group->example = trace->ids[i];
+        group->reads += outcomes[i] != OUTCOME_WRITE;
+        group->misses += outcomes[i] < OUTCOME_HIT;
+    }
+    json_t *list = job_ok(job) ? largest_groups(workload, &names, groups, misses) : NULL;
+    memory_free(job, groups);
+    memory_free(job, group_of);
+    return list;
+}
+
+/* Equal periods of time or, for a trace without times, equal numbers of rows. */
+typedef struct Timeline {
+    bool is_timed;
+    double start, step;
+    Outcomes periods[PERIODS_MAX];
+} Timeline;
+
+static double round_duration_from(double least) {
+    static const double steps[] = {0.001, 0.01, 0.1, 1,   2,    5,    10,    15,    30,   60,
+                                   120,   300,  600, 900, 1800, 3600, 10800, 21600, 43200};
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        if (steps[i] >= least)
+            return steps[i];
+    return ceil(least / 86400) * 86400;
+}
+
+static void plan_timeline(const Workload *workload, Timeline *timeline) {
+    const Trace *trace = workload->trace;
+    double span = trace->reading.last_time - trace->reading.first_time;
+    timeline->is_timed = workload->has_times && span > 0;
+    if (!timeline->is_timed) {
+        timeline->step = (double)grid_round_from(DECIMAL_GRID, trace->count / PERIODS_MAX + 1);
+        return;
+    }
+    timeline->step = round_duration_from(span / (PERIODS_MAX - 2));
+    timeline->start = trace->reading.first_time - fmod(trace->reading.first_time, timeline->step);
+}
+
+static void fill_timeline(const Workload *workload, const uint8_t *outcomes, Timeline *timeline) {
+    const Trace *trace = workload->trace;
+    for (uint32_t i = 0; i < trace->count && job_step(workload->job, i); i++) {
+        double place =
+            (timeline->is_timed ? trace->times[i] - timeline->start : i) / timeline->step;
+        timeline->periods[place < PERIODS_MAX ? (int)place : PERIODS_MAX - 1].of[outcomes[i]]++;
+    }
+}
+
+/* From the first period that has a read to the last. */
+static json_t *periods_value(Job *job, const Timeline *timeline, uint64_t reads_left) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < PERIODS_MAX && reads_left > 0; i++) {
+        const Outcomes *period = &timeline->periods[i];
+        uint64_t misses = count_misses(period);
+        uint64_t reads = misses + period->of[OUTCOME_HIT];
+        if (reads == 0 && json_array_size(list) == 0)
+            continue;
+        reads_left -= reads;
+        double start = round_half_even(timeline->start + (double)i * timeline->step, 3);
+        list_add(job, list,
+                 object_value((Field[]){
+                     {"start", seconds_value(start)},
+                     {"reads", count_value(reads)},
+                     {"misses", count_value(misses)},
+                     {"hit_rate", rate_value(reads - misses, reads)},
+                     {"by_cause", causes_value(job, period, 0)},
+                     {0},
+                 }));
+    }
+    return list;
+}
+
+json_t *misses_value(Workload *workload, Found chosen) {
+    Job *job = workload->job;
+    uint8_t *outcomes = replay_outcomes(workload, chosen.candidate, chosen.capacity);
+    if (!outcomes)
+        return NULL;
+    Timeline timeline = {0};
+    plan_timeline(workload, &timeline);
+    fill_timeline(workload, outcomes, &timeline);
+    Outcomes all = {0};
+    for (size_t i = 0; i < PERIODS_MAX; i++)
+        for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+            all.of[cause] += timeline.periods[i].of[cause];
+    uint64_t misses = count_misses(&all);
+    json_t *value = object_value((Field[]){
+        {"total", count_value(misses)},
+        {"by_cause", causes_value(job, &all, 0)},
+        {"share_by_cause", causes_value(job, &all, max_u64(misses, 1))},
+        {"by_group", groups_value(workload, outcomes, misses)},
+        {"by_time", periods_value(job, &timeline, workload->counted)},
+        {"time_unit", json_string(timeline.is_timed ? "seconds" : "rows")},
+        {"time_step", seconds_value(timeline.step)},
+        {0},
+    });
+    memory_free(job, outcomes);
+    return value;
+}
+
+/* Rounded down, so that a target out of reach never seems to be met. */
+static json_t *rate_below_value(uint64_t part, uint64_t whole) {
+    enum { MILLION = 1000000 };
+    return rate_value(part * MILLION / whole, MILLION);
+}
+
+/* A cache that was running before the trace began might have held a key at its first read, unless
+ * that comes a whole TTL into the trace. A server's clock may add a second to the TTL. */
+json_t *shortfall_value(const Question *question, Workload *workload, const Answer *answer) {
+    const Trace *trace = workload->trace;
+    const Candidate *simplest = answer->choices.each[0];
+    uint8_t *outcomes = replay_outcomes(workload, simplest, answer->ample);
+    if (!outcomes)
+        return NULL;
+    double horizon =
+        trace->reading.first_time + longest_ttl(trace, question->ttl) + (question->server ? 1 : 0);
+    Outcomes all = {0};
+    uint64_t cold = 0;
+    for (uint32_t i = 0; i < trace->count && job_step(workload->job, i); i++) {
+        all.of[outcomes[i]]++;
+        cold += outcomes[i] == OUTCOME_FIRST && trace_time_at(trace, i) < horizon;
+    }
+    memory_free(workload->job, outcomes);
+    const Totals *totals = candidate_totals(simplest, answer->ample);
+    bool is_short = totals->hits + cold >= hits_for_rate(workload->counted, question->target);
+    return object_value((Field[]){
+        {"limit", json_string(is_short ? "log" : "workload")},
+        {"hit_rate", rate_below_value(totals->hits, workload->counted)},
+        {"warm_hit_rate", rate_value(totals->late_hits, totals->late_accesses)},
+        {"running_hit_rate", rate_below_value(totals->hits + cold, workload->counted)},
+        {"share_by_cause", causes_value(workload->job, &all, workload->counted)},
+        {0},
+    });
+}

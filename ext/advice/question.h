@@ -1,0 +1,49 @@
+/* What the user asks. The options are those of docs/advise.md, as members of a JSON object. */
+#ifndef LRUBLOOM_ADVICE_QUESTION_H
+#define LRUBLOOM_ADVICE_QUESTION_H
+
+#include "base/document.h"
+#include "cache/capacity.h"
+
+typedef enum QuestionKind {
+    QUESTION_TARGET,   /* the least room that reaches a hit rate */
+    QUESTION_CAPACITY, /* what a given room reaches */
+    QUESTION_COST,     /* the cheapest room */
+} QuestionKind;
+
+typedef struct Prices {
+    double memory;    /* of a GB for a month */
+    double miss;      /* of one */
+    double missed_gb; /* of a GB of missed objects */
+    double period;    /* the seconds that the trace stands for; 0 to go by its times */
+} Prices;
+
+/* It borrows from the options. */
+typedef struct Question {
+    QuestionKind kind;
+    double target;
+    bool has_target; /* it is the user's own, not the default */
+    Capacity capacity;
+    bool has_prices;
+    Prices prices;
+
+    double ttl;         /* seconds, or NO_TTL */
+    json_t *ttl_member; /* the same for a cache's description, or NULL */
+    Capacity warmup;    /* a number of reads, or a percentage of them */
+
+    const struct ServerAdvisor *server; /* NULL for an ideal cache */
+    double server_version;              /* 0 for the model's default */
+    const char *cache_path;
+
+    const char *members;         /* their source, or NULL */
+    bool names_size, names_time; /* a column was chosen, so every row must have a usable one */
+} Question;
+
+/* The first SOURCE_OPTION_COUNT say how to read files. */
+enum { SOURCE_OPTION_COUNT = 9, OPTION_COUNT = 21 };
+extern const char *const option_names[OPTION_COUNT];
+
+/* `options` may be NULL. */
+bool question_read(Job *job, const json_t *options, Question *question);
+
+#endif

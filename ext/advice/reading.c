@@ -1,0 +1,221 @@
+#include "advice/reading.h"
+
+#include "advice/fields.h"
+#include "advice/figure.h"
+#include "advice/servers.h"
+
+enum { EXAMPLE_KEYS = 3 };
+
+/* The rows without a usable size, or without a usable time. */
+typedef struct Gaps {
+    uint64_t count;
+    uint32_t first;
+} Gaps;
+
+static Gaps find_gaps(const Trace *trace, bool of_sizes) {
+    Gaps gaps = {0};
+    for (uint32_t i = trace->count; i-- > 0;)
+        if (of_sizes ? trace_size_at(trace, i) < 0 : trace_time_at(trace, i) < 0)
+            gaps = (Gaps){gaps.count + 1, i};
+    return gaps;
+}
+
+static bool refuse_gaps(Job *job, const Trace *trace, bool of_sizes) {
+    Gaps gaps = find_gaps(trace, of_sizes);
+    bool may_be_header = gaps.first == 0 && gaps.count == 1 && trace->reading.format;
+    return job_fail(job,
+                    "access %s, to the key %s, has no usable %s (%s in all); it must be %s from 0 "
+                    "up%s",
+                    figure_count(gaps.first + 1).text,
+                    bytes_quote(dictionary_key(&trace->keys, trace->ids[gaps.first])).text,
+                    of_sizes ? "size" : "time", figure_count(gaps.count).text,
+                    of_sizes ? "a whole number of bytes" : "a number of seconds",
+                    may_be_header ? ". If that is a header, name the columns" : "");
+}
+
+/* What in the question needs sizes, or NULL. */
+static const char *reason_for_sizes(const Question *question) {
+    if (question->server)
+        return question->server->name;
+    if (question->has_prices)
+        return "a cost";
+    return question->capacity.in_bytes ? "a capacity in bytes" : NULL;
+}
+
+static const char *reason_for_times(const Question *question, const Trace *trace) {
+    if (question->server)
+        return question->server->name;
+    return question->ttl != NO_TTL || trace->ttls ? "a ttl" : NULL;
+}
+
+static bool check_sizes(const Question *question, const Workload *workload) {
+    const char *reason = reason_for_sizes(question);
+    if (workload->has_sizes || !(reason || question->names_size))
+        return true;
+    if (workload->trace->sizes || question->names_size)
+        return refuse_gaps(workload->job, workload->trace, true);
+    return job_fail(workload->job,
+                    "%s needs sizes, but the trace has none; give it a column of "
+                    "bytes, called size or named by --size",
+                    reason);
+}
+
+static bool check_times(const Question *question, const Workload *workload) {
+    const Trace *trace = workload->trace;
+    const char *reason = reason_for_times(question, trace);
+    if (!workload->has_times && (question->names_time || (reason && trace->times)))
+        return refuse_gaps(workload->job, trace, false);
+    if (!reason)
+        return true;
+    if (!trace->times)
+        return job_fail(workload->job,
+                        "%s needs times, but the trace has none; give it a column "
+                        "of seconds, called time or named by --time",
+                        reason);
+    /* In a log that has the newest first, nothing would ever expire. */
+    return trace->times[trace->count - 1] >= trace->times[0] ||
+           job_fail(workload->job,
+                    "the trace starts at time %s and ends at %s; for %s, put the oldest access "
+                    "first, or sort a file with --describe '{\"order\": \"time\"}'",
+                    number_format(trace->times[0]).text,
+                    number_format(trace->times[trace->count - 1]).text, reason);
+}
+
+static bool refuse_no_reads(Job *job, const Reading *reading) {
+    if (reading->writes + reading->deletes > 0)
+        return job_fail(job, "the trace has only writes and deletes, so it has no hit rate; give "
+                             "one that has the reads too");
+    if (reading->tally.skipped > 0)
+        return job_fail(job, "the trace has no accesses, only %s that a cache would not serve",
+                        figure_counted(reading->tally.skipped, "line", "lines").text);
+    return job_fail(job, "the trace has no accesses");
+}
+
+bool reading_check(Job *job, const Question *question, Trace *trace, Workload *workload) {
+    uint64_t reads = count_reads(trace);
+    if (reads == 0)
+        return refuse_no_reads(job, &trace->reading);
+    uint64_t warmup = question->warmup.amount;
+    if (question->warmup.percentage.size > 0)
+        number_scale(question->warmup.percentage, reads, 100, &warmup);
+    if (warmup >= reads)
+        return job_fail(job, "a warmup of %s leaves none of the %s to count; give a shorter one",
+                        figure_count(warmup).text, figure_counted(reads, "read", "reads").text);
+    return workload_open(job, trace, warmup, workload) && check_sizes(question, workload) &&
+           check_times(question, workload);
+}
+
+static void warn_of_doubts(Job *job, const Doubts *doubts, bool uses_times, json_t *advice) {
+    const char *record = doubts->record_line.text;
+    bool is_cut_by_blanks = !strpbrk(record, ",;") && !strstr(record, "\\x09");
+    if (*record)
+        advice_warn(job, advice,
+                    json_sprintf("Each whole line was taken as a key, but lines such as %s look "
+                                 "like records. Name the key's column, as in --key 2%s, or give "
+                                 "--format or --log-format.",
+                                 record,
+                                 is_cut_by_blanks ? " --describe '{\"separator\": \" \"}'" : ""));
+    if (doubts->ignores_op)
+        advice_warn(job, advice,
+                    json_string("The column op was ignored, so every row counts as a read. Add "
+                                "--op op to replay writes and deletes."));
+    if (doubts->ignores_ttl)
+        advice_warn(job, advice,
+                    json_string("The column ttl was ignored. Add --ttl-column ttl to let entries "
+                                "expire by it."));
+    if (doubts->backward_rows > 0 && uses_times)
+        advice_warn(job, advice,
+                    json_sprintf("Time runs backwards at row %s (%s in all), so entries expire at "
+                                 "the wrong moments. Sort the rows by time, as --describe "
+                                 "'{\"order\": \"time\"}' does for a file.",
+                                 figure_count(doubts->backward_row).text,
+                                 figure_count(doubts->backward_rows).text));
+    if (doubts->ambiguous_time.text[0])
+        advice_warn(job, advice,
+                    json_sprintf("The comma in the time %s was taken for a decimal point. If it "
+                                 "separates thousands, remove it from the file.",
+                                 doubts->ambiguous_time.text));
+}
+
+static bool warn(const Question *question, const Workload *workload, json_t *advice) {
+    Job *job = workload->job;
+    const Trace *trace = workload->trace;
+    bool uses_times = reason_for_times(question, trace);
+    warn_of_doubts(job, &trace->reading.doubts, uses_times, advice);
+    if (trace->sizes && !workload->has_sizes) {
+        Gaps gaps = find_gaps(trace, true);
+        advice_warn(job, advice,
+                    json_sprintf("Nothing is given in bytes, as access %s has no usable size (%s "
+                                 "in all). A size is a whole number from 0 up.",
+                                 figure_count(gaps.first + 1).text, figure_count(gaps.count).text));
+    }
+    /* As Unix seconds, 1e11 is in the year 5138. */
+    if ((uses_times || question->has_prices) && trace->reading.last_time >= 1e11)
+        advice_warn(job, advice,
+                    json_sprintf("Times such as %s were taken for seconds. If they are "
+                                 "milliseconds, add --describe '{\"time_unit\": \"ms\"}'.",
+                                 number_format(trace->reading.last_time).text));
+    return job_ok(job);
+}
+
+/* The server that this kind of log is usually kept for, or NULL. */
+static const char *likely_server(const Reading *reading) {
+    static const char *const servers[][2] = {
+        {"monitor", "redis"}, {"twitter", "memcached"}, {"cachelib", "memcached"}};
+    if (!reading->is_log)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(servers); i++)
+        if (strcmp(reading->format, servers[i][0]) == 0)
+            return servers[i][1];
+    return "nginx";
+}
+
+static json_t *describe(const Workload *workload) {
+    Job *job = workload->job;
+    const Trace *trace = workload->trace;
+    const Reading *reading = &trace->reading;
+    const Tally *tally = &reading->tally;
+    json_t *files = json_array();
+    json_t *keys = json_array();
+    for (size_t i = 0; i < reading->file_count; i++)
+        list_add(job, files, text_value(job, reading->files[i]));
+    for (KeyId id = 0; id < min_u64(EXAMPLE_KEYS, trace->keys.count); id++)
+        list_add(job, keys, key_value(job, dictionary_key(&trace->keys, id)));
+    bool suits_a_server = workload->has_sizes && workload->has_times;
+    return object_value((Field[]){
+        {"format", text_value(job, reading->format)},
+        {"files", files},
+        {"reads", count_value(workload->warmup + workload->counted)},
+        {"writes", count_value(reading->writes)},
+        {"fills", count_value(reading->fills)},
+        {"deletes", count_value(reading->deletes)},
+        {"skipped", count_value(tally->skipped)},
+        {"unreadable", count_value(tally->unreadable)},
+        {"first_time", seconds_value(reading->first_time)},
+        {"last_time", seconds_value(reading->last_time)},
+        {"example_keys", keys},
+        {"sample", json_null()},
+        {"guessed_sizes", count_value(reading->guessed_sizes)},
+        {"estimated_bytes_share", rate_value(tally->estimated_bytes, tally->sized_bytes)},
+        {"likely_server", text_value(job, suits_a_server ? likely_server(reading) : NULL)},
+        {0},
+    });
+}
+
+static json_t *observed(const Tally *tally) {
+    if (tally->server_lookups == 0)
+        return json_null();
+    return object_value((Field[]){
+        {"reads", count_value(tally->server_lookups)},
+        {"hits", count_value(tally->server_hits)},
+        {"hit_rate", rate_value(tally->server_hits, tally->server_lookups)},
+        {0},
+    });
+}
+
+bool reading_write(const Question *question, const Workload *workload, json_t *advice) {
+    Job *job = workload->job;
+    return field_put(job, advice, "reading", describe(workload)) &&
+           field_put(job, advice, "observed", observed(&workload->trace->reading.tally)) &&
+           warn(question, workload, advice);
+}

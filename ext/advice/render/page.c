@@ -1,0 +1,189 @@
+#include "advice/render/html.h"
+#include "advice/render/render.h"
+#include "base/memory.h"
+#include "chart/markup.h"
+
+void html_text(Buffer *html, const char *text) {
+    Buffer printable = {.job = html->job};
+    buffer_append_printable(&printable, bytes_of_text(text));
+    markup_append(html, buffer_text(&printable));
+    memory_free(html->job, printable.data);
+}
+
+/* Wraps the words in an element, unless there are none. `opening` may have attributes. */
+static void put_words(Buffer *html, Part part, const char *opening, Wording *wording) {
+    Buffer words = {.job = html->job};
+    wording(part, &words);
+    if (words.size == 0)
+        return;
+    buffer_printf(html, "<%s>", opening);
+    html_text(html, buffer_text(&words));
+    buffer_printf(html, "</%.*s>\n", (int)strcspn(opening, " "), opening);
+    memory_free(html->job, words.data);
+}
+
+static void put_rate_card(Buffer *html, Part advice, Part part, const char *name,
+                          const char *caption) {
+    if (part_has(part, name))
+        buffer_printf(
+            html, "<p><b>%s</b> %s</p>\n",
+            figure_percent_beside(part_rate(part, name), part_rate(advice, "target_hit_rate")).text,
+            caption);
+}
+
+static void put_cards(Buffer *html, Part advice, Part answer) {
+    bool has_warmup = part_count(part_object(advice, "question"), "warmup") > 0;
+    buffer_append_text(html, "<div class=\"cards\">\n");
+    put_rate_card(html, advice, answer, "hit_rate",
+                  has_warmup ? "hit rate after the warm-up" : "hit rate over the log");
+    put_rate_card(html, advice, answer, "warm_hit_rate", "once warm");
+    put_rate_card(html, advice, answer, "byte_hit_rate", "of the bytes");
+    if (part_has(advice, "observed"))
+        put_rate_card(html, advice, part_object(advice, "observed"), "hit_rate", "the server had");
+    buffer_append_text(html, "</div>\n");
+}
+
+static void put_settings(Buffer *html, Part settings) {
+    for (size_t i = 0; i < list_size(settings); i++) {
+        buffer_append_text(html, i == 0 ? "<pre><code>" : "\n<code>");
+        html_text(html, list_text(settings, i));
+        buffer_append_text(html, i + 1 == list_size(settings) ? "</code></pre>\n" : "</code>");
+    }
+}
+
+static void put_answer(Buffer *html, Part advice) {
+    Part warnings = part_list(advice, "warnings");
+    for (size_t i = 0; i < list_size(warnings); i++) {
+        buffer_append_text(html, "<p class=\"warning\">");
+        html_text(html, list_text(warnings, i));
+        buffer_append_text(html, "</p>\n");
+    }
+    put_words(html, advice, "p class=\"shortfall\"", say_shortfall);
+    put_words(html, advice, "h1", say_answer);
+    Part answer;
+    if (advice_answer(advice, &answer)) {
+        put_cards(html, advice, answer);
+        put_settings(html, part_list(answer, "settings"));
+    }
+    put_words(html, advice, "p class=\"note\"", say_usage);
+    put_words(html, advice, "p", say_cost);
+    put_words(html, advice, "p", say_observed);
+    put_words(html, advice, "p", say_growth);
+}
+
+static void put_hit_rates(Buffer *html, Part advice) {
+    Part curve = part_list(advice, "curve");
+    Part choices = part_list(advice, "choices");
+    if (list_size(curve) == 0)
+        return;
+    Part measured = part_object(list_object(curve, 0), "hit_rates");
+    buffer_append_text(html, "<details><summary>The figures</summary>\n<table>\n<tr><th>Size");
+    for (size_t j = 0; j < list_size(choices); j++) {
+        buffer_append_text(html, part_has(measured, list_text(choices, j)) ? "<th>" : "");
+        html_text(html, part_has(measured, list_text(choices, j)) ? list_text(choices, j) : "");
+    }
+    for (size_t i = 0; i < list_size(curve); i++) {
+        Part point = list_object(curve, i);
+        buffer_printf(html, "\n<tr><td>%s", capacity_of(advice, point).text);
+        for (size_t j = 0; j < list_size(choices); j++)
+            if (part_has(measured, list_text(choices, j)))
+                buffer_printf(html, "<td>%s",
+                              figure_percent_beside(
+                                  part_rate(part_object(point, "hit_rates"), list_text(choices, j)),
+                                  part_rate(advice, "target_hit_rate"))
+                                  .text);
+    }
+    buffer_append_text(html, "\n</table></details>\n");
+}
+
+static void put_groups(Buffer *html, Part groups) {
+    if (list_size(groups) < 2)
+        return;
+    buffer_append_text(html,
+                       "<table class=\"bars\">\n<tr><th>Key prefix<th>Misses<th>Hit rate<th>\n");
+    for (size_t i = 0; i < list_size(groups); i++) {
+        Part group = list_object(groups, i);
+        if (part_has(group, "group")) {
+            const char *name = part_text(group, "group");
+            buffer_append_text(html, *name ? "<tr><td><code>" : "<tr><td>No prefix<code>");
+            html_text(html, name);
+            buffer_append_text(html, "</code> <small>");
+            html_text(html, part_text(group, "example_key"));
+            buffer_append_text(html, "</small>");
+        } else {
+            buffer_append_text(html, "<tr><td>All others");
+        }
+        buffer_printf(html, "<td>%s<td>%s", figure_count(part_count(group, "misses")).text,
+                      figure_percent(part_rate(group, "hit_rate")).text);
+        plot_bar(html, "group", part_rate(group, "share_of_misses"));
+        buffer_append_byte(html, '\n');
+    }
+    buffer_append_text(html, "</table>\n");
+}
+
+static void put_misses(Buffer *html, Part misses) {
+    if (part_count(misses, "total") == 0)
+        return;
+    buffer_append_text(html, "<h2>Why reads miss</h2>\n");
+    plot_causes(html, misses);
+    put_groups(html, part_list(misses, "by_group"));
+    plot_timeline(html, misses);
+}
+
+static void put_what_if(Buffer *html, Part changes) {
+    if (list_size(changes) == 0)
+        return;
+    buffer_append_text(html, "<h2>What would help</h2>\n<table class=\"changes\">\n"
+                             "<tr><th>In the same room<th>Hit rate<th>Gain\n");
+    for (size_t i = 0; i < list_size(changes); i++) {
+        Part change = list_object(changes, i);
+        buffer_append_text(html, "<tr>");
+        put_words(html, change, "td", say_change);
+        buffer_printf(html, "<td>%s<td><b>%s</b>\n",
+                      figure_percent(part_rate(change, "hit_rate")).text,
+                      figure_points(part_rate(change, "gain")).text);
+    }
+    buffer_append_text(html, "</table>\n");
+}
+
+static void say_title(Part advice, Buffer *text) {
+    buffer_append_text(text, "Cache advice for ");
+    say_source(advice, text);
+}
+
+static void say_method(Part advice, Buffer *text) {
+    buffer_printf(text,
+                  "The figures come from replaying the log into an empty cache%s. \"Once "
+                  "warm\" is over the log's second half. Made by lrubloom %s.",
+                  part_has(part_object(advice, "question"), "server") ? ", in a model of the server"
+                                                                      : "",
+                  part_text(advice, "version"));
+}
+
+bool advice_render_html(const json_t *json, Buffer *html) {
+    Part advice = {html->job, json};
+    buffer_append_text(
+        html, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+              "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
+    put_words(html, advice, "title", say_title);
+    buffer_printf(html, "<style>\n%s</style>\n", page_style);
+    put_words(html, advice, "header", say_title);
+    put_answer(html, advice);
+    Part answer;
+    if (advice_answer(advice, &answer)) {
+        buffer_append_text(html, "<h2>Hit rate by size</h2>\n");
+        plot_curve(html, advice, answer);
+        put_words(html, advice, "p", say_policy);
+        put_hit_rates(html, advice);
+        put_misses(html, part_object(advice, "misses"));
+    }
+    put_what_if(html, part_list(advice, "what_if"));
+    buffer_append_text(html, part_has(advice, "bloom") ? "<h2>A Bloom filter in front</h2>\n" : "");
+    put_words(html, advice, "p", say_bloom);
+    buffer_append_text(html, "<h2>What was read</h2>\n");
+    put_words(html, advice, "p", say_reading);
+    put_words(html, advice, "p", say_workload);
+    put_words(html, advice, "footer", say_method);
+    buffer_append_text(html, "</html>");
+    return job_ok(html->job);
+}

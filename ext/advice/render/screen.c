@@ -1,0 +1,111 @@
+#include "advice/render/render.h"
+#include "advice/render/words.h"
+#include "base/memory.h"
+
+enum { WIDTH = 80, INDENT = 9, SIZES_SHOWN_MAX = 7 };
+
+/* Characters stand in for columns, so a line of wide ones runs long. */
+static size_t width_of(const char *text, size_t size) {
+    size_t width = 0;
+    for (size_t i = 0; i < size; i++)
+        width += (text[i] & 0xc0) != 0x80;
+    return width;
+}
+
+static void put_paragraph(Buffer *screen, const char *topic, Bytes words) {
+    Buffer printable = {.job = screen->job};
+    buffer_append_printable(&printable, words);
+    buffer_printf(screen, "%s%-*s", screen->size > 0 ? "\n" : "", INDENT - 1, topic);
+    size_t column = INDENT - 1;
+    for (const char *word = buffer_text(&printable); *word && job_ok(screen->job);) {
+        size_t size = strcspn(word, " ");
+        if (column >= INDENT && column + 1 + width_of(word, size) > WIDTH) {
+            buffer_printf(screen, "\n%*s", INDENT - 1, "");
+            column = INDENT - 1;
+        }
+        buffer_append_byte(screen, ' ');
+        buffer_append(screen, (Bytes){(const uint8_t *)word, size});
+        column += 1 + width_of(word, size);
+        word += size + (word[size] == ' ');
+    }
+    memory_free(screen->job, printable.data);
+}
+
+/* The wordings end with NULL. A topic on which they say nothing is left out. */
+static void put_topic(Buffer *screen, Part advice, const char *topic, Wording *const *wordings) {
+    Buffer words = {.job = screen->job};
+    for (; *wordings; wordings++)
+        (*wordings)(advice, &words);
+    if (words.size > 0)
+        put_paragraph(screen, topic, buffer_bytes(&words));
+}
+
+static void put_warnings(Buffer *screen, Part advice) {
+    Part warnings = part_list(advice, "warnings");
+    for (size_t i = 0; i < list_size(warnings); i++)
+        put_paragraph(screen, "Warning", bytes_of_text(list_text(warnings, i)));
+}
+
+static void put_settings(Buffer *screen, Part answer) {
+    Part settings = part_list(answer, "settings");
+    for (size_t i = 0; i < list_size(settings); i++) {
+        buffer_append_text(screen, i == 0 ? "\n\n    " : "    ");
+        buffer_append_printable(screen, bytes_of_text(list_text(settings, i)));
+        buffer_append_byte(screen, '\n');
+    }
+}
+
+/* The curve as two rows, from a few points below the answer for as far as the line goes. */
+static void put_sizes(Buffer *screen, Part advice, Part answer) {
+    Part curve = part_list(advice, "curve");
+    size_t first = 0;
+    while (first + SIZES_SHOWN_MAX < list_size(curve) &&
+           part_count(list_object(curve, first + SIZES_SHOWN_MAX - 3), "capacity") <
+               part_count(answer, "capacity"))
+        first++;
+    bool in_bytes = part_says(answer, "unit", "bytes");
+    Buffer sizes = {.job = screen->job};
+    Buffer rates = {.job = screen->job};
+    for (size_t i = first; i < list_size(curve); i++) {
+        Part point = list_object(curve, i);
+        Figure size =
+            in_bytes ? capacity_of(advice, point) : figure_count(part_count(point, "capacity"));
+        Figure rate = figure_percent_beside(
+            part_rate(part_object(point, "hit_rates"), part_text(answer, "choice")),
+            part_rate(advice, "target_hit_rate"));
+        size_t width = max_u64(strlen(size.text), strlen(rate.text)) + (i > first ? 3 : 0);
+        if (INDENT + sizes.size + width > WIDTH)
+            break;
+        buffer_printf(&sizes, "%*s", (int)width, size.text);
+        buffer_printf(&rates, "%*s", (int)width, rate.text);
+    }
+    if (sizes.size > 0)
+        buffer_printf(screen, "\n%-*s%s\n%-*s%s", INDENT, in_bytes ? "Size" : "Entries",
+                      buffer_text(&sizes), INDENT, "Hit rate", buffer_text(&rates));
+}
+
+bool advice_render_text(const json_t *json, Buffer *screen) {
+    Part advice = {screen->job, json};
+    Part answer;
+    bool has_answer = advice_answer(advice, &answer);
+    put_topic(screen, advice, "Read", (Wording *[]){say_reading, NULL});
+    put_warnings(screen, advice);
+    buffer_append_byte(screen, '\n');
+    put_topic(screen, advice, "Answer",
+              (Wording *[]){say_shortfall, say_answer, say_expectation, NULL});
+    if (has_answer)
+        put_settings(screen, answer);
+    put_topic(screen, advice, "", (Wording *[]){say_usage, NULL});
+    if (job_ok(screen->job) && screen->data[screen->size - 1] != '\n')
+        buffer_append_byte(screen, '\n');
+    put_topic(screen, advice, "Cost", (Wording *[]){say_cost, NULL});
+    put_topic(screen, advice, "Today", (Wording *[]){say_observed, NULL});
+    if (has_answer)
+        put_sizes(screen, advice, answer);
+    put_topic(screen, advice, "Policy", (Wording *[]){say_policy, NULL});
+    put_topic(screen, advice, "Misses", (Wording *[]){say_misses, NULL});
+    put_topic(screen, advice, "What if", (Wording *[]){say_what_if, NULL});
+    put_topic(screen, advice, "Bloom", (Wording *[]){say_bloom, NULL});
+    put_topic(screen, advice, "Workload", (Wording *[]){say_workload, say_growth, NULL});
+    return job_ok(screen->job);
+}

@@ -1,0 +1,61 @@
+/* The advice in plain sentences, which the screen and the page share. They hold text from the
+ * advice as it is, for each to make safe in its own way. */
+#ifndef LRUBLOOM_ADVICE_RENDER_WORDS_H
+#define LRUBLOOM_ADVICE_RENDER_WORDS_H
+
+#include "advice/figure.h"
+#include "advice/render/part.h"
+
+/* Appends sentences, or nothing if the advice has nothing on its topic. */
+typedef void Wording(Part advice, Buffer *text);
+
+/* words_answer.c */
+Wording say_shortfall; /* why the target is out of reach */
+Wording say_answer;
+Wording say_expectation; /* its hit rates */
+Wording say_usage;       /* what to know about the settings, or how to get some */
+Wording say_cost;
+Wording say_policy;
+Wording say_observed;
+
+/* words_trace.c */
+Wording say_reading;
+Wording say_workload;
+Wording say_growth;
+Wording say_misses;
+Wording say_what_if;
+Wording say_bloom;
+
+/* One of the advice's `what_if`, as the subject of a sentence. */
+void say_change(Part change, Buffer *text);
+
+/* The files' names without their folders, since the advice may be sent on, or else the source. */
+Wording say_source;
+
+typedef struct Cause {
+    const char *name;    /* in the advice */
+    const char *label;   /* for a legend */
+    const char *of_read; /* completes "12% of reads ..." */
+} Cause;
+
+enum { CAUSES = 6 };
+extern const Cause causes[CAUSES];
+
+/* As in "12.0%<whole> are a key's first read and 3.1% find the key expired". */
+void say_causes(Part shares, const char *whole, Buffer *text);
+
+/* The `capacity` of a part, in the advice's unit. */
+Figure capacity_of(Part advice, Part part);
+
+/* Appends a blank if the text has a sentence already, and returns it. */
+static inline Buffer *next_sentence(Buffer *text) {
+    buffer_append_text(text, text->size > 0 ? " " : "");
+    return text;
+}
+
+/* What goes before item `index` of `count` in a list: nothing, a comma or "and". */
+static inline const char *joint(size_t index, size_t count) {
+    return index == 0 ? "" : index + 1 < count ? ", " : " and ";
+}
+
+#endif

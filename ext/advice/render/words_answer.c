@@ -1,0 +1,239 @@
+#include "advice/render/words.h"
+
+const Cause causes[CAUSES] = {
+    {"first", "First read of the key", "are a key's first read"},
+    {"evicted", "Evicted", "find the key evicted"},
+    {"expired", "Expired", "find the key expired"},
+    {"deleted", "Deleted", "find the key deleted"},
+    {"refused", "Refused by admission or size", "are for a key that was not admitted"},
+    {"pass", "Not cacheable", "cannot be cached"},
+};
+
+static Part question_of(Part advice) {
+    return part_object(advice, "question");
+}
+
+static bool is_asked(Part advice, const char *kind) {
+    return part_says(question_of(advice), "kind", kind);
+}
+
+static Figure target_of(Part advice) {
+    return figure_target(part_rate(advice, "target_hit_rate"));
+}
+
+/* A hit rate, never rounded to the other side of the target. */
+static Figure hit_rate_of(Part advice, Part part, const char *name) {
+    return figure_percent_beside(part_rate(part, name), part_rate(advice, "target_hit_rate"));
+}
+
+Figure capacity_of(Part advice, Part part) {
+    return figure_capacity(part_count(part, "capacity"),
+                           part_says(question_of(advice), "unit", "bytes"));
+}
+
+static const char *server_title(Part advice) {
+    Part question = question_of(advice);
+    if (part_says(question, "server", "redis"))
+        return "Redis";
+    return part_says(question, "server", "valkey") ? "Valkey" : part_text(question, "server");
+}
+
+void say_causes(Part shares, const char *whole, Buffer *text) {
+    size_t count = 0;
+    for (size_t i = 0; i < CAUSES; i++)
+        count += part_rate(shares, causes[i].name) > 0;
+    for (size_t i = 0, said = 0; i < CAUSES; i++) {
+        double share = part_rate(shares, causes[i].name);
+        if (share == 0)
+            continue;
+        buffer_printf(text, "%s%s%s %s", joint(said, count), figure_percent(share).text,
+                      said == 0 ? whole : "", causes[i].of_read);
+        said++;
+    }
+}
+
+void say_shortfall(Part advice, Buffer *text) {
+    bool has_target = is_asked(advice, "target") || part_flag(question_of(advice), "has_target");
+    if (!has_target || !part_has(advice, "shortfall"))
+        return;
+    Part shortfall = part_object(advice, "shortfall");
+    buffer_printf(next_sentence(text),
+                  "No size reaches %s on this log. With room for every key "
+                  "the hit rate is %s, as ",
+                  target_of(advice).text, hit_rate_of(advice, shortfall, "hit_rate").text);
+    say_causes(part_object(shortfall, "share_by_cause"), " of reads", text);
+    if (part_says(shortfall, "limit", "log"))
+        buffer_append_text(text, ". That is a limit of this log, which starts from an empty cache, "
+                                 "not of the cache: a longer log may reach it.");
+    else
+        buffer_printf(text,
+                      ". That is a limit of the workload, not of the log's length: a cache "
+                      "that was already warm would reach %s at most.",
+                      hit_rate_of(advice, shortfall, "running_hit_rate").text);
+}
+
+static void say_no_cache(Part advice, Buffer *text) {
+    buffer_append_text(next_sentence(text), part_has(advice, "cost")
+                                                ? "At these prices no cache was found to pay."
+                                                : "No cache has a single hit on this log.");
+}
+
+void say_answer(Part advice, Buffer *text) {
+    Part answer;
+    if (!advice_answer(advice, &answer)) {
+        say_no_cache(advice, text);
+        return;
+    }
+    next_sentence(text);
+    if (!part_has(advice, "recommendation"))
+        buffer_append_text(text, "For nearly all the hits there are,");
+    else if (is_asked(advice, "capacity"))
+        buffer_append_text(text, "At the size you gave,");
+    else if (is_asked(advice, "target"))
+        buffer_printf(text, "For a hit rate of %s,", target_of(advice).text);
+    else if (part_flag(question_of(advice), "has_target"))
+        buffer_printf(text, "For %s or more at the lowest cost found,", target_of(advice).text);
+    else
+        buffer_append_text(text, "For the lowest cost found,");
+    bool has_server = part_has(question_of(advice), "server");
+    buffer_printf(text, " run %s with %s",
+                  has_server ? server_title(advice) : part_text(answer, "choice"),
+                  capacity_of(advice, answer).text);
+    if (part_has(advice, "ttl_seconds"))
+        buffer_printf(text, " and a TTL of %s",
+                      figure_duration(part_real(advice, "ttl_seconds")).text);
+    buffer_append_byte(text, '.');
+}
+
+void say_expectation(Part advice, Buffer *text) {
+    Part answer;
+    if (!advice_answer(advice, &answer))
+        return;
+    uint64_t warmup = part_count(question_of(advice), "warmup");
+    buffer_printf(next_sentence(text), "Expect %s ", hit_rate_of(advice, answer, "hit_rate").text);
+    if (warmup > 0)
+        buffer_printf(text, "after a warm-up of %s", figure_counted(warmup, "read", "reads").text);
+    else
+        buffer_append_text(text, "over the log");
+    bool has_bytes = part_has(answer, "byte_hit_rate");
+    buffer_printf(text, "%s %s once warm", has_bytes ? "," : " and",
+                  hit_rate_of(advice, answer, "warm_hit_rate").text);
+    if (has_bytes)
+        buffer_printf(text, ", and %s of the bytes",
+                      figure_percent(part_rate(answer, "byte_hit_rate")).text);
+    buffer_append_byte(text, '.');
+    if (is_asked(advice, "capacity") && part_flag(question_of(advice), "has_target"))
+        buffer_printf(text, " That %s the target of %s.",
+                      part_rate(answer, "hit_rate") >= part_rate(advice, "target_hit_rate")
+                          ? "meets"
+                          : "falls short of",
+                      target_of(advice).text);
+}
+
+static void suggest_server(Part advice, Buffer *text) {
+    Part reading = part_object(advice, "reading");
+    if (part_says(question_of(advice), "unit", "bytes"))
+        buffer_append_text(next_sentence(text),
+                           "The size counts the objects alone; a real server needs more.");
+    if (!part_has(reading, "likely_server"))
+        return;
+    bool lacks_ttl =
+        part_says(reading, "likely_server", "nginx") && !part_has(advice, "ttl_seconds");
+    buffer_printf(next_sentence(text), "For a server's own settings, add --server %s%s.",
+                  part_text(reading, "likely_server"), lacks_ttl ? " and a --ttl" : "");
+}
+
+void say_usage(Part advice, Buffer *text) {
+    Part answer;
+    if (!advice_answer(advice, &answer))
+        return;
+    if (!part_has(question_of(advice), "server")) {
+        suggest_server(advice, text);
+        return;
+    }
+    bool is_nginx = part_says(question_of(advice), "server", "nginx");
+    if (is_nginx)
+        buffer_append_text(next_sentence(text), "These go in the http block, with `proxy_cache "
+                                                "cache;` in each location to be cached.");
+    else if (part_has(advice, "ttl_seconds"))
+        buffer_append_text(next_sentence(text), "The TTL is for your application to set.");
+    uint64_t capacity = part_count(answer, "capacity");
+    uint64_t peak = part_count(answer, "peak_bytes");
+    if (peak > capacity + capacity / 10)
+        buffer_printf(next_sentence(text), "%s goes past that size: %s at %s.",
+                      server_title(advice), is_nginx ? "the disk peaks" : "its memory peaks",
+                      figure_bytes(peak).text);
+}
+
+void say_cost(Part advice, Buffer *text) {
+    if (!part_has(advice, "cost"))
+        return;
+    Part cost = part_object(advice, "cost");
+    buffer_printf(next_sentence(text),
+                  "At this log's rate %s costs %s a month: %s for room and %s for misses. With no "
+                  "cache the misses cost %s.",
+                  part_has(advice, "recommendation") || part_has(advice, "fallback")
+                      ? "it"
+                      : "the cheapest one found",
+                  figure_money(part_real(cost, "total")).text,
+                  figure_money(part_real(cost, "room")).text,
+                  figure_money(part_real(cost, "misses")).text,
+                  figure_money(part_real(cost, "without_cache")).text);
+}
+
+static void say_baseline(Part advice, Part answer, Buffer *text) {
+    Part baseline = part_object(advice, "baseline");
+    buffer_printf(next_sentence(text), "%s does better than %s, which ",
+                  part_text(answer, "choice"), part_text(baseline, "choice"));
+    if (is_asked(advice, "capacity"))
+        buffer_printf(text, "would hit %s.", hit_rate_of(advice, baseline, "hit_rate").text);
+    else if (is_asked(advice, "cost"))
+        buffer_printf(text, "would cost %s.", figure_money(part_real(baseline, "cost")).text);
+    else
+        buffer_printf(text, "would need %s.", capacity_of(advice, baseline).text);
+}
+
+/* Of an ideal cache that has not been chosen among the policies. */
+static void say_overall(Part advice, Buffer *text) {
+    bool in_bytes = part_says(question_of(advice), "unit", "bytes");
+    Part ideal = part_object(advice, in_bytes ? "bytes" : "entries");
+    if (!part_has(ideal, "best_gain")) {
+        buffer_append_text(next_sentence(text), "Over all the sizes tried, no policy does clearly "
+                                                "better than lru; a tie goes to the simpler.");
+        return;
+    }
+    Part gain = part_object(ideal, "best_gain");
+    buffer_printf(next_sentence(text),
+                  "Over all the sizes tried, %s has the most hits. It gains most at %s, with %s "
+                  "fewer misses than lru.",
+                  part_text(ideal, "best_policy"), capacity_of(advice, gain).text,
+                  figure_percent(part_rate(gain, "share_saved")).text);
+}
+
+void say_policy(Part advice, Buffer *text) {
+    Part answer;
+    if (!advice_answer(advice, &answer) || list_size(part_list(advice, "choices")) < 2)
+        return;
+    if (part_has(advice, "baseline"))
+        say_baseline(advice, answer, text);
+    else if (part_has(advice, "recommendation"))
+        buffer_printf(next_sentence(text),
+                      "Nothing else tried does clearly better here than %s; a tie goes to the "
+                      "simpler.",
+                      part_text(answer, "choice"));
+    else if (!part_has(question_of(advice), "server"))
+        say_overall(advice, text);
+}
+
+void say_observed(Part advice, Buffer *text) {
+    if (!part_has(advice, "observed"))
+        return;
+    Part observed = part_object(advice, "observed");
+    buffer_printf(next_sentence(text), "By the log's own cache status the server hit %s of %s",
+                  hit_rate_of(advice, observed, "hit_rate").text,
+                  figure_counted(part_count(observed, "reads"), "read", "reads").text);
+    Part answer;
+    if (advice_answer(advice, &answer))
+        buffer_printf(text, ", against %s here", hit_rate_of(advice, answer, "hit_rate").text);
+    buffer_append_byte(text, '.');
+}

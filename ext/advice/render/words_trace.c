@@ -1,0 +1,194 @@
+#include "advice/render/words.h"
+
+enum { FILES_NAMED_MAX = 3, GROUPS_NAMED_MAX = 2 };
+
+static Quoted quote(const char *text) {
+    return bytes_quote(bytes_of_text(text));
+}
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return strcmp(path, "/dev/stdin") == 0 ? "standard input" : slash ? slash + 1 : path;
+}
+
+void say_source(Part advice, Buffer *text) {
+    Part files = part_list(part_object(advice, "reading"), "files");
+    size_t count = list_size(files);
+    if (count == 0)
+        buffer_append_text(text, part_has(advice, "source")
+                                     ? quote(part_text(advice, "source")).text
+                                     : "a packed trace");
+    else if (count > FILES_NAMED_MAX)
+        buffer_printf(text, "%s files, %s to %s", figure_count(count).text,
+                      base_name(list_text(files, 0)), base_name(list_text(files, count - 1)));
+    else
+        for (size_t i = 0; i < count; i++)
+            buffer_printf(text, "%s%s", joint(i, count), base_name(list_text(files, i)));
+}
+
+static void say_period(Part reading, Buffer *text) {
+    enum { DAY_SIZE = sizeof "2026-01-05" };
+    if (!part_has(reading, "first_time"))
+        return;
+    bool is_dated = time_is_date(part_real(reading, "first_time")) &&
+                    time_is_date(part_real(reading, "last_time"));
+    Figure first = figure_time(part_real(reading, "first_time"));
+    Figure last = figure_time(part_real(reading, "last_time"));
+    bool is_one_day = is_dated && memcmp(first.text, last.text, DAY_SIZE) == 0;
+    buffer_printf(text, " from %s to %s%s", first.text, last.text + (is_one_day ? DAY_SIZE : 0),
+                  is_dated ? " UTC" : "");
+}
+
+static void say_requests(Part reading, Buffer *text) {
+    static const char *const names[][2] = {
+        {"read", "reads"}, {"write", "writes"}, {"delete", "deletes"}};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        count += part_count(reading, names[i][1]) > 0;
+    for (size_t i = 0, said = 0; i < COUNT_OF(names); i++) {
+        uint64_t requests = part_count(reading, names[i][1]);
+        if (requests > 0)
+            buffer_printf(text, "%s%s", joint(said++, count),
+                          figure_counted(requests, names[i][0], names[i][1]).text);
+    }
+}
+
+static void say_estimates(Part reading, Buffer *text) {
+    uint64_t guessed = part_count(reading, "guessed_sizes");
+    if (guessed > 0)
+        buffer_printf(text, " %s no size, and got the mean.",
+                      figure_counted(guessed, "row had", "rows had").text);
+    if (part_has(reading, "estimated_bytes_share") &&
+        part_rate(reading, "estimated_bytes_share") > 0)
+        buffer_printf(text, " %s of the bytes are estimates, for values that are not strings.",
+                      figure_percent(part_rate(reading, "estimated_bytes_share")).text);
+}
+
+void say_reading(Part advice, Buffer *text) {
+    Part reading = part_object(advice, "reading");
+    say_source(advice, next_sentence(text));
+    if (part_has(reading, "format"))
+        buffer_printf(text, " (%s)", part_text(reading, "format"));
+    buffer_append_text(text, ": ");
+    say_requests(reading, text);
+    say_period(reading, text);
+    if (part_has(reading, "format"))
+        buffer_printf(text, "; %s skipped, %s unreadable",
+                      figure_counted(part_count(reading, "skipped"), "line", "lines").text,
+                      figure_count(part_count(reading, "unreadable")).text);
+    Part keys = part_list(reading, "example_keys");
+    buffer_append_text(text, ". Keys look like ");
+    for (size_t i = 0; i < list_size(keys); i++)
+        buffer_printf(text, "%s%s", joint(i, list_size(keys)), quote(list_text(keys, i)).text);
+    buffer_append_byte(text, '.');
+    say_estimates(reading, text);
+}
+
+void say_workload(Part advice, Buffer *text) {
+    Part workload = part_object(advice, "workload");
+    buffer_append_text(next_sentence(text),
+                       figure_counted(part_count(workload, "distinct_keys"), "key", "keys").text);
+    if (part_has(workload, "distinct_bytes"))
+        buffer_printf(text, " (%s)", figure_bytes(part_count(workload, "distinct_bytes")).text);
+    buffer_printf(text, ", %s of them read only once.",
+                  figure_count(part_count(workload, "one_hit_keys")).text);
+    if (part_has(workload, "skew"))
+        buffer_printf(text, " Skew is %s: the ten busiest draw %s of reads.",
+                      part_text(workload, "skew"),
+                      figure_percent(part_rate(workload, "top10_share")).text);
+}
+
+void say_growth(Part advice, Buffer *text) {
+    Part growth = part_object(advice, "growth");
+    if (part_flag(growth, "is_growing"))
+        buffer_printf(next_sentence(text),
+                      "The working set is still growing when the log ends, from %s to %s keys in "
+                      "its last tenth. A longer log may give another answer.",
+                      figure_count(part_count(growth, "keys_before")).text,
+                      figure_count(part_count(growth, "keys_at_end")).text);
+}
+
+/* Says nothing where nearly all the misses have one prefix. */
+static void say_groups(Part groups, Buffer *text) {
+    size_t count = 0;
+    while (count < GROUPS_NAMED_MAX && count < list_size(groups) &&
+           part_has(list_object(groups, count), "group") &&
+           *part_text(list_object(groups, count), "group") &&
+           part_rate(list_object(groups, 0), "share_of_misses") < 0.99)
+        count++;
+    for (size_t i = 0; i < count; i++) {
+        Part group = list_object(groups, i);
+        buffer_printf(text, "%s%s %s %s%s", i == 0 ? " By prefix, " : joint(i, count),
+                      figure_percent(part_rate(group, "share_of_misses")).text,
+                      i == 0 ? "are under" : "under", quote(part_text(group, "group")).text,
+                      i + 1 == count ? "." : "");
+    }
+}
+
+void say_misses(Part advice, Buffer *text) {
+    if (!part_has(advice, "misses"))
+        return;
+    Part misses = part_object(advice, "misses");
+    Part shares = part_object(misses, "share_by_cause");
+    if (part_count(misses, "total") == 0)
+        return;
+    buffer_printf(next_sentence(text), "Of %s, ",
+                  figure_counted(part_count(misses, "total"), "miss", "misses").text);
+    say_causes(shares, "", text);
+    buffer_append_byte(text, '.');
+    say_groups(part_list(misses, "by_group"), text);
+}
+
+static void say_parameters(Part names, Buffer *text) {
+    buffer_append_text(text, "Dropping ");
+    for (size_t i = 0; i < list_size(names); i++)
+        buffer_printf(text, "%s%s", joint(i, list_size(names)), list_text(names, i));
+    buffer_append_text(text, " from the keys");
+}
+
+void say_change(Part change, Buffer *text) {
+    Part members = part_object(change, "description");
+    if (part_says(change, "change", "drop_query"))
+        say_parameters(part_list(members, "drop_query"), text);
+    else if (part_says(change, "change", "ttl"))
+        buffer_printf(
+            text, "A TTL of %s",
+            figure_duration(part_real(members, part_has(members, "valid") ? "valid" : "ttl")).text);
+    else if (part_says(change, "change", "min_uses"))
+        buffer_append_text(text, "Storing a key only from its second read");
+    else if (part_says(change, "change", "doorkeeper"))
+        buffer_printf(text, "A Bloom filter of %s that keeps out first reads",
+                      figure_capacity(part_count(members, "doorkeeper"), true).text);
+    else
+        buffer_printf(text,
+                      part_says(change, "change", "item_size")
+                          ? "Allowing items of up to %s with -I"
+                          : "Storing no object over %s",
+                      figure_capacity(part_count(members, "max_object"), true).text);
+}
+
+void say_what_if(Part advice, Buffer *text) {
+    Part changes = part_list(advice, "what_if");
+    for (size_t i = 0; i < list_size(changes); i++) {
+        Part change = list_object(changes, i);
+        say_change(change, next_sentence(text));
+        buffer_printf(text, " adds %s.", figure_points(part_rate(change, "gain")).text);
+    }
+}
+
+void say_bloom(Part advice, Buffer *text) {
+    if (!part_has(advice, "bloom"))
+        return;
+    Part bloom = part_object(advice, "bloom");
+    uint64_t calls = part_count(bloom, "db_calls_lru_only");
+    uint64_t entries = part_count(bloom, "cache_entries");
+    bool saves = part_count(bloom, "db_calls_with_bloom") < calls;
+    buffer_printf(next_sentence(text),
+                  "A filter of the members %s: for %s it saves %s of the %s made with %s%s.",
+                  part_flag(bloom, "pays") ? "pays" : "does not pay",
+                  figure_counted(part_count(bloom, "bytes"), "byte", "bytes").text,
+                  saves ? figure_count(part_count(bloom, "db_calls_saved")).text : "none",
+                  figure_counted(calls, "database call", "database calls").text,
+                  entries > 0 ? "an LRU cache of " : "no cache",
+                  entries > 0 ? figure_capacity(entries, false).text : "");
+}

@@ -1,0 +1,148 @@
+#include "advice/search.h"
+
+#include <math.h>
+
+/* The rivals left all succeed at `high` and fall short at `low`, unless that is 0. */
+typedef struct Search {
+    Workload *workload;
+    Candidates rivals;
+    Goal goal;
+    uint64_t low, high;
+    uint64_t stride;  /* how far to step in from an end of a wide bracket; it grows */
+    double last_span; /* of the bracket, on a log scale, when it was last interpolated */
+} Search;
+
+/* Up to this many rivals are tried on both sides of a guess at once, to keep two threads busy. */
+enum { FEW_RIVALS = 2 };
+
+uint64_t hits_for_rate(uint64_t reads, double rate) {
+    uint64_t hits = (uint64_t)(rate * (double)reads);
+    while ((double)hits / (double)reads < rate)
+        hits++;
+    return hits;
+}
+
+/* Moves an end of the bracket to a capacity at which all the rivals have been measured. */
+static void take_measurement(Search *search, uint64_t capacity) {
+    Candidates successful = {0};
+    for (size_t i = 0; i < search->rivals.count; i++)
+        if (candidate_hits(search->rivals.each[i], capacity) >= search->goal.hits)
+            successful.each[successful.count++] = search->rivals.each[i];
+    if (successful.count > 0) {
+        search->high = capacity;
+        search->rivals = successful;
+    } else {
+        search->low = capacity;
+    }
+}
+
+static bool is_measured(const Candidates *rivals, uint64_t capacity) {
+    for (size_t i = 0; i < rivals->count; i++)
+        if (!candidate_totals(rivals->each[i], capacity))
+            return false;
+    return true;
+}
+
+/* Narrows the bracket by all that is known inside it, whether from this search or another. */
+static void narrow(Search *search) {
+    const Candidate *first = search->rivals.each[0];
+    for (size_t i = 0; i < first->count; i++) {
+        uint64_t capacity = first->measurements[i].capacity;
+        if (capacity > search->low && capacity < search->high &&
+            is_measured(&search->rivals, capacity))
+            take_measurement(search, capacity);
+    }
+}
+
+static bool is_done(const Search *search) {
+    Grid grid = search->goal.grid;
+    return search->high <= grid.least || search->high - search->low <= search->high / 100 ||
+           grid_next(grid, search->low) >= search->high;
+}
+
+/* A round capacity inside a wide bracket, or else 0. Other searches will want it too. */
+static uint64_t round_probe(Search *search) {
+    Grid grid = search->goal.grid;
+    uint64_t stride = search->stride;
+    search->stride = min_u64(stride * 3, 1000);
+    if (search->low == 0)
+        return grid_round_below(grid, search->high / stride);
+    double low = (double)search->low;
+    double middle = fmin(sqrt(low * (double)search->high), 2 * low * (double)stride);
+    uint64_t probe = grid_round_below(grid, (uint64_t)(middle * 4 / 3));
+    return search->high / 3 >= search->low && probe > search->low ? probe : 0;
+}
+
+/* Where in the bracket, from 0 to 1, the first rival would succeed if hits rose along a line. */
+static double interpolate(const Search *search) {
+    double least = 1;
+    for (size_t i = 0; i < search->rivals.count; i++) {
+        uint64_t at_low = candidate_hits(search->rivals.each[i], search->low);
+        uint64_t at_high = candidate_hits(search->rivals.each[i], search->high);
+        least = fmin(least, (double)(search->goal.hits - at_low) / (double)(at_high - at_low));
+    }
+    return least;
+}
+
+static uint64_t capacity_at(const Search *search, double place, bool rounds_up) {
+    Grid grid = search->goal.grid;
+    double ratio = (double)search->high / (double)search->low;
+    uint64_t amount = (uint64_t)((double)search->low * pow(ratio, fmin(place, 1)));
+    uint64_t capacity = rounds_up ? grid_next(grid, amount) : grid_floor(grid, amount);
+    return max_u64(grid_next(grid, search->low),
+                   min_u64(capacity, grid_floor(grid, search->high - 1)));
+}
+
+/* Chooses one or two capacities inside the bracket, and returns how many. */
+static size_t choose_probes(Search *search, uint64_t probes[2]) {
+    probes[0] = round_probe(search);
+    if (probes[0] > 0)
+        return 1;
+    /* Where the last guess did little, as on the cliff of a loop, cut evenly. */
+    double span = log((double)search->high / (double)search->low);
+    bool is_stuck = span > search->last_span / 2;
+    search->last_span = is_stuck ? INFINITY : span;
+    double place = is_stuck ? 0.5 : interpolate(search);
+    double margin = is_stuck ? 1.0 / 6 : 1.0 / 24;
+    if (search->rivals.count > FEW_RIVALS) {
+        probes[0] = capacity_at(search, is_stuck ? place : place + margin, true);
+        return 1;
+    }
+    probes[0] = capacity_at(search, place - margin, false);
+    probes[1] = capacity_at(search, place + margin, true);
+    return probes[0] == probes[1] ? 1 : 2;
+}
+
+static bool search_curve(Workload *workload, const Curve *curve, Candidate *lru, Goal goal,
+                         Found *found) {
+    uint64_t capacity = 1;
+    while (capacity <= goal.limit && curve_hits(curve, capacity) < goal.hits)
+        capacity++;
+    if (capacity > goal.limit)
+        return true;
+    *found = (Found){lru, capacity, capacity - 1, .is_exact = true};
+    return replay_one(workload, lru, capacity, &(Totals){0});
+}
+
+bool search_smallest(Workload *workload, Candidates candidates, Goal goal, Found *found) {
+    *found = (Found){0};
+    if (candidates.count == 0 || goal.limit < goal.grid.least)
+        return true;
+    const Curve *curve = workload_curve(workload, candidates.each[0]);
+    if (curve && candidates.count == 1)
+        return search_curve(workload, curve, candidates.each[0], goal, found);
+
+    Search search = {workload, candidates, goal, 0, goal.limit + 1, 1, INFINITY};
+    narrow(&search);
+    if (search.high > goal.limit && replay_all(workload, &search.rivals, &goal.limit, 1))
+        narrow(&search);
+    while (job_ok(workload->job) && search.high <= goal.limit && !is_done(&search)) {
+        uint64_t probes[2];
+        size_t count = choose_probes(&search, probes);
+        if (replay_all(workload, &search.rivals, probes, count))
+            narrow(&search);
+    }
+    if (search.high <= goal.limit)
+        *found = (Found){search.rivals.each[0], search.high, search.low};
+    return job_ok(workload->job);
+}

@@ -1,0 +1,30 @@
+/* Finds the least room in which a cache has so many hits. */
+#ifndef LRUBLOOM_ADVICE_SEARCH_H
+#define LRUBLOOM_ADVICE_SEARCH_H
+
+#include "advice/grid.h"
+#include "advice/replays.h"
+
+/* The candidate was measured to succeed at `capacity` and, unless that is the grid's least, to fall
+ * short within 1% or one step below it. So it holds even where hits do not rise steadily, though a
+ * smaller cache may then succeed too. */
+typedef struct Found {
+    Candidate *candidate; /* NULL if none succeeds */
+    uint64_t capacity;
+    uint64_t falls_short_at;
+    bool is_exact; /* it is from the curve, and no smaller cache succeeds */
+} Found;
+
+typedef struct Goal {
+    uint64_t hits; /* at least 1 */
+    Grid grid;
+    uint64_t limit; /* the largest capacity of interest */
+} Goal;
+
+/* The fewest hits that make this rate. */
+uint64_t hits_for_rate(uint64_t reads, double rate);
+
+/* A candidate drops out when it fails where another succeeds. Of those left, the first wins. */
+bool search_smallest(Workload *workload, Candidates candidates, Goal goal, Found *found);
+
+#endif

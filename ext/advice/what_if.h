@@ -1,0 +1,10 @@
+/* Changes that might help the chosen cache, each replayed in the same room. */
+#ifndef LRUBLOOM_ADVICE_WHAT_IF_H
+#define LRUBLOOM_ADVICE_WHAT_IF_H
+
+#include "advice/answer.h"
+
+/* Adds to an array those that clearly do, the largest gain first. */
+bool what_if_list(const Question *question, Workload *workload, Found chosen, json_t *list);
+
+#endif

@@ -1,0 +1,104 @@
+"""The command says what it read, and warns where it may have misread."""
+
+import gzip
+import json
+
+from advice import EXAMPLE_LOG, AdviceTest, random_log
+from harness import main
+
+KEYS, SIZES, TIMES = random_log(6, accesses=400, keys=60)
+
+
+class Reading(AdviceTest):
+    def test_it_begins_with_what_was_read(self):
+        lines = [f'::1 - - [01/Mar/2024:10:00:0{n} +0100] "{request} HTTP/1.1" 200 5'
+                 for n, request in enumerate(["GET /a", "POST /b", "GET /c", "GET /d", "GET /a"])]
+        advice = self.advice(self.command(self.write("access.log", [*lines, "::1 - - [01/M"])))
+        self.assertTrue(self.words.startswith(
+            "Read access.log (combined): 4 reads from 2024-03-01 09:00:00 to 09:00:04 UTC; 1 line "
+            "skipped, 1 unreadable. Keys look like '/a', '/c' and '/d'. Answer"), self.words)
+        self.assertLessEqual({
+            "format": "combined", "reads": 4, "writes": 0, "deletes": 0, "skipped": 1,
+            "unreadable": 1, "first_time": 1709283600, "last_time": 1709283604, "sample": None
+        }.items(), advice["reading"].items())
+
+    def test_rotated_files_in_any_order_or_by_a_glob(self):
+        whole = self.advice(self.command(EXAMPLE_LOG, "--ttl=5m", "--target=0.7"))
+        lines = EXAMPLE_LOG.read_bytes().splitlines(keepends=True)
+        names = ["a.log.3.gz", "a.log.2.gz", "a.log.1", "a.log"]
+        for n, name in enumerate(names):
+            part = b"".join(lines[n * len(lines) // 4:(n + 1) * len(lines) // 4])
+            (self.folder / name).write_bytes(gzip.compress(part) if name.endswith("gz") else part)
+        for files in sorted(names), ["a.log*"]:
+            advice = self.advice(self.command(*files, "--ttl=5m", "--target=0.7"))
+            self.assertEqual(advice["recommendation"], whole["recommendation"])
+            self.assertIn("Read 4 files, a.log.3.gz to a.log (combined)", self.words)
+        self.assertHolds(advice)
+
+    def test_a_csv_on_standard_input(self):
+        text = "key,size\n" + "".join(f"{key},{size}\n" for key, size in zip(KEYS, SIZES))
+        self.assertRight(self.advice(self.command("-", "--key", "key", input=text)), KEYS, 0.9, SIZES)
+
+    def test_flags_stand_for_a_description(self):
+        self.write("log.csv", ["/a?x=1", "/a?y=2", "/a", "/a", "/a?x=3"], [0, 1000, 2000, 3000, 9000],
+                   ["r", "r", "w", "r", "r"], [5] * 5, header="url,ms,verb,life")
+        members = {"time_unit": "ms", "ops": {"r": "get", "w": "set"}}
+        for names, dropped in ("x, y", ["x", "y"]), ("all", True):
+            advice = self.advice(self.command(
+                "log.csv", "--key=1", "--time=ms", "--op=verb", "--ttl-column=life",
+                "--drop-query", names, "--describe", json.dumps(members), "--capacity=1"))
+            self.assertEqual(json.loads(advice["source"]), members | {
+                "file": [str(self.folder.resolve() / "log.csv")], "key": 1, "time": "ms",
+                "op": "verb", "ttl": "life", "drop_query": dropped})
+            self.assertEqual((advice["recommendation"]["hits"], advice["warnings"],
+                              advice["misses"]["by_cause"]["expired"]), (2, [], 1))
+            self.assertIn("4 reads and 1 write from 0 s to 9 s", self.words)
+
+    def test_a_log_format(self):
+        self.write("custom.log", [f"{n}.5|{key}|200|7" for n, key in enumerate(["/a", "/b", "/a"])])
+        advice = self.advice(self.command("custom.log", "--log-format",
+                                          "$msec|$request_uri|$status|$body_bytes_sent"))
+        self.assertEqual([advice["workload"][f] for f in ("max_hits", "distinct_bytes")], [1, 14])
+
+    def test_a_trace_without_reads_is_refused(self):
+        self.write("writes.csv", "aba", ["set", "set", "delete"], header="key,op")
+        self.assertIn("only writes and deletes", self.command("writes.csv", "--op=op").stderr)
+        self.write("posts.log", ['::1 - - [01/Mar/2024:10:00:00 +0000] "POST / HTTP/1.1" 200 5'])
+        self.assertIn("only 1 line that a cache would not serve", self.command("posts.log").stderr)
+
+
+class Warnings(AdviceTest):
+    def assertWarns(self, arguments, remedy, *phrases):
+        """There is one warning, everywhere. It names the remedy, and that removes it."""
+        [warning] = self.advice(self.command(*arguments))["warnings"]
+        for phrase in *phrases, *remedy:
+            self.assertIn(phrase, warning)
+        self.assertIn("Warning " + warning, self.words)
+        self.assertIn(warning, self.page().text)
+        if remedy:
+            self.assertEqual(self.advice(self.command(*arguments, *remedy))["warnings"], [])
+
+    def test_lines_that_look_like_records(self):
+        self.write("trace.txt", [f"{17 + n} {n % 9} 512" for n in range(300)])
+        self.assertWarns(["trace.txt"], ["--key", "2", "--describe", '{"separator": " "}'],
+                         "'17 0 512'")
+
+    def test_an_op_or_ttl_column_that_is_ignored(self):
+        self.write("ops.csv", KEYS, ["get", "set"] * 200, header="key,op")
+        self.assertWarns(["ops.csv"], ["--op", "op"], "every row counts as a read")
+        self.write("ttls.csv", KEYS, TIMES, [5] * 400, header="key,time,ttl")
+        self.assertWarns(["ttls.csv"], ["--ttl-column", "ttl"])
+
+    def test_times_that_run_backwards_under_a_ttl(self):
+        times = TIMES[:100] + TIMES[200:300] + TIMES[100:200] + TIMES[300:]
+        self.write("log.csv", KEYS, times, header="key,time")
+        self.assertWarns(["log.csv", "--ttl=5"], ["--describe", '{"order": "time"}'], "at row 201")
+        self.assertEqual(self.advice(self.command("log.csv"))["warnings"], [])
+
+    def test_a_time_that_could_be_two_numbers(self):
+        (self.folder / "log.csv").write_text("key;time\na;5,120\na;6,340\n")
+        self.assertWarns(["log.csv"], [], "'5,120'", "remove it")
+
+
+if __name__ == "__main__":
+    main()
