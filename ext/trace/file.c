@@ -5,6 +5,7 @@
 #include "trace/formats/chosen.h"
 #include "trace/input/text.h"
 #include "trace/recognition.h"
+#include "trace/slices.h"
 
 const Format *const trace_formats[FORMAT_COUNT] = {
     &format_lines, &format_csv,      &format_tsv,     &format_oracle_general, &format_arc,
@@ -51,7 +52,7 @@ static bool next_with_chosen(Reader *reader, bool *found) {
         if (!reader->format->next(reader, found))
             return false;
         if (!*found)
-            return chosen_check_found(reader, reader->chosen);
+            return chosen_check_found(reader);
         Verdict verdict = chosen_apply_fields(reader, reader->chosen);
         if (verdict == LINE_ROW || verdict == LINE_FAILED)
             return verdict == LINE_ROW;
@@ -87,23 +88,23 @@ static const Format *settle_format(Input *input, Bytes name, const Format *given
     return given->is_binary || text_start(input) ? given : NULL;
 }
 
+Reader *trace_file_start(Input *input, const Format *format, ReadOptions options) {
+    Job *job = input->job;
+    Reader *reader = memory_allocate(job, 1, sizeof *reader);
+    void *state = reader ? memory_allocate(job, 1, format->state_size) : NULL;
+    if (!state)
+        return NULL;
+    *reader =
+        (Reader){input, format, options, format->next, state, access_blank(), .fields.job = job};
+    return prepare_columns(reader) && (!format->start || format->start(reader)) ? reader : NULL;
+}
+
 Reader *trace_file_open(Job *job, const char *path, const Format *format, ReadOptions options) {
     Bytes name = bytes_of_text(path);
     Input *input = input_open(job, path, codec_take_ending(&name));
     format = input ? settle_format(input, name, format, options.description) : NULL;
-    Reader *reader = format ? memory_allocate(job, 1, sizeof *reader) : NULL;
-    if (!reader)
-        return NULL;
-    *reader = (Reader){input,
-                       format,
-                       options,
-                       .state = memory_allocate(job, 1, format->state_size),
-                       .access = access_blank(),
-                       .fields = {.job = job},
-                       .next = format->next};
-    bool is_ready =
-        reader->state && prepare_columns(reader) && (!format->start || format->start(reader));
-    return is_ready ? reader : NULL;
+    Reader *reader = format ? trace_file_start(input, format, options) : NULL;
+    return reader && slices_attach(reader) ? reader : NULL;
 }
 
 bool trace_file_fields(Reader *reader, Buffer *json) {

@@ -14,6 +14,9 @@ const Format *trace_format_named(Job *job, const char *name);
  * description in `options` must last as long. */
 Reader *trace_file_open(Job *job, const char *path, const Format *format, ReadOptions options);
 
+/* The same, for an input that is open and has been through text_start() if it is text. */
+Reader *trace_file_start(Input *input, const Format *format, ReadOptions options);
+
 /* Sets `reader->access`, whose key lasts until the next call, or finds that there are no more. */
 static inline bool trace_file_next(Reader *reader, bool *found) {
     reader->input->accesses++;

@@ -45,6 +45,7 @@ const Format format_alb = {
     "alb",
     .content = CONTENT_FIELDS,
     .is_log = true,
+    .has_independent_lines = true,
     .state_size = sizeof(Web),
     .recognise = recognise,
     .next = next,

@@ -108,16 +108,20 @@ Verdict chosen_apply_fields(Reader *reader, Chosen *chosen) {
     return chosen_apply(reader, chosen, cells, true);
 }
 
-bool chosen_check_found(Reader *reader, const Chosen *chosen) {
-    for (size_t i = 0; i < chosen->count && chosen->has_applied; i++) {
-        const ChosenColumn *column = &chosen->columns[i];
+const ChosenColumn *chosen_find_missing(const Chosen *chosen) {
+    for (const ChosenColumn *column = chosen->columns; column < chosen->columns + chosen->count;
+         column++)
         if (!column->was_found && (!column->is_optional || column->role == ROLE_KEY))
-            return job_fail(reader->input->job,
-                            "no line of %s, read as %s, has a column called %s; put the right name "
-                            "in %s",
-                            reader->input->name.text, reader->format->name,
-                            bytes_quote(bytes_of_text(column->name)).text,
-                            description_option(reader->options.description, column->role));
-    }
-    return true;
+            return column;
+    return NULL;
+}
+
+bool chosen_check_found(Reader *reader) {
+    const ChosenColumn *missing = chosen_find_missing(reader->chosen);
+    return !missing || !reader->chosen->has_applied || reader->input->is_slice ||
+           job_fail(reader->input->job,
+                    "no line of %s, read as %s, has a column called %s; put the right name in %s",
+                    reader->input->name.text, reader->format->name,
+                    bytes_quote(bytes_of_text(missing->name)).text,
+                    description_option(reader->options.description, missing->role));
 }

@@ -32,7 +32,10 @@ Verdict chosen_apply(Reader *reader, Chosen *chosen, const Bytes *cells, bool ha
 /* The same, with the cells taken from the row's fields. */
 Verdict chosen_apply_fields(Reader *reader, Chosen *chosen);
 
-/* At the end of the file, fails if a chosen column was in none of its rows. */
-bool chosen_check_found(Reader *reader, const Chosen *chosen);
+/* A column that is needed and has been in no row so far, or NULL. */
+const ChosenColumn *chosen_find_missing(const Chosen *chosen);
+
+/* At the end of the file, fails if `reader->chosen` has such a column. */
+bool chosen_check_found(Reader *reader);
 
 #endif

@@ -6,13 +6,9 @@
 #include "base/date.h"
 #include "trace/formats/web.h"
 
-/* If so many rows show no cache status, the rest are not searched for one. */
-enum { CACHE_STATUS_TRIES = 1000 };
-
 typedef struct Combined {
     Web web;
     Bytes head, tail; /* of the latest line: before its date, and after its size */
-    uint64_t rows;
 
     /* Neighbouring lines mostly have the same date. */
     uint8_t date[COMMON_DATE_SIZE];
@@ -162,8 +158,10 @@ static Verdict read_line(Reader *reader, Bytes line) {
     Verdict verdict = parse(log, line);
     if (verdict != LINE_ROW)
         return verdict;
-    if (log->rows++ < CACHE_STATUS_TRIES || reader->tally.server_lookups > 0)
+    if (reader->has_cache_status || reader->input->line <= LOG_FIRST_LINES) {
         log->web.request.cache_status = find_cache_status(log->tail);
+        reader->has_cache_status |= log->web.request.cache_status.size > 0;
+    }
     return web_make_row(reader, &log->web);
 }
 
@@ -188,6 +186,7 @@ const Format format_combined = {
     "combined",
     .content = CONTENT_FIELDS,
     .is_log = true,
+    .has_independent_lines = true,
     .state_size = sizeof(Combined),
     .recognise = recognise,
     .next = next,

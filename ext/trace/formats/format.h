@@ -10,13 +10,15 @@
 typedef struct ReadOptions {
     const Description *description; /* its files, format, drop_query and order are the caller's */
     Needs needs;
+    bool ignores_fields; /* no row will be asked for its fields or its cells */
 } ReadOptions;
 
 typedef struct Reader {
     Input *input;
     const struct Format *format;
     ReadOptions options;
-    void *state; /* the format's own; it starts as zeros */
+    bool (*next)(struct Reader *reader, bool *found); /* the format's, or one around it */
+    void *state;                                      /* the format's own; it starts as zeros */
 
     /* The latest row. Until a format sets them, it is a get with no size, time, TTL or cost. */
     Access access;
@@ -27,9 +29,13 @@ typedef struct Reader {
 
     Tally tally;
     Doubts doubts;
-    Fields fields;         /* room for Format.list_fields */
-    struct Chosen *chosen; /* the fields that replace parts of a log's rows, or NULL */
-    bool (*next)(struct Reader *reader, bool *found); /* the format's, or one around it */
+    Fields fields; /* room for Format.list_fields */
+
+    /* Of a log. */
+    struct Chosen *chosen; /* its columns that are found by name, or NULL */
+    struct Slices *slices; /* NULL unless threads read it */
+    bool is_within_line;   /* the latest line may have more rows to give */
+    bool has_cache_status; /* one of its first lines had */
     uint64_t first_unreadable_line;
     Quoted first_unreadable;
 } Reader;
@@ -70,6 +76,7 @@ typedef struct Format {
     bool is_binary;
     bool is_log;       /* its rows may lack a size, be out of order, and be other than gets */
     bool is_delimited; /* it is a CSV file too, and is read as one once a column is chosen */
+    bool has_independent_lines; /* none needs those before it, so threads can share them out */
     size_t state_size;
 
     /* Judges one of a file's first lines by itself, by a signature that no list of keys has. It may

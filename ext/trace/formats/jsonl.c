@@ -53,7 +53,7 @@ typedef enum Writer {
 typedef struct Jsonl {
     Web web;
     JsonPicker picker;
-    Chosen *chosen;
+    bool has_choices;
 
     /* Of the latest line. */
     Bytes prefix, object;
@@ -71,10 +71,11 @@ static void start_picker(Job *job, Jsonl *log) {
 static bool start(Reader *reader) {
     Jsonl *log = reader->state;
     start_picker(reader->input->job, log);
-    log->chosen = chosen_create(reader, true);
-    for (size_t i = 0; log->chosen && i < log->chosen->count; i++)
-        json_picker_add_path(&log->picker, log->chosen->columns[i].name);
-    return log->chosen != NULL;
+    log->has_choices = description_chooses_columns(reader->options.description);
+    reader->chosen = chosen_create(reader, true);
+    for (size_t i = 0; reader->chosen && i < reader->chosen->count; i++)
+        json_picker_add_path(&log->picker, reader->chosen->columns[i].name);
+    return reader->chosen != NULL;
 }
 
 static Bytes value_at(const Jsonl *log, size_t path) {
@@ -120,7 +121,7 @@ static Verdict parse(Jsonl *log, Bytes line) {
     return LINE_ROW;
 }
 
-static Verdict read_web_request(Reader *reader, Jsonl *log, size_t first_path) {
+ALWAYS_INLINE Verdict read_web_request(Reader *reader, Jsonl *log, size_t first_path) {
     const Description *description = reader->options.description;
     WebRequest *request = &log->web.request;
     *request = (WebRequest){
@@ -153,13 +154,13 @@ static Verdict apply_columns(Reader *reader, Jsonl *log) {
     const Choice *key = &reader->options.description->choices[ROLE_KEY];
     bool has_row = log->writer != WRITER_UNKNOWN;
     Bytes cells[CHOSEN_MAX];
-    for (size_t i = 0; i < log->chosen->count; i++)
+    for (size_t i = 0; i < reader->chosen->count; i++)
         cells[i] = value_at(log, FIRST_CHOSEN + i);
     if (!has_row || key->count > 0)
         log->key_path = key->count > 1 ? 0 : log->picker.arrays & (PathSet)1 << FIRST_CHOSEN;
     if (log->key_path && cells[0].data) /* its elements are taken later, and any may be empty */
         cells[0] = bytes_of_text("[]");
-    return chosen_apply(reader, log->chosen, cells, has_row);
+    return chosen_apply(reader, reader->chosen, cells, has_row);
 }
 
 /* Moves on to the next element of the key's array, if there is one. */
@@ -169,11 +170,13 @@ static Verdict take_element(Reader *reader, Jsonl *log) {
         if (!(element.paths & log->key_path) || element.text.size == 0)
             continue;
         reader->access.key = element.text;
+        reader->is_within_line = true;
         bool is_sound = (element.text.size <= KEY_SIZE_MAX || log_refuse_long_key(reader)) &&
                         reader_set_count(reader, reader->access.repeats);
         return is_sound ? LINE_ROW : LINE_FAILED;
     }
     reader->repeats = 0;
+    reader->is_within_line = false;
     return LINE_NO_REQUEST;
 }
 
@@ -192,9 +195,9 @@ static Verdict read_line(Reader *reader, Bytes line) {
     case WRITER_UNKNOWN: break;
     }
     /* A log of a known writer is sound even if it has no requests. */
-    log->chosen->columns[0].was_found |=
-        log->writer != WRITER_UNKNOWN && log->chosen->columns[0].is_optional;
-    if (verdict == LINE_ROW)
+    reader->chosen->columns[0].was_found |=
+        log->writer != WRITER_UNKNOWN && reader->chosen->columns[0].is_optional;
+    if (verdict == LINE_ROW && (log->writer == WRITER_UNKNOWN || log->has_choices))
         verdict = apply_columns(reader, log);
     if (verdict != LINE_ROW)
         log->key_path = 0;
@@ -208,7 +211,7 @@ static bool next(Reader *reader, bool *found) {
     if (verdict != LINE_NO_REQUEST)
         return verdict == LINE_ROW;
     return log_next(reader, found, LONG_LINE_MAX, read_line) &&
-           (*found || chosen_check_found(reader, log->chosen));
+           (*found || chosen_check_found(reader));
 }
 
 static void list_fields(Reader *reader, Fields *fields) {
@@ -240,6 +243,7 @@ const Format format_jsonl = {
     "jsonl",
     .content = CONTENT_COLUMNS,
     .is_log = true,
+    .has_independent_lines = true,
     .state_size = sizeof(Jsonl),
     .recognise = recognise,
     .start = start,

@@ -5,16 +5,26 @@
 
 #include <inttypes.h>
 
-enum {
-    UNREADABLE_ALLOWED = 10,
-    LINES_PER_UNREADABLE = 100,
-    UNREADABLE_STRIDE = 100000, /* how often the rule is applied before the end */
-};
+enum { UNREADABLE_ALLOWED = 10, LINES_PER_UNREADABLE = 100 };
 
-bool log_peek_line(Input *input, size_t offset, size_t limit, Line *line) {
+/* The library's search repays its call here. The step is for files that have no LF at all. */
+ALWAYS_INLINE size_t find_line_end(Bytes text) {
+    enum { STEP = 2048 };
+    for (size_t at = 0; at < text.size; at += STEP) {
+        const uint8_t *start = text.data + at;
+        size_t size = min_u64(text.size - at, STEP);
+        const uint8_t *feed = memchr(start, '\n', size);
+        const uint8_t *carriage_return = memchr(start, '\r', feed ? (size_t)(feed - start) : size);
+        if (feed || carriage_return)
+            return (size_t)((carriage_return ? carriage_return : feed) - text.data);
+    }
+    return text.size;
+}
+
+ALWAYS_INLINE bool peek_line(Input *input, size_t offset, size_t limit, Line *line) {
     for (size_t size = 0;;) {
         Bytes rest = bytes_after(input->window.unread, offset);
-        size += scan_find_either(bytes_after(rest, size), '\n', '\r');
+        size += find_line_end(bytes_after(rest, size));
         /* What follows a CR must be seen, since it may be an LF. */
         uint8_t stop = rest.data[size];
         if (stop == '\n' || size + 1 < rest.size || input->has_ended || size > limit) {
@@ -25,6 +35,10 @@ bool log_peek_line(Input *input, size_t offset, size_t limit, Line *line) {
         if (!input_extend(input))
             return false;
     }
+}
+
+bool log_peek_line(Input *input, size_t offset, size_t limit, Line *line) {
+    return peek_line(input, offset, limit, line);
 }
 
 Bytes log_trim_line(Bytes text) {
@@ -38,14 +52,15 @@ bool log_take_line(Reader *reader, size_t limit, Bytes *text) {
     Line line;
     do {
         text_skip_empty_lines(input);
-        if (!log_peek_line(input, 0, limit, &line))
+        if (!peek_line(input, 0, limit, &line))
             return false;
         input->line += line.span > 0;
         if (line.text.size > limit)
             return text_fail(input, input->line,
                              "is longer than the limit of %zu MiB; check the format", limit >> 20);
         input_skip(input, line.span);
-        *text = log_trim_line(line.text);
+        bool is_bare = line.text.size > 0 && line.text.data[0] > ' ' && line.text.data[0] < 0x80;
+        *text = is_bare ? text_trim(line.text) : log_trim_line(line.text);
     } while (text->size == 0 && line.span > 0);
     return true;
 }

@@ -9,6 +9,12 @@
 /* The longest line where one may hold a whole value or document. Elsewhere it is KEY_SIZE_MAX. */
 enum { LONG_LINE_MAX = 256 << 20 };
 
+enum {
+    LOG_FIRST_LINES = 1000, /* what none of these has, the rest need not be searched for */
+    UNREADABLE_STRIDE =
+        100000, /* how often the rule on unreadable lines is applied before the end */
+};
+
 /* Finds the line that begins `offset` bytes into the window, whatever bytes it holds, and leaves it
  * unread. One that is longer than `limit` may be given only in part, which is longer too. */
 bool log_peek_line(Input *input, size_t offset, size_t limit, Line *line);

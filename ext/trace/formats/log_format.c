@@ -214,6 +214,7 @@ const Format format_log_format = {
     "log_format",
     .content = CONTENT_FIELDS,
     .is_log = true,
+    .has_independent_lines = true,
     .state_size = sizeof(Custom),
     .start = start,
     .next = next,

@@ -1,98 +1,42 @@
-/* The output of `redis-cli monitor` or `valkey-cli monitor`.
- *
- * A line may give several rows, and an EXPIRE gives its TTL to a write some lines before. So rows
- * wait in a queue, and a write leaves it only when no EXPIRE is likely to come. */
+/* The output of `redis-cli monitor` or `valkey-cli monitor`: what each command does to a cache. */
 #include "base/hash.h"
-#include "base/memory.h"
 #include "trace/formats/log.h"
 #include "trace/formats/monitor_history.h"
-#include "trace/formats/monitor_line.h"
+#include "trace/formats/monitor_queue.h"
 
-enum {
-    WAIT_ROWS = 1 << 13, /* a write waits for so many more rows, */
-    WAIT_SECONDS = 60,   /* or for so long */
-    COUNTER_SIZE = 8,
-    BURSTS_PER_SECOND = 10,
-};
-
-typedef struct Waiting {
-    const Command *command;
-    double time, ttl;
-    int64_t size;
-    uint64_t text_at; /* its key and then its client, among all the text ever queued */
-    uint32_t key_size, client_size;
-    Op op;
-} Waiting;
+enum { COUNTER_SIZE = 8, BURSTS_PER_SECOND = 10 };
 
 typedef struct RedisMonitor {
     History history;
+    RowQueue queue;
     bool has_ended;
-
-    /* The queue. What has left is dropped from the arrays now and then. */
-    Waiting *rows;
-    size_t first, count, capacity;
-    uint64_t rows_dropped, text_dropped;
-    Buffer text;
-
-    /* The latest line. */
-    MonitorLine line;
-    const Command *command;
-    Client *client;
-    Argument *arguments;
-    size_t argument_count, argument_capacity;
+    MonitorLine line;     /* the latest */
+    Client *client;       /* that sent it */
+    const Waiting *given; /* the row last given to the caller */
 } RedisMonitor;
 
 static bool start(Reader *reader) {
     RedisMonitor *log = reader->state;
-    log->history.job = log->text.job = reader->input->job;
+    log->history.job = log->queue.text.job = reader->input->job;
     return true;
 }
 
-static Bytes key_of(const RedisMonitor *log, const Waiting *row) {
-    return (Bytes){log->text.data + (row->text_at - log->text_dropped), row->key_size};
-}
-
-/* Makes a row for the key just behind the queue, which `log->count++` then admits. */
-static Waiting *prepare_row(Reader *reader, Argument key, Op op, uint64_t *hash) {
+static Waiting *add_row(Reader *reader, Argument key, Op op, uint64_t *hash) {
     RedisMonitor *log = reader->state;
-    const MonitorLine *line = &log->line;
-    size_t prefix_size = scan_is(line->database, "0") ? 0 : line->database.size + 1;
-    size_t key_size = prefix_size + key.size;
-    size_t client_size = min_u64(line->client.size, KEY_SIZE_MAX);
-    if (key_size > KEY_SIZE_MAX && !log_refuse_long_key(reader))
+    if (row_queue_key_size(&log->line, key) > KEY_SIZE_MAX && !log_refuse_long_key(reader))
         return NULL;
-    if (log->count == log->capacity) {
-        Waiting *rows =
-            memory_reserve(log->text.job, log->rows, &log->capacity, log->count + 1, sizeof *rows);
-        if (!rows)
-            return NULL;
-        log->rows = rows;
-    }
-    Waiting *row = &log->rows[log->count];
-    *row = (Waiting){log->command,
-                     line->time,
-                     .size = ABSENT,
-                     log->text_dropped + log->text.size,
-                     (uint32_t)key_size,
-                     (uint32_t)client_size,
-                     op};
-    uint8_t *text = buffer_extend(&log->text, key_size + client_size);
-    if (!text)
-        return NULL;
-    if (prefix_size > 0)
-        memcpy(mempcpy(text, line->database.data, line->database.size), ":", 1);
-    monitor_unescape(key, text + prefix_size);
-    memcpy(text + key_size, line->client.data, client_size);
-    *hash = hash_xxh3((Bytes){text, key_size});
+    Waiting *row = row_queue_add(&log->queue, &log->line, key, op);
+    if (row)
+        *hash = hash_xxh3(row_queue_key(&log->queue, row));
     return row;
 }
 
 static bool add_gets(Reader *reader, size_t count) {
     RedisMonitor *log = reader->state;
     client_begin_read(log->client);
-    for (size_t i = 0; i < count; i++, log->count++) {
+    for (size_t i = 0; i < count; i++) {
         uint64_t hash;
-        if (!prepare_row(reader, log->arguments[i], OP_GET, &hash) ||
+        if (!add_row(reader, log->line.arguments[i], OP_GET, &hash) ||
             !client_add_read(&log->history, log->client, hash))
             return false;
     }
@@ -109,10 +53,10 @@ static WrittenKey *find_key(RedisMonitor *log, uint64_t hash) {
 
 static bool add_deletes(Reader *reader, size_t count) {
     RedisMonitor *log = reader->state;
-    for (size_t i = 0; i < count; i++, log->count++) {
+    for (size_t i = 0; i < count; i++) {
         uint64_t hash;
         WrittenKey *key =
-            prepare_row(reader, log->arguments[i], OP_DELETE, &hash) ? find_key(log, hash) : NULL;
+            add_row(reader, log->line.arguments[i], OP_DELETE, &hash) ? find_key(log, hash) : NULL;
         if (!key)
             return false;
         *key = (WrittenKey){key->hash};
@@ -124,9 +68,9 @@ static bool add_deletes(Reader *reader, size_t count) {
 /* The size of a value that a command changes and does not replace. A burst of additions adds up.
  * Later ones may overwrite members, or make up for removals, so the largest burst stands. */
 static int64_t estimate_size(const RedisMonitor *log, WrittenKey *key, int64_t added) {
-    if (log->command->effect == EFFECT_APPEND)
+    if (log->line.command->effect == EFFECT_APPEND)
         return key->size + added;
-    if (log->command->effect == EFFECT_COUNT)
+    if (log->line.command->effect == EFFECT_COUNT)
         return key->size > 0 ? key->size : COUNTER_SIZE;
     if ((log->line.time - key->burst_start) * BURSTS_PER_SECOND > 1) {
         key->burst_start = log->line.time;
@@ -140,18 +84,20 @@ static int64_t estimate_size(const RedisMonitor *log, WrittenKey *key, int64_t a
 static bool add_write(Reader *reader, Argument name, size_t size, double ttl) {
     RedisMonitor *log = reader->state;
     uint64_t hash;
-    Waiting *row = prepare_row(reader, name, OP_SET, &hash);
+    Waiting *row = add_row(reader, name, OP_SET, &hash);
     WrittenKey *key = row ? find_key(log, hash) : NULL;
     if (!key)
         return false;
     if (client_answers_read(log->client, hash))
         row->op = OP_FILL;
-    bool is_estimate = log->command->effect >= EFFECT_APPEND;
+    Effect effect = log->line.command->effect;
+    bool is_estimate =
+        effect == EFFECT_APPEND || effect == EFFECT_COUNT || effect == EFFECT_ADD_MEMBERS;
     row->size = key->size = is_estimate ? estimate_size(log, key, (int64_t)size) : (int64_t)size;
     if (ttl != ABSENT)
         key->expiry = ttl > 0 ? row->time + ttl : 0;
     row->ttl = ttl != ABSENT ? ttl : key->expiry > 0 ? key->expiry - row->time : 0;
-    key->row = log->rows_dropped + ++log->count;
+    key->row = row_queue_latest(&log->queue);
     reader->tally.sized_bytes += (uint64_t)row->size;
     reader->tally.estimated_bytes += is_estimate ? (uint64_t)row->size : 0;
     return true;
@@ -167,7 +113,7 @@ static Verdict add_expiring_write(Reader *reader, Argument value, Bytes time, Ex
     double ttl;
     if (!monitor_parse_ttl(time, expiry, log->line.time, &ttl) || (ttl <= 0 && expiry < AT_SECOND))
         return LINE_NO_REQUEST;
-    return verdict_of(ttl > 0 ? add_write(reader, log->arguments[0], value.size, ttl)
+    return verdict_of(ttl > 0 ? add_write(reader, log->line.arguments[0], value.size, ttl)
                               : add_deletes(reader, 1));
 }
 
@@ -177,10 +123,11 @@ static Verdict add_set(Reader *reader) {
                                           [AT_SECOND] = "exat",
                                           [AT_MILLISECOND] = "pxat"};
     RedisMonitor *log = reader->state;
-    const Argument *arguments = log->arguments;
+    const Argument *arguments = log->line.arguments;
     double ttl = 0;
-    for (size_t i = 2; i < log->argument_count; i++) {
-        for (Expiry expiry = 0; expiry < COUNT_OF(options) && i + 1 < log->argument_count; expiry++)
+    for (size_t i = 2; i < log->line.argument_count; i++) {
+        for (Expiry expiry = 0; expiry < COUNT_OF(options) && i + 1 < log->line.argument_count;
+             expiry++)
             if (bytes_match(arguments[i].text, options[expiry]))
                 return add_expiring_write(reader, arguments[1], arguments[i + 1].text, expiry);
         if (bytes_match(arguments[i].text, "keepttl"))
@@ -191,8 +138,8 @@ static Verdict add_set(Reader *reader) {
 
 static Verdict add_pairs(Reader *reader) {
     const RedisMonitor *log = reader->state;
-    for (size_t i = 0; i + 1 < log->argument_count; i += 2)
-        if (!add_write(reader, log->arguments[i], log->arguments[i + 1].size, 0))
+    for (size_t i = 0; i + 1 < log->line.argument_count; i += 2)
+        if (!add_write(reader, log->line.arguments[i], log->line.arguments[i + 1].size, 0))
             return LINE_FAILED;
     return LINE_ROW;
 }
@@ -200,9 +147,9 @@ static Verdict add_pairs(Reader *reader) {
 static Verdict add_change(Reader *reader) {
     const RedisMonitor *log = reader->state;
     size_t size = 0;
-    for (size_t i = 1; i < log->argument_count; i++)
-        size += log->arguments[i].size;
-    return verdict_of(add_write(reader, log->arguments[0], size, ABSENT));
+    for (size_t i = 1; i < log->line.argument_count; i++)
+        size += log->line.arguments[i].size;
+    return verdict_of(add_write(reader, log->line.arguments[0], size, ABSENT));
 }
 
 /* NX, XX, GT or LT. To the last two, a key with no expiry has an infinite one. */
@@ -216,65 +163,42 @@ static Verdict apply_expire(Reader *reader) {
     RedisMonitor *log = reader->state;
     double now = log->line.time;
     double ttl;
-    if (!monitor_parse_ttl(log->arguments[1].text, log->command->expiry, now, &ttl))
+    if (!monitor_parse_ttl(log->line.arguments[1].text, log->line.command->expiry, now, &ttl))
         return LINE_NO_REQUEST;
     uint64_t hash;
-    size_t text_size = log->text.size;
     WrittenKey *key =
-        prepare_row(reader, log->arguments[0], OP_DELETE, &hash) ? find_key(log, hash) : NULL;
+        add_row(reader, log->line.arguments[0], OP_DELETE, &hash) ? find_key(log, hash) : NULL;
     if (!key)
         return LINE_FAILED;
-    log->text.size = text_size;
-    if (log->argument_count > 2 && !meets_condition(log->arguments[2].text, key->expiry, now + ttl))
+    row_queue_retract(&log->queue); /* which served only to spell out the key */
+    if (log->line.argument_count > 2 &&
+        !meets_condition(log->line.arguments[2].text, key->expiry, now + ttl))
         return LINE_NO_REQUEST;
     if (ttl <= 0)
         return verdict_of(add_deletes(reader, 1));
     key->expiry = now + ttl;
-    if (key->row > log->rows_dropped + log->first) {
-        Waiting *write = &log->rows[key->row - 1 - log->rows_dropped];
-        if (now - write->time <= WAIT_SECONDS)
-            write->ttl = ttl;
-    }
+    Waiting *write = row_queue_find(&log->queue, key->row, now);
+    if (write)
+        write->ttl = ttl;
     return LINE_NO_REQUEST;
 }
 
 static Verdict add_rows(Reader *reader) {
     const RedisMonitor *log = reader->state;
-    const Command *command = log->command;
-    size_t key_count = command->has_many_keys ? log->argument_count : 1;
+    const Command *command = log->line.command;
+    size_t key_count = command->has_many_keys ? log->line.argument_count : 1;
     switch (command->effect) {
     case EFFECT_GET: return verdict_of(add_gets(reader, key_count));
     case EFFECT_GET_AND_DELETE: return verdict_of(add_gets(reader, 1) && add_deletes(reader, 1));
     case EFFECT_DELETE: return verdict_of(add_deletes(reader, key_count));
     case EFFECT_SET: return add_set(reader);
     case EFFECT_SET_EXPIRING:
-        return add_expiring_write(reader, log->arguments[2], log->arguments[1].text,
+        return add_expiring_write(reader, log->line.arguments[2], log->line.arguments[1].text,
                                   command->expiry);
     case EFFECT_SET_PAIRS: return add_pairs(reader);
     case EFFECT_EXPIRE: return apply_expire(reader);
     default: return add_change(reader);
     }
-}
-
-static Verdict split_arguments(RedisMonitor *log) {
-    log->argument_count = 0;
-    for (Bytes rest = log->line.rest; rest.size > 0; log->argument_count++) {
-        if (log->argument_count == log->argument_capacity) {
-            Argument *arguments =
-                memory_reserve(log->text.job, log->arguments, &log->argument_capacity,
-                               log->argument_count + 1, sizeof *arguments);
-            if (!arguments)
-                return LINE_FAILED;
-            log->arguments = arguments;
-        }
-        if (!monitor_take_argument(&rest, &log->arguments[log->argument_count]))
-            return LINE_UNREADABLE;
-    }
-    Effect effect = log->command->effect;
-    size_t least = effect <= EFFECT_DELETE || effect == EFFECT_COUNT ? 1
-                   : effect == EFFECT_SET_EXPIRING                   ? 3
-                                                                     : 2;
-    return log->argument_count >= least ? LINE_ROW : LINE_UNREADABLE;
 }
 
 /* What redis-cli itself prints. */
@@ -289,71 +213,42 @@ static Verdict read_line(Reader *reader, Bytes text) {
     RedisMonitor *log = reader->state;
     if (!monitor_parse_line(text, &log->line))
         return judge_other_line(text);
-    log->command = monitor_find_command(log->line.name);
-    if (!log->command)
+    log->line.command = monitor_find_command(log->line.name);
+    if (!log->line.command)
         return LINE_NO_REQUEST;
-    Verdict verdict = split_arguments(log);
-    if (verdict != LINE_ROW)
-        return verdict;
+    if (!monitor_split_arguments(reader->input->job, &log->line))
+        return job_ok(reader->input->job) ? LINE_UNREADABLE : LINE_FAILED;
     log->client = history_client(&log->history, log->line.client);
     return log->client ? add_rows(reader) : LINE_FAILED;
 }
 
-static bool may_leave(const RedisMonitor *log) {
-    if (log->first == log->count)
-        return false;
-    const Waiting *row = &log->rows[log->first];
-    return (row->op != OP_SET && row->op != OP_FILL) || log->count - log->first > WAIT_ROWS ||
-           log->line.time - row->time > WAIT_SECONDS;
-}
-
-/* Once half the rows have left, so that each row is moved about once. */
-static void drop_departed(RedisMonitor *log) {
-    size_t kept = log->count - log->first;
-    if (log->first == 0 || log->first < kept)
-        return;
-    size_t text_gone = kept ? log->rows[log->first].text_at - log->text_dropped : log->text.size;
-    memmove(log->rows, log->rows + log->first, kept * sizeof *log->rows);
-    memmove(log->text.data, log->text.data + text_gone, log->text.size - text_gone);
-    log->rows_dropped += log->first;
-    log->text_dropped += text_gone;
-    log->text.size -= text_gone;
-    log->count = kept;
-    log->first = 0;
-}
-
 static bool next(Reader *reader, bool *found) {
     RedisMonitor *log = reader->state;
-    while (!log->has_ended && !may_leave(log)) {
-        drop_departed(log);
+    while (!log->has_ended && !row_queue_is_ready(&log->queue, log->line.time)) {
         if (!log_next(reader, found, LONG_LINE_MAX, read_line))
             return false;
         log->has_ended = !*found;
     }
-    *found = log->first < log->count;
-    if (*found) {
-        const Waiting *row = &log->rows[log->first++];
-        Bytes key = key_of(log, row);
-        reader->access = (Access){key,
-                                  scan_find(key, '\0') < key.size,
-                                  row->size,
-                                  row->time,
-                                  row->op,
-                                  row->ttl,
-                                  .cost = ABSENT,
-                                  .repeats = 1};
-    }
+    const Waiting *row = log->given = row_queue_take(&log->queue);
+    *found = row != NULL;
+    if (!row)
+        return true;
+    Access *access = &reader->access;
+    access->key = row_queue_key(&log->queue, row);
+    access->is_blob = memchr(access->key.data, '\0', access->key.size) != NULL;
+    access->size = row->size;
+    access->time = row->time;
+    access->op = row->op;
+    access->ttl = row->ttl;
     return true;
 }
 
 static void list_fields(Reader *reader, Fields *fields) {
     const RedisMonitor *log = reader->state;
-    const Waiting *row = &log->rows[log->first - 1];
-    const char *name = row->command->name;
+    const char *name = log->given->command->name;
     fields_add(fields, bytes_of_text("command"),
-               (Bytes){(const uint8_t *)name, strnlen(name, sizeof row->command->name)});
-    fields_add(fields, bytes_of_text("client"),
-               (Bytes){key_of(log, row).data + row->key_size, row->client_size});
+               (Bytes){(const uint8_t *)name, strnlen(name, COMMAND_SIZE_MAX)});
+    fields_add(fields, bytes_of_text("client"), row_queue_client(&log->queue, log->given));
 }
 
 static Verdict recognise(Job *job, Bytes line) {

@@ -1,5 +1,6 @@
 #include "trace/formats/monitor_line.h"
 
+#include "base/memory.h"
 #include "trace/input/scan.h"
 
 /* The commonest are first. */
@@ -88,7 +89,7 @@ static const Command commands[] = {
 };
 
 const Command *monitor_find_command(Bytes name) {
-    char lower[sizeof commands[0].name] = {0};
+    char lower[COMMAND_SIZE_MAX] = {0};
     if (name.size > sizeof lower)
         return NULL;
     for (size_t i = 0; i < name.size; i++)
@@ -117,10 +118,10 @@ bool monitor_parse_line(Bytes text, MonitorLine *line) {
 /* From 0 to 15, or more if it is no digit. */
 static unsigned hex_value(uint8_t digit) {
     unsigned letter = (uint8_t)((digit | ' ') - 'a');
-    return digit >= '0' && digit <= '9' ? (unsigned)digit - '0' : 10 + letter;
+    return scan_is_digit(digit) ? (unsigned)digit - '0' : 10 + letter;
 }
 
-bool monitor_take_argument(Bytes *rest, Argument *argument) {
+static bool take_argument(Bytes *rest, Argument *argument) {
     if (!scan_take(rest, " \""))
         return false;
     const Bytes text = *rest;
@@ -140,6 +141,29 @@ bool monitor_take_argument(Bytes *rest, Argument *argument) {
     *argument = (Argument){scan_first(text, at), at - saved};
     *rest = bytes_after(text, at + 1);
     return true;
+}
+
+bool monitor_split_arguments(Job *job, MonitorLine *line) {
+    line->argument_count = 0;
+    for (Bytes rest = line->rest; rest.size > 0; line->argument_count++) {
+        if (line->argument_count == line->argument_capacity) {
+            Argument *arguments = memory_reserve(job, line->arguments, &line->argument_capacity,
+                                                 line->argument_count + 1, sizeof *arguments);
+            if (!arguments)
+                return false;
+            line->arguments = arguments;
+        }
+        if (!take_argument(&rest, &line->arguments[line->argument_count]))
+            return false;
+    }
+    switch (line->command->effect) {
+    case EFFECT_GET:
+    case EFFECT_GET_AND_DELETE:
+    case EFFECT_DELETE:
+    case EFFECT_COUNT: return line->argument_count >= 1;
+    case EFFECT_SET_EXPIRING: return line->argument_count >= 3;
+    default: return line->argument_count >= 2;
+    }
 }
 
 void monitor_unescape(Argument argument, uint8_t *to) {

@@ -23,8 +23,10 @@ typedef enum Effect {
 /* How a command or an option counts the time to an expiry. */
 typedef enum Expiry { IN_SECONDS, IN_MILLISECONDS, AT_SECOND, AT_MILLISECOND } Expiry;
 
+enum { COMMAND_SIZE_MAX = 16 };
+
 typedef struct Command {
-    char name[16];
+    char name[COMMAND_SIZE_MAX]; /* padded with NULs */
     Effect effect;
     bool has_many_keys; /* every argument is one */
     Expiry expiry;
@@ -39,6 +41,10 @@ typedef struct MonitorLine {
     double time;
     Bytes database, client, name;
     Bytes rest; /* the arguments */
+
+    const Command *command;
+    Argument *arguments;
+    size_t argument_count, argument_capacity;
 } MonitorLine;
 
 /* Reads up to the end of the command's name. */
@@ -47,8 +53,9 @@ bool monitor_parse_line(Bytes text, MonitorLine *line);
 /* The command of this name, in any letter case. NULL if it is no request to a cache. */
 const Command *monitor_find_command(Bytes name);
 
-/* Takes an argument off the front. False if it is malformed or cut off. */
-bool monitor_take_argument(Bytes *rest, Argument *argument);
+/* Sets the arguments of a line whose command is known. False if they are cut off or too few, or if
+ * the job has failed. */
+bool monitor_split_arguments(Job *job, MonitorLine *line);
 
 /* Writes the argument's own `size` bytes. */
 void monitor_unescape(Argument argument, uint8_t *to);

@@ -62,6 +62,7 @@ const Format format_s3 = {
     "s3",
     .content = CONTENT_FIELDS,
     .is_log = true,
+    .has_independent_lines = true,
     .state_size = sizeof(S3),
     .recognise = recognise,
     .next = next,

@@ -38,6 +38,7 @@ const Format format_squid = {
     "squid",
     .content = CONTENT_FIELDS,
     .is_log = true,
+    .has_independent_lines = true,
     .state_size = sizeof(Web),
     .recognise = recognise,
     .next = next,

@@ -61,6 +61,7 @@ const Format format_twitter = {
     .content = CONTENT_FIELDS,
     .is_log = true,
     .is_delimited = true,
+    .has_independent_lines = true,
     .state_size = sizeof(Twitter),
     .recognise = recognise,
     .next = next,

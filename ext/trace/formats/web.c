@@ -7,8 +7,10 @@ static bool is_storable(int64_t status) {
            status == 203 || status == 308;
 }
 
-/* Of "shop.example:443" or "[::1]:443". */
+/* Of a host that is not empty, such as "shop.example:443" or "[::1]:443". */
 static Bytes without_port(Bytes host) {
+    if (!scan_is_digit(host.data[host.size - 1]))
+        return host;
     Bytes name = host;
     int64_t port;
     if (!scan_integer(scan_take_last(&name, ':'), &port) || name.size == 0)
@@ -96,7 +98,7 @@ void web_list_fields(Reader *reader, Fields *fields) {
     const Web *web = reader->state;
     const WebRequest *request = &web->request;
     Bytes host = scan_is_lacking(request->host) ? host_in_target(request->target) : request->host;
-    web_add_field(fields, "host", host.data ? without_port(host) : host);
+    web_add_field(fields, "host", host.size > 0 ? without_port(host) : host);
     web_add_field(fields, "url", web->url);
     web_add_field(fields, "method", request->method);
     Bytes status = request->status;

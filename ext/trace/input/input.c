@@ -70,10 +70,11 @@ static bool read_chunk(Input *input, Window *window, bool *has_ended) {
     uint8_t *room = window_make_room(input->job, window);
     while (room && job_advance(input->job, 0)) {
         struct pollfd wanted = {input->descriptor, POLLIN, 0};
-        int ready = input->is_regular ? 1 : poll(&wanted, 1, PIPE_WAIT_MS);
+        int ready = input->size > 0 ? 1 : poll(&wanted, 1, PIPE_WAIT_MS);
         ssize_t size = ready > 0 ? read(input->descriptor, room, CHUNK_SIZE) : -1;
         if (size >= 0) {
             window_grow(window, (size_t)size);
+            input->offset += (uint64_t)size;
             *has_ended = size == 0;
             return job_advance(input->job, (size_t)size) && charge_for_reading(input, (size_t)size);
         }
@@ -116,14 +117,26 @@ bool input_extend(Input *input) {
                         : read_chunk(input, &input->window, &input->has_ended);
 }
 
+bool input_seek(Input *input, uint64_t position) {
+    input_skip(input, input->window.unread.size);
+    input->offset = position;
+    input->has_ended = false;
+    return lseek(input->descriptor, (off_t)position, SEEK_SET) >= 0 || fail_with_errno(input);
+}
+
+size_t input_read_at(const Input *input, uint64_t position, uint8_t *to, size_t size) {
+    ssize_t got = pread(input->descriptor, to, size, (off_t)position);
+    return got > 0 ? (size_t)got : 0;
+}
+
 static bool open_file(Input *input, const char *path) {
     /* Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to Ctrl-C. */
     input->descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
     struct stat status;
     if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0)
         return fail_with_errno(input);
-    input->is_regular = S_ISREG(status.st_mode);
-    job_stage(input->job, "reading", input->is_regular ? (uint64_t)status.st_size : 0);
+    input->size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    job_stage(input->job, "reading", input->size);
     return true;
 }
 

@@ -17,13 +17,15 @@ typedef struct Input {
     Job *job;
     Quoted name; /* for messages */
     Window window;
-    bool is_regular;   /* it is a file, and no pipe or device */
-    bool has_ended;    /* nothing follows the window */
-    uint64_t line;     /* the lines taken so far, if it is text */
+    uint64_t size;  /* of the file; 0 if it is a pipe or a device */
+    bool is_slice;  /* of another input, all in the window; a fault in its text goes unreported */
+    bool has_ended; /* nothing follows the window */
+    uint64_t line;  /* the lines taken so far, if it is text */
     uint64_t accesses; /* found since the last read; counted by the caller, to excuse its length */
 
     /* For input.c. */
     int descriptor;
+    uint64_t offset;     /* in the file, of the next read */
     uint64_t idle_bytes; /* read, and not excused by any access */
     const Codec *codec;  /* NULL if the file is plain */
     Decoder *decoder;
@@ -50,5 +52,18 @@ static inline bool input_gather(Input *input, size_t size) {
 static inline void input_skip(Input *input, size_t size) {
     input->window.unread = bytes_after(input->window.unread, size);
 }
+
+/* The rest are for a regular file that is not compressed. */
+
+/* Where in the file the window begins. */
+static inline uint64_t input_position(const Input *input) {
+    return input->offset - input->window.unread.size;
+}
+
+/* Empties the window, and reads on from there. */
+bool input_seek(Input *input, uint64_t position);
+
+/* For any thread. Returns how many bytes it could read. */
+size_t input_read_at(const Input *input, uint64_t position, uint8_t *to, size_t size);
 
 #endif

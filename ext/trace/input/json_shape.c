@@ -4,12 +4,25 @@
 
 enum { NUMBER_SIZE_MAX = 40 };
 
-/* The size of a string's text, up to its quote; all of `rest` if that never comes. */
+/* The place of the first quote, backslash or control character, or else the size. */
+ALWAYS_INLINE size_t find_special(Bytes text, size_t at) {
+    for (; at + sizeof(Block16) <= text.size; at += sizeof(Block16)) {
+        Block16 block = scan_load(text, at);
+        unsigned found = scan_bits((block == '"') | (block == '\\') | (block < ' '));
+        if (found)
+            return at + (size_t)__builtin_ctz(found);
+    }
+    while (at < text.size && text.data[at] != '"' && text.data[at] != '\\' && text.data[at] >= ' ')
+        at++;
+    return at;
+}
+
+/* The size of a string's text. If it is valid, a quote follows. */
 ALWAYS_INLINE size_t measure_string(Bytes rest, bool *has_escape) {
-    size_t size = scan_find_either(rest, '"', '\\');
+    size_t size = find_special(rest, 0);
     while (size + 1 < rest.size && rest.data[size] == '\\') {
         *has_escape = true;
-        size += 2 + scan_find_either(bytes_after(rest, size + 2), '"', '\\');
+        size = find_special(rest, size + 2);
     }
     return size;
 }
@@ -25,14 +38,6 @@ ALWAYS_INLINE size_t measure_number(Bytes rest) {
         size += decimals > 0 ? 1 + decimals : 0;
     }
     return size <= NUMBER_SIZE_MAX ? size : 0;
-}
-
-/* Valid JSON may have a tab between its values, but then it is parsed. */
-static bool has_control(Bytes line) {
-    uint8_t least = UINT8_MAX;
-    for (size_t i = 0; i < line.size; i++)
-        least = line.data[i] < least ? line.data[i] : least;
-    return least < ' ';
 }
 
 void json_shape_learn(JsonShape *shape, Bytes line, const size_t *starts, size_t count) {
@@ -74,5 +79,5 @@ bool json_shape_match(const JsonShape *shape, Bytes line, Bytes *values, uint64_
         values[i] = scan_first(rest, size);
         rest = bytes_after(rest, size);
     }
-    return text.size > 0 && bytes_equal(rest, bytes_after(text, matched)) && !has_control(line);
+    return text.size > 0 && bytes_equal(rest, bytes_after(text, matched));
 }

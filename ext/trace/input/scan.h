@@ -45,6 +45,10 @@ ALWAYS_INLINE size_t scan_find_either(Bytes text, uint8_t a, uint8_t b) {
     return at;
 }
 
+ALWAYS_INLINE bool scan_is_digit(uint8_t byte) {
+    return byte >= '0' && byte <= '9';
+}
+
 /* How many digits it begins with. */
 ALWAYS_INLINE size_t scan_count_digits(Bytes text) {
     size_t at = 0;
@@ -53,7 +57,7 @@ ALWAYS_INLINE size_t scan_count_digits(Bytes text) {
         if (others)
             return at + (size_t)__builtin_ctz(others);
     }
-    while (at < text.size && text.data[at] >= '0' && text.data[at] <= '9')
+    while (at < text.size && scan_is_digit(text.data[at]))
         at++;
     return at;
 }
@@ -144,18 +148,33 @@ ALWAYS_INLINE bool scan_integer(Bytes text, int64_t *integer) {
     return digits == text.size && digits > 0 && digits < TEXT_DIGITS_MAX;
 }
 
+/* The value of eight digits, the first in the low byte, or else -1. Neighbours are added in pairs,
+ * then in fours, then all. */
+ALWAYS_INLINE int64_t scan_eight_digits(uint64_t word) {
+    const uint64_t each_byte = UINT64_MAX / 0xff;
+    word -= each_byte * '0';
+    if ((word | (word + each_byte * (0x7f - 9))) & each_byte * 0x80)
+        return -1;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    return (int64_t)((word * 10000 + (word >> 32)) & 0xffffffff);
+}
+
 /* Whether the text is seconds since 1970 with a fraction, as in 1709287200.250. */
 ALWAYS_INLINE bool scan_timestamp(Bytes text, double *seconds) {
     static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
-    uint64_t whole;
-    size_t point = text_read_digits(text, &whole);
-    if (point == 0 || point > 10 || point == text.size || text.data[point] != '.')
+    int64_t whole = text.size > 8 ? scan_eight_digits(load_le64(text.data)) : -1;
+    size_t point = whole < 0 ? 0 : 8;
+    for (whole += whole < 0; point < text.size && point < 10 && scan_is_digit(text.data[point]);
+         point++)
+        whole = whole * 10 + (text.data[point] - '0');
+    if (point == 0 || point == text.size || text.data[point] != '.')
         return false;
     Bytes decimals = bytes_after(text, point + 1);
     int64_t fraction;
     if (decimals.size >= COUNT_OF(scales) || !scan_integer(decimals, &fraction))
         return false;
-    *seconds = (double)(int64_t)whole + (double)fraction / scales[decimals.size];
+    *seconds = (double)whole + (double)fraction / scales[decimals.size];
     return true;
 }
 

@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 void text_record_error(Input *input, uint64_t line, const char *format, ...) {
+    if (input->is_slice)
+        return;
     char predicate[512];
     va_list arguments;
     va_start(arguments, format);
