@@ -23,7 +23,7 @@ class SetTest(SqlTest):
     def setUp(self):
         super().setUp()
         self.db = self.open("set.db")
-        self.db.text(f"""PRAGMA synchronous = OFF;
+        self.db.text(f""".dbconfig defensive off\nPRAGMA synchronous = OFF;
                          CREATE VIRTUAL TABLE seen USING bloom_set(fpr={self.TARGET})""")
 
     def assertStores(self, keys, table="seen"):

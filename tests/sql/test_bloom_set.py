@@ -84,7 +84,7 @@ class Growth(SqlTest):
         self.assertEqual(self.db.value(found(1, 9000)), 9000)
 
     def test_options(self):
-        for options, target in ("", 0.01), ("()", 0.01), ("(.25)", 0.25), ("( FPR = 5e-1 )", 0.5):
+        for options, target in ("", 0.01), ("()", 0.01), ("(.25)", 0.25), ("(FPR = '.5')", 0.5):
             self.assertAlmostEqual(self.db.value(
                 f"""CREATE VIRTUAL TABLE s USING bloom_set{options};
                     SELECT target_fpr FROM bloom_set_stats('s'); DROP TABLE s"""), target)

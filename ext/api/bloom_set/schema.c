@@ -9,7 +9,7 @@
 
 enum { SCHEMA_ARGUMENT = 1, NAME_ARGUMENT, FIRST_OPTION };
 
-/* Takes `fpr=RATE`, `RATE` or nothing. */
+/* Takes `fpr=RATE`, `RATE` or nothing. The rate may be in quotes. */
 static bool parse_options(Job *job, int count, const char *const *options, double *target) {
     *target = DEFAULT_TARGET;
     for (int i = 0; i < count; i++) {
@@ -20,6 +20,8 @@ static bool parse_options(Job *job, int count, const char *const *options, doubl
             return job_fail(job, "unexpected argument %s; write bloom_set(fpr=0.001)",
                             bytes_quote(option).text);
         Bytes value = bytes_trim(equals ? bytes_of_text(equals + 1) : option);
+        if (value.size >= 2 && value.data[0] == '\'' && value.data[value.size - 1] == '\'')
+            value = (Bytes){value.data + 1, value.size - 2};
         Number number;
         if (!number_parse(value, &number) || !set_target_is_valid(number.real))
             return job_fail(job, "fpr must be a number from %s to below 1, not %s",

@@ -5,6 +5,8 @@
 
 #include "bloom/set/bucket.h"
 
+enum { SEARCH_BYTES = 24 }; /* how far a search usually strays from its first guess */
+
 typedef struct BucketCache {
     Bucket **chains;
     size_t chain_count; /* a power of two, or 0 */
@@ -17,7 +19,6 @@ typedef struct BucketCache {
 
 /* NULL if it is not in memory. Its fingerprints around `offset` are fetched meanwhile. */
 static inline Bucket *bucket_cache_find(const BucketCache *cache, uint64_t id, size_t offset) {
-    enum { SEARCH_BYTES = 24 };
     Bucket *bucket = cache->chains ? cache->chains[id & (cache->chain_count - 1)] : NULL;
     if (bucket) {
         __builtin_prefetch(bucket->fingerprints + offset - SEARCH_BYTES);
