@@ -30,6 +30,8 @@ TTLS = Workload("ttls", 20000, (100, 1000), seconds=20, ttls=(2, 5, 0, 60))
 WRITES = Workload("writes", 20000, (50, 2000), seconds=20, sets=0.15, deletes=0.05, key_length=70)
 SCAN = Workload("scan", 8000, (200, 600), seconds=20, scan=0.25)
 SHIFT = Workload("shift", 15000, (20, 100), seconds=20, shift=True, later_sizes=(1000, 4000))
+BURST = Workload("burst", 60000, (10, 40), skew=0.6, seconds=8, rate=5000)
+BRIEF = Workload("brief", 20000, (300, 900), seconds=10, rate=2500, ttls=(1, 2))
 COUNTERS = Workload("counters", 30000, (1, 12), skew=0.7, seconds=20, sets=0.1)
 
 # The workloads that the models were developed beside.
@@ -43,6 +45,8 @@ DEVELOPMENT = [
     *trials(WRITES, (LRU, 2), (LFU, 3), (LRU, 4.5)),
     *trials(SCAN, (LRU, 2), (LFU, 2), (LRU, 4)),
     *trials(SHIFT, (LRU, 1.7), (LFU, 2.5), (LRU, 5)),
+    *trials(BURST, (LRU, 1.8)),
+    *trials(BRIEF, (LRU, 2), ("noeviction", 2)),
     *trials(SMALL, (LRU, 1.6), builds=OTHER_BUILDS),
     *trials(TTLS, (LFU, 2), builds=OTHER_BUILDS),
     *trials(SHIFT, (LRU, 1.7), builds=OTHER_BUILDS),

@@ -69,7 +69,7 @@ bool evict_key(Eviction *eviction, Keyspace *keyspace);
 
 /* Evicts until `extra` more bytes are within maxmemory, and says whether they are. */
 static inline bool evict_for(Eviction *eviction, Keyspace *keyspace, uint64_t extra) {
-    while (keyspace_used(keyspace) + extra > keyspace->cache->capacity) {
+    while (keyspace_used(keyspace) + extra > keyspace->maxmemory) {
         if (!evict_key(eviction, keyspace))
             return false;
     }

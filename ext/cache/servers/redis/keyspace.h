@@ -31,6 +31,7 @@ typedef struct Keyspace {
     Cache *cache;
     Key *keys; /* by id */
     Table tables[TABLE_COUNT];
+    uint64_t maxmemory;
     uint64_t bytes; /* all of used_memory but the tables' buckets */
     double now;
     uint64_t random;
@@ -52,8 +53,7 @@ static inline uint64_t keyspace_used(const Keyspace *keyspace) {
 
 /* What is left below maxmemory. */
 static inline uint64_t keyspace_room(const Keyspace *keyspace) {
-    const uint64_t maxmemory = keyspace->cache->capacity;
-    return maxmemory - min_u64(maxmemory, keyspace_used(keyspace));
+    return keyspace->maxmemory - min_u64(keyspace->maxmemory, keyspace_used(keyspace));
 }
 
 /* The key's slot, or NULL. */

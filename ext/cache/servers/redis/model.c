@@ -1,21 +1,25 @@
 /* Redis and Valkey under a cache-aside client: a get is a GET, and after a miss a SET.
  *
  * Before each command the server evicts until used_memory is within maxmemory, and if it cannot, it
- * refuses a SET. A timer advances its clocks, searches for expired keys and resizes its tables.
- * The constants are from the servers' source and default configuration, unless they say not. */
+ * refuses a SET. A maxmemory of 0 is no limit.
+ * A timer advances its clocks, searches for expired keys and resizes its tables.
+ * The constants are from the servers' source and default configuration, unless marked. */
 #include "base/memory.h"
 #include "cache/servers/redis/eviction.h"
 #include "cache/servers/redis/expiry.h"
 #include "cache/servers/redis/footprint.h"
 
 enum {
-    TICKS_PER_SECOND = 10,   /* hz */
-    TICKS_AT_ONCE = 32,      /* the model's own bound on its work for a pause between requests */
-    VALUE_MAX = 512 << 20,   /* proto-max-bulk-len */
-    QUERY_BUFFER = 20 << 10, /* bytes, which the empty server includes */
-    REPLY_BUFFER = 1 << 10,  /* likewise */
-    REPLY_BUFFER_MAX = 16 << 10,
+    TICKS_PER_SECOND = 10,     /* hz */
+    TICKS_AT_ONCE = 32,        /* the model's own bound on its work for a pause between requests */
+    VALUE_MAX = 512 << 20,     /* proto-max-bulk-len */
     LATENCY_HISTOGRAM = 24720, /* bytes that a command takes from its first use on; measured */
+
+    /* The client's buffers start at these sizes, which the empty server includes. */
+    QUERY_BUFFER = 20 << 10,
+    REPLY_BUFFER = 1 << 10,
+    REPLY_BUFFER_MAX = 16 << 10, /* it grows with the replies, up to this */
+    QUERY_BUFFER_DIVISOR = 32,   /* Redis 8 keeps no query buffer of this share of maxmemory */
 };
 
 #define LAST_TIME 1e15 /* the model's clocks stop here, so that ticks fit an integer */
@@ -81,7 +85,9 @@ static bool receive_set(Redis *redis, uint64_t size) {
         return false;
     const uint64_t bytes = string_footprint(redis->settings->build, size);
     if (bytes > QUERY_BUFFER) {
-        resize_buffer(redis, &redis->query_buffer, bytes);
+        const bool is_too_long = redis->settings->build->layout == LAYOUT_REDIS_8 &&
+                                 size >= redis->keyspace.maxmemory / QUERY_BUFFER_DIVISOR;
+        resize_buffer(redis, &redis->query_buffer, is_too_long ? QUERY_BUFFER : bytes);
         redis->long_query_tick = redis->tick;
     }
     if (bytes > redis->reply_buffer)
@@ -180,9 +186,10 @@ static bool start_keyspace(Job *job, Cache *cache, const RedisSettings *settings
     const Dictionary *dictionary = &cache->trace->keys;
     *keyspace = (Keyspace){.cache = cache,
                            .keys = memory_allocate(job, dictionary->count, sizeof(Key)),
+                           .maxmemory = cache->capacity > 0 ? cache->capacity : UINT64_MAX,
                            .bytes = settings->build->empty_bytes + settings->overhead};
     /* No key is smaller than an object, and none is added while maxmemory is exceeded. */
-    const uint64_t most_keys = min_u64(dictionary->count, cache->capacity / OBJECT_BYTES + 1);
+    const uint64_t most_keys = min_u64(dictionary->count, keyspace->maxmemory / OBJECT_BYTES + 1);
     for (Table *table = keyspace->tables; table < keyspace->tables + TABLE_COUNT; table++) {
         table->slots = memory_allocate(job, most_keys, sizeof(Slot));
         table->buckets.build = settings->build;

@@ -80,6 +80,8 @@ static bool read_members(Job *job, const json_t *object, CacheDescription *descr
         !member_choice(job, object, "values", value_kinds, COUNT_OF(value_kinds), &value_kind) ||
         !member_bytes(job, object, "overhead", &settings->overhead))
         return false;
+    if (settings->overhead > INT64_MAX / 2) /* peak_bytes must fit an SQL integer */
+        return member_refuse(job, object, "overhead", "less than 2^62 bytes");
     settings->samples = (uint32_t)samples;
     settings->has_integers = value_kind == 1;
     description->settings = settings;
