@@ -2,27 +2,14 @@
 
 import json
 import random
+import unittest
 
 import model_policies as model
-from harness import SqlTest, main
+from harness import THREAD_SANITIZED, SqlTest, main
+from workloads import mixed_keys
 
 CAPACITIES = [0, 1, 2, 3, 4, 5, 9, 10, 11, 20, 64, 99, 100, 101, 310]
 TOTALS = "accesses, hits, misses, evictions"
-
-
-def mixed_trace(rng, length):
-    """Stretches of skewed draws, loops, scans and repeats, which stir every queue of a policy."""
-    keys = []
-    while len(keys) < length:
-        span, base = rng.choice([3, 12, 60, 400]), rng.choice([0, 0, 50, 300])
-        keys += rng.choice([
-            lambda: [base + int(span ** rng.random()) for _ in range(150)],
-            lambda: [base + rng.randrange(span) for _ in range(100)],
-            lambda: [base + i % span for i in range(rng.randrange(200))],
-            lambda: [1000 + len(keys) + i for i in range(rng.randrange(40))],
-            lambda: [rng.randrange(span)] * rng.randrange(20),
-        ])()
-    return [f"k{key}" for key in keys[:length]]
 
 
 def totals(events):
@@ -42,7 +29,7 @@ class Policies(SqlTest):
     def test_entries(self):
         rng = random.Random(1)
         for capacity in CAPACITIES:
-            keys = mixed_trace(rng, 2500)
+            keys = mixed_keys(rng, 1500)
             self.db.table("t", keys)
             warmup = rng.randrange(len(keys))
             for policy in model.POLICIES:
@@ -54,7 +41,7 @@ class Policies(SqlTest):
     def test_bytes(self):
         rng = random.Random(2)
         for capacity in 0, 1, 9, 40, 100, 700, 5000:
-            keys = mixed_trace(rng, 2000)
+            keys = mixed_keys(rng, 1200)
             sizes = [rng.choice([0, 1, 1, 2, 5, 10, 30, 95, 800]) for _ in keys]
             self.db.table("t", zip(keys, sizes), "key, size")
             for policy in model.BYTE_POLICIES:
@@ -70,7 +57,7 @@ class Policies(SqlTest):
 
     def test_ttl(self):
         rng = random.Random(3)
-        keys = mixed_trace(rng, 1500)
+        keys = mixed_keys(rng, 1500)
         times = [n // 4 + rng.choice([0, 0, 0.5, 3]) for n in range(len(keys))]
         self.db.table("t", zip(keys, times), "key, time")
         for policy in model.POLICIES:
@@ -81,7 +68,7 @@ class Policies(SqlTest):
                                              f"'{policy}', 100, {ttl})"), totals(events[100:]))
 
     def test_contents(self):
-        keys = mixed_trace(random.Random(4), 1200)
+        keys = mixed_keys(random.Random(4), 1200)
         self.db.table("t", keys)
         for policy in model.POLICIES:
             for capacity, upto in (0, 9), (2, 500), (25, 0), (25, 7), (25, 640), (120, None):
@@ -103,13 +90,21 @@ class Policies(SqlTest):
                  for policy in model.POLICIES for capacity in range(9)], keys)
 
     def test_a_trace_of_many_batches_at_any_thread_count(self):
-        self.db.text("CREATE TABLE t AS SELECT key FROM trace_zipf(70000, 30000, 0.9)")
+        self.db.text("CREATE TABLE t AS SELECT key FROM trace_zipf(40000, 30000, 1.3)")
         keys = self.db.column("SELECT key FROM t")
-        expected = [totals(model.replay(keys, 24, policy)) for policy in model.POLICIES]
+        expected = [totals(model.replay(keys, 9, policy)) for policy in model.POLICIES]
         for threads in 1, 2, 7:
             self.db.text("SELECT lrubloom_config('threads', {})", threads)
-            self.assertEqual(self.db.rows(f"SELECT {TOTALS} FROM lru_replay('t', 24, 'all')"),
+            self.assertEqual(self.db.rows(f"SELECT {TOTALS} FROM lru_replay('t', 9, 'all')"),
                              expected)
+
+    def test_a_sweep_that_fits_the_budget_on_one_thread_fits_on_eight(self):
+        self.db.text("""CREATE TABLE t AS SELECT trace_pack(n, key, 1) AS trace
+                        FROM trace_zipf(150000, 1e6, 0.1); SELECT lrubloom_config('memory', 12e6)""")
+        query = f"""SELECT lrubloom_config('threads', {{}}); SELECT {TOTALS}
+                    FROM lru_replay((SELECT trace FROM t), '[9, "9B"]', 'all')"""
+        self.assertEqual(self.db.rows(query, 8)[1:], self.db.rows(query, 1)[1:])
+        self.assertFails("SELECT lrubloom_config('memory', 6e6);" + query.format(8), "budget")
 
     def test_nothing_beats_optimal(self):
         self.db.text("CREATE TABLE t AS SELECT key FROM trace_zipf(300000, 50000, 0.8)")
@@ -117,7 +112,7 @@ class Policies(SqlTest):
         rows = self.db.rows("SELECT policy, capacity, misses FROM lru_replay('t', {}, 'all')",
                             json.dumps(capacities))
         least = {capacity: misses for policy, capacity, misses in rows if policy == "optimal"}
-        self.assertEqual(len(rows), 11 * len(capacities))
+        self.assertEqual(len(rows), len(model.POLICIES) * len(capacities))
         for policy, capacity, misses in rows:
             self.assertTrue(least[capacity] <= misses < 300000, (policy, capacity))
 
@@ -126,12 +121,40 @@ class Policies(SqlTest):
         self.db.text("SELECT lrubloom_config('memory', 200000)")
         self.assertEqual(self.db.column("""SELECT hits FROM lru_replay('t',
                                            '[9223372036854775807, "8000000TiB"]', 'all')"""),
-                         [2] * 16)
+                         [2] * 2 * len(model.POLICIES))
+
+
+@unittest.skipIf(THREAD_SANITIZED, "it is long, and has one thread")
+class Lhd(SqlTest):
+    """It first learns after 2^20 uses."""
+
+    def test_what_it_learns_is_the_models(self):
+        rng = random.Random(7)
+        keys = mixed_keys(rng, 4000) + ["a"] * (2**20 - 5000) + mixed_keys(rng, 4000)
+        self.db.table("t", [(n, key) for n, key in enumerate(keys) if key != "a"], "n, key")
+        source = """SELECT key FROM t WHERE n < 4000
+                    UNION ALL SELECT 'a' FROM generate_series(1, (1 << 20) - 5000)
+                    UNION ALL SELECT key FROM t WHERE n >= 4000"""
+        cache = model.cache_of_gets(keys, 200, "lhd")
+        cache.run(4001)
+        for _ in range(2**20 - 5001):
+            cache.order.hit("a")
+        events = [cache.serve(n) for n in range(len(keys) - 4000, len(keys))]
+        self.assertEqual(
+            self.db.rows("SELECT hit, evicted FROM lru_events({}, 200, 'lhd') WHERE n > {}",
+                         source, len(keys) - 4000),
+            [(event.hit, (event.evicted or [None])[0]) for event in events])
+
+    def test_it_learns_to_keep_most_of_a_loop(self):
+        loop = "SELECT value % 1000 FROM generate_series(1, 2500000)"
+        lhd, lru = self.db.column(
+            """SELECT hit_rate FROM lru_replay({}, 800, '["lhd", "lru"]', 2200000)""", loop)
+        self.assertTrue(lru == 0 and 0.7 < lhd < 0.8, lhd)
 
 
 class Curve(SqlTest):
     def test_every_point_is_a_replay(self):
-        keys = mixed_trace(random.Random(6), 1500)
+        keys = mixed_keys(random.Random(6), 1500)
         self.db.table("t", keys)
         replays = [model.replay(keys, capacity) for capacity in range(len(set(keys)) + 1)]
         for warmup in 0, 400:

@@ -1,5 +1,6 @@
 """lru_replay's rows and arguments, trace_stats, and pipeline_sim."""
 
+import json
 import random
 from collections import Counter
 
@@ -24,10 +25,19 @@ class Rows(SqlTest):
                          [(policy, c) for policy in ("fifo", "lru") for c in (9, 2, 9)])
         self.assertEqual(self.db.rows("SELECT * FROM lru_replay('t', '[]')"), [])
 
-    def test_all_means_all_that_take_the_unit(self):
-        rows = self.db.rows("""SELECT policy, unit FROM lru_replay('t', '[5, "5B"]', 'all')""")
-        self.assertEqual([p for p, unit in rows if unit == "entries"], list(model.POLICIES))
-        self.assertEqual([p for p, unit in rows if unit == "bytes"], model.BYTE_POLICIES)
+    def test_all_is_every_policy_in_either_unit(self):
+        self.assertEqual(self.db.rows("""SELECT policy, unit
+                                         FROM lru_replay('t', '[5, "5B"]', 'ALL')"""),
+                         [(p, unit) for p in model.POLICIES for unit in ("entries", "bytes")])
+
+    def test_the_hidden_columns(self):
+        query = """SELECT byte_hit_rate, bytes_written, expirations, missed_cost, is_exact,
+                          hit_rate_error, peak_bytes FROM lru_replay({}, {})"""
+        for capacity in 100, "1kB":
+            self.assertEqual(self.db.row(query, "t", capacity), (0.5, 1000, 0, None, 1, 0, None))
+        for source in ["SELECT key FROM t", "SELECT key, nullif(key, 7) AS size FROM t",
+                       "SELECT key, 1 << 62 AS size FROM t"]:
+            self.assertEqual(self.db.row(query, source, 100), (None, None, 0, None, 1, 0, None))
 
     def test_capacities(self):
         for written, amount in [("29%", 29), ("57%", 57), ("0.01%", 1), ("0%", 0), ("250 %", 250),
@@ -60,16 +70,58 @@ class Rows(SqlTest):
         self.assertFails("SELECT * FROM lru_replay('t', 1, 'lru', -1)", "warmup must be", "not -1")
         self.assertFails("SELECT * FROM lru_replay('t', 1, 'lru', 0, -1)", "ttl must be", "not -1")
         self.assertFails("SELECT * FROM lru_contents('t', 1, 'lru', 'x')", "upto must be", "'x'")
-        for policy in set(model.POLICIES) - set(model.BYTE_POLICIES):
-            for function in "lru_replay", "lru_contents", "lru_events":
-                self.assertFails(f"SELECT * FROM {function}('t', '1MB', '{policy}')",
-                                 f"policy '{policy}' cannot take a capacity in bytes")
 
     def test_the_limit_on_runs(self):
         many = "(SELECT json_group_array(value) FROM generate_series(1, {}))"
         self.assertFails(f"SELECT * FROM lru_replay('t', {many.format(100001)})", "limit of 100000")
-        self.assertFails(f"SELECT * FROM lru_replay('t', {many.format(9091)}, 'all')",
-                         "limit of 100000 runs")
+        just_over = many.format(100000 // len(model.POLICIES) + 1)
+        self.assertFails(f"SELECT * FROM lru_replay('t', {just_over}, 'all')", "100000 runs")
+
+
+class Descriptions(SqlTest):
+    def setUp(self):
+        super().setUp()
+        self.db.table("t", [(n % 3, 10, n) for n in range(12)], "key, size, time")
+
+    def test_names(self):
+        caches = [{}, "FIFO", {"policy": "ARC", "min_uses": 1, "ttl": None, "writes": "store"},
+                  {"name": "it's mine", "ttl": 1},
+                  {"writes": "Invalidate", "max_object": "1KiB", "doorkeeper": 1e3, "min_uses": 2,
+                   "ttl": 0.5, "policy": "gdsf"}]
+        self.assertEqual(
+            self.db.column("SELECT policy FROM lru_replay('t', 1, {})", json.dumps(caches)),
+            ["lru", "fifo", "arc", "it's mine",
+             "gdsf ttl=0.5 min_uses=2 doorkeeper=1000 max_object=1024 writes=invalidate"])
+
+    def test_every_function_takes_one(self):
+        cache = ' {"min_uses": 3}'
+        self.assertEqual(self.db.value("SELECT hits FROM lru_replay('t', 3, {})", cache), 3)
+        self.assertEqual(self.db.value("SELECT sum(hit) FROM lru_events('t', 3, {})", cache), 3)
+        self.assertEqual(self.db.column("SELECT key FROM lru_contents('t', 3, {}, 7)", cache), ["0"])
+        self.assertEqual(self.db.row("SELECT * FROM pipeline_sim('t', 't', 99, 1, 3, {})", cache),
+                         (12, 9, 9, 0, 0))
+
+    def test_bad_ones(self):
+        for cache, *phrases in [
+                ('{"polcy": "lru"}', "'polcy'", "policy, ttl, min_uses, doorkeeper, max_object"),
+                ('{"policy": "all"}', "unknown policy 'all'"), ('{"policy": 5}', "policy must be"),
+                ('{"ttl": -1}', "ttl must be", "not -1"), ('{"ttl": "5m"}', "seconds", "'5m'"),
+                ('{"min_uses": 0}', "min_uses must be"), ('{"min_uses": 1.5}', "not 1.5"),
+                ('{"doorkeeper": "10%"}', "doorkeeper must be a number of bytes"),
+                ('{"doorkeeper": "8000TiB"}', "memory budget"),
+                ('{"max_object": -1}', "max_object must be"), ('{"max_object": true}', "bytes"),
+                ('{"writes": "through"}', "store, invalidate"), ('{"name": []}', "name must be"),
+                ('{policy: "lru"}', "the cache"), ("[7]", "unknown policy 7")]:
+            self.assertFails(f"SELECT * FROM lru_replay('t', 1, '{cache}')", *phrases)
+
+    def test_what_the_source_must_have(self):
+        for cache, column in ('{"ttl": 5}', "time"), ('{"max_object": 5}', "size"):
+            self.assertFails(f"SELECT * FROM lru_replay('SELECT key FROM t', 1, '{cache}')", column)
+
+    def test_jsonb_is_refused_with_the_remedy(self):
+        for call in ["lru_replay('t', x'4b13311332')", "lru_curve('t', x'4b13311332')",
+                     "lru_replay('t', 1, x'4b376c7275')", "lru_events('t', 1, x'0c')"]:
+            self.assertFails(f"SELECT * FROM {call}", "json(")
 
 
 class Stats(SqlTest):
