@@ -34,12 +34,14 @@ if(LRUBLOOM_SANITIZE MATCHES "address|thread")
                   OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
 
+set(environment PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR} LRUBLOOM_BUILD=${PROJECT_BINARY_DIR}
+                LRUBLOOM_PRELOAD=${runtime})
 file(GLOB sql_tests CONFIGURE_DEPENDS sql/test_*.py)
 foreach(source ${sql_tests})
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME sql/${name} COMMAND python3 -B ${source})
-  set_tests_properties(sql/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
-                       "LRUBLOOM_BUILD=${PROJECT_BINARY_DIR};LRUBLOOM_PRELOAD=${runtime}")
+  set_tests_properties(sql/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+                       ENVIRONMENT "${environment}")
 endforeach()
 
 add_subdirectory(fuzz)

@@ -7,8 +7,8 @@ import sys
 from csv import DictReader, field_size_limit
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "sql"))
-from harness import FIXTURES, Shell  # noqa: E402
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from harness.shell import FIXTURES, Shell  # noqa: E402
 
 
 def blobs(*queries):

@@ -7,8 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import ROOT, main
-from installed import EXAMPLES, InstallTest
+from harness.shell import ROOT, main
+from harness.installed import EXAMPLES, InstallTest
 
 SYSTEM_PREFIXES = Path("/usr"), Path("/usr/local")
 IS_INSTALLED = any(os.path.lexists(prefix / "lib/lrubloom.so") for prefix in SYSTEM_PREFIXES)

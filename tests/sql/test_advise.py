@@ -4,11 +4,11 @@ import random
 import re
 import subprocess
 
-from advice import EXAMPLE_LOG, AdviceTest, random_log
-from advice_claims import SIMPLEST_FIRST
-from harness import ROOT, main
-from model_bloom import Filter, mean_rate
-from model_policies import hits, pipeline
+from harness.advice import EXAMPLE_LOG, AdviceTest, random_log
+from harness.advice_claims import SIMPLEST_FIRST
+from harness.shell import ROOT, main
+from models.bloom import Filter, mean_rate
+from models.policies import hits, pipeline
 
 KEYS, SIZES, TIMES = random_log(0)
 

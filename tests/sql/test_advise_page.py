@@ -7,8 +7,8 @@ import shutil
 import subprocess
 import unittest
 
-from advice import EXAMPLE_LOG, AdviceTest
-from harness import main
+from harness.advice import EXAMPLE_LOG, AdviceTest
+from harness.shell import main
 
 NGINX = "--server=nginx", "--ttl=10m", "--target=80%"
 HOSTILE = ["<script>document.title='owned'</script>:1", '"><img src=x onerror=alert(1)>:2',

@@ -7,8 +7,8 @@ import random
 import re
 from datetime import datetime, timezone
 
-from advice import AdviceTest, Page
-from harness import SANITIZED, SqlError, main
+from harness.advice import AdviceTest, Page
+from harness.shell import SANITIZED, SqlError, main
 
 SEEDS = 12 if SANITIZED else 45
 UNITS = {"%": 0.01, "points": 0.01, "B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12,

@@ -3,8 +3,8 @@
 import gzip
 import json
 
-from advice import EXAMPLE_LOG, AdviceTest, random_log
-from harness import main
+from harness.advice import EXAMPLE_LOG, AdviceTest, random_log
+from harness.shell import main
 
 KEYS, SIZES, TIMES = random_log(6, accesses=400, keys=60)
 

@@ -9,8 +9,8 @@ import subprocess
 import threading
 import time
 
-from advice import EXAMPLE_LOG, READ, AdviceTest, random_log
-from harness import ROOT, SqlError, main
+from harness.advice import EXAMPLE_LOG, READ, AdviceTest, random_log
+from harness.shell import ROOT, SqlError, main
 
 KEYS, SIZES, TIMES = random_log(5, accesses=400, keys=60)
 

@@ -5,8 +5,8 @@ import json
 import random
 import struct
 
-import model_bloom as model
-from harness import FIXTURES, SqlTest, main
+import models.bloom as model
+from harness.shell import FIXTURES, SqlTest, main
 
 
 def random_shape(rng, scheme):

@@ -5,8 +5,8 @@ import math
 import random
 import statistics
 
-import model_bloom as model
-from harness import SqlTest, main
+import models.bloom as model
+from harness.shell import SqlTest, main
 
 RATES = [0.1, 0.09, 0.04, 0.01, 1e-3, 1e-4, 1e-5, 1e-6]
 

@@ -3,10 +3,10 @@
 import math
 import shutil
 
-import model_bloom_set as model
-from bloom_set_harness import SetTest, add, found
-from harness import FIXTURES, SANITIZED, SqlTest, literal, main
-from model_hll import gaps
+import models.bloom_set as model
+from harness.bloom_set import SetTest, add, found
+from harness.shell import FIXTURES, SANITIZED, SqlTest, literal, main
+from models.hll import gaps
 
 
 class Growth(SqlTest):

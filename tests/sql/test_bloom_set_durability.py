@@ -4,8 +4,8 @@ import contextlib
 import random
 import subprocess
 
-from bloom_set_harness import SetTest, add, found
-from harness import SANITIZED, SHELL, SqlError, main
+from harness.bloom_set import SetTest, add, found
+from harness.shell import SANITIZED, SHELL, SqlError, main
 
 
 class Transactions(SetTest):

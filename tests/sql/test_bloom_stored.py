@@ -4,8 +4,8 @@ import struct
 import unittest
 from collections import Counter
 
-import model_bloom as model
-from harness import FIXTURES, THREAD_SANITIZED, SqlTest, literal, main
+import models.bloom as model
+from harness.shell import FIXTURES, THREAD_SANITIZED, SqlTest, literal, main
 
 
 def header(scheme, k, m, reserved=0, version=1):

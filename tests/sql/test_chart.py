@@ -8,7 +8,7 @@ import sys
 import unicodedata
 from xml.etree import ElementTree
 
-from harness import SqlTest, literal, main
+from harness.shell import SqlTest, literal, main
 
 HOSTILE = ["</text><script>alert(1)</script>", "a & b &amp; ]]> <!--", "\"' onload=\"x", "%s%n {0}",
            "漢字 🙂 e\u0301"]

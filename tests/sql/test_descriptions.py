@@ -3,10 +3,10 @@
 import json
 import random
 
-import model_policies
-from file_harness import MIB, ROW, DescriptionTest
-from harness import literal, main
-from model_sources import random_rows, replayed, without_parameters
+import models.policies
+from harness.files import MIB, ROW, DescriptionTest
+from harness.shell import literal, main
+from models.sources import random_rows, replayed, without_parameters
 
 
 def csv_of(rows, header=ROW):
@@ -160,7 +160,7 @@ class Preparation(DescriptionTest):
         self.db.table("t", [key for key, _ in reversed(rows)])
         source = self.source("log", key="url", time="at")
         self.assertEqual(self.db.value(f"SELECT hits FROM lru_replay({source}, 5)"),
-                         model_policies.hits([key for key, _ in reversed(rows)], 5, "lru"))
+                         models.policies.hits([key for key, _ in reversed(rows)], 5, "lru"))
         for call in ["* FROM lru_curve(%s)", "n, key, hit FROM lru_events(%s, 5)",
                      "* FROM lru_contents(%s, 5)", "* FROM trace_stats(%s)"]:
             self.assertEqual(self.db.rows("SELECT " + call % source),

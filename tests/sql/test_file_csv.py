@@ -6,8 +6,8 @@ import json
 import random
 import subprocess
 
-from file_harness import MIB, DescriptionTest, FileTest
-from harness import SHELL, main
+from harness.files import MIB, DescriptionTest, FileTest
+from harness.shell import SHELL, main
 
 CLEAN = [("a", 10, 1), ("007", 2000, 2.5)]
 

@@ -3,8 +3,8 @@
 import random
 import re
 
-from file_harness import MIB, FileTest, records, zstd
-from harness import main
+from harness.files import MIB, FileTest, records, zstd
+from harness.shell import main
 
 
 class Arguments(FileTest):

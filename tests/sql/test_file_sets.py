@@ -5,8 +5,8 @@ import os
 import subprocess
 import threading
 
-from file_harness import DescriptionTest
-from harness import SHELL, main
+from harness.files import DescriptionTest
+from harness.shell import SHELL, main
 
 
 def log(*requests):

@@ -3,9 +3,9 @@
 import gzip
 import random
 
-import model_policies
-from file_harness import MIB, FileTest, records, zstd
-from harness import main
+import models.policies
+from harness.files import MIB, FileTest, records, zstd
+from harness.shell import main
 
 
 class FileSources(FileTest):
@@ -16,7 +16,7 @@ class FileSources(FileTest):
                  "t.csv": ("op,key\n" + "".join(f"get,{key}\n\n" for key in keys)).encode(),
                  "t.lis": "".join(f"{key} 1 0 0\n" for key in keys).encode(),
                  "t.oracleGeneral": records(*((0, key, 1) for key in keys))}
-        hits = model_policies.hits(keys, 100, "lru")
+        hits = models.policies.hits(keys, 100, "lru")
         for name, content in files.items():
             for ending, compress in ("", bytes), (".gz", gzip.compress), (".ZST", zstd):
                 self.write(name + ending, compress(content))

@@ -10,8 +10,8 @@ import struct
 import subprocess
 import threading
 
-from file_harness import MIB, FileTest, records, zstd
-from harness import SHELL, SqlError, main
+from harness.files import MIB, FileTest, records, zstd
+from harness.shell import SHELL, SqlError, main
 
 CODECS = {".gz": gzip.compress, ".zst": zstd, ".xz": lambda data: lzma.compress(data, preset=0),
           ".bz2": lambda data: bz2.compress(data, 1)}

@@ -9,7 +9,7 @@ import resource
 import subprocess
 import unittest
 
-from harness import BUILD, ROOT, SANITIZED, SHELL, SqlTest, literal, main
+from harness.shell import BUILD, ROOT, SANITIZED, SHELL, SqlTest, literal, main
 
 
 class Rounding(SqlTest):

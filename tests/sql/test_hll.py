@@ -3,9 +3,9 @@
 import math
 import random
 
-import model_hll as model
-from harness import main
-from hll_harness import HllTest, series
+import models.hll as model
+from harness.shell import main
+from harness.hll import HllTest, series
 
 ESTIMATORS = {"hyperloglog": model.hyperloglog, "linear": model.linear, "loglog": model.loglog}
 

@@ -3,9 +3,9 @@
 import csv
 import random
 
-import model_hll as model
-from harness import FIXTURES, main
-from hll_harness import HllTest
+import models.hll as model
+from harness.shell import FIXTURES, main
+from harness.hll import HllTest
 
 POSTGRES_HASHES = {"int32": "postgres_int4", "int64": "postgres_int8"}
 

@@ -2,9 +2,9 @@
 
 import random
 
-import model_hll as model
-from harness import FIXTURES, SqlError, main
-from hll_harness import HllTest, series
+import models.hll as model
+from harness.shell import FIXTURES, SqlError, main
+from harness.hll import HllTest, series
 
 
 def fixture(encoding):

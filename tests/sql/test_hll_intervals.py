@@ -4,9 +4,9 @@ import math
 import random
 import statistics
 
-import model_hll as model
-from harness import SANITIZED, literal, main
-from hll_harness import HllTest, series
+import models.hll as model
+from harness.shell import SANITIZED, literal, main
+from harness.hll import HllTest, series
 
 TRIALS = 60 if SANITIZED else 400
 

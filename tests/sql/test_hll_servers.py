@@ -16,9 +16,9 @@ import time
 import unittest
 from pathlib import Path
 
-import model_hll as model
-from harness import BUILD, ROOT, SQLITE3, main
-from hll_harness import HllTest
+import models.hll as model
+from harness.shell import BUILD, ROOT, SQLITE3, main
+from harness.hll import HllTest
 
 # Overlapping ranges of keys, so that shards are empty, sparse and dense in both systems' eyes.
 SHARDINGS = [[range(0)], [range(-3, 5), range(0), range(2, 9)], [range(900), range(500, 1500)],

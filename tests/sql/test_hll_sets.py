@@ -3,9 +3,9 @@
 import math
 import random
 
-import model_hll as model
-from harness import literal, main
-from hll_harness import HllTest, series
+import models.hll as model
+from harness.shell import literal, main
+from harness.hll import HllTest, series
 
 
 class Union(HllTest):

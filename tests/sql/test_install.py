@@ -2,8 +2,8 @@
 
 import unittest
 
-from harness import BUILD, ROOT, SANITIZED, main
-from installed import EXAMPLES, InstallTest
+from harness.shell import BUILD, ROOT, SANITIZED, main
+from harness.installed import EXAMPLES, InstallTest
 
 IS_INSTRUMENTED = SANITIZED or "LRUBLOOM_COVERAGE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 needs_a_plain_build = unittest.skipIf(IS_INSTRUMENTED, "the library needs a runtime of its own")

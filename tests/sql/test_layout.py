@@ -3,7 +3,7 @@
 import re
 import unittest
 
-from harness import ROOT, main
+from harness.shell import ROOT, main
 
 MAY_INCLUDE = {"base": [], "bloom": ["base"], "hll": ["base"], "chart": ["base"], "trace": ["base"],
                "cache": ["trace", "bloom", "base"],

@@ -2,8 +2,8 @@
 
 import time
 
-from harness import SqlTest, literal, main
-from model_live import POLICIES
+from harness.shell import SqlTest, literal, main
+from models.live import POLICIES
 
 VALUES = [0, 0.0, "", b"", None, 1, -1, 2**63 - 1, -2**63, 0.1, 1.0, 1e308, "0", "007", "é☃",
           "it's", b"\0", b"\xff\0a", "x" * 300]

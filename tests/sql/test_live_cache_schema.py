@@ -1,6 +1,6 @@
 """A live cache's contents follow its table through all that can happen to a schema."""
 
-from harness import SqlTest, main
+from harness.shell import SqlTest, main
 
 
 def filled(table, value):

@@ -2,8 +2,8 @@
 
 import random
 
-from harness import SANITIZED, SqlTest, literal, main
-from model_live import POLICIES, Cache, key_bytes
+from harness.shell import SANITIZED, SqlTest, literal, main
+from models.live import POLICIES, Cache, key_bytes
 
 VALUES = [0, 0.0, "", b"", None, 1, -1, 2**63 - 1, 0.1, 1e308, "0", "é☃", "it's", b"\xff\0a",
           "x" * 40, "y" * 300]

@@ -9,7 +9,7 @@ import math
 import re
 import subprocess
 
-from harness import BUILD, ROOT, SQLITE3, SqlError, SqlTest, main
+from harness.shell import BUILD, ROOT, SQLITE3, SqlError, SqlTest, main
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"(?<!<!-- not run -->\n)```sql\n([^`]*)```\n(?:\n?```text\n([^`]*)```)?")

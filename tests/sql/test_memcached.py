@@ -2,8 +2,8 @@
 
 import random
 
-from harness import main
-from server_harness import ModelTest, gets
+from harness.shell import main
+from harness.servers import ModelTest, gets
 
 MIB = 1 << 20
 

@@ -1,7 +1,7 @@
 """The rules of the nginx model, and its description."""
 
-from harness import main
-from server_harness import ModelTest, gets
+from harness.shell import main
+from harness.servers import ModelTest, gets
 
 BLOCK = 4096
 

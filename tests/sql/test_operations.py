@@ -3,10 +3,10 @@
 import json
 import random
 
-import model_policies as model
-from harness import SANITIZED, SqlTest, main
-from model_policies import Row
-from workloads import mixed_keys, mixed_rows
+import models.policies as model
+from harness.shell import SANITIZED, SqlTest, main
+from models.policies import Row
+from harness.workloads import mixed_keys, mixed_rows
 
 SOURCE = '{"from": "t", "order": "read"}'
 LENGTH = 400 if SANITIZED else 900

@@ -3,10 +3,10 @@
 import random
 import struct
 
-from file_harness import ROW, DescriptionTest
-from harness import FIXTURES, SqlTest, literal, main
-from model_packed import bits, block, pack, pack_version_2, record, sealed, varint
-from model_sources import random_rows, replayed
+from harness.files import ROW, DescriptionTest
+from harness.shell import FIXTURES, SqlTest, literal, main
+from models.packed import bits, block, pack, pack_version_2, record, sealed, varint
+from models.sources import random_rows, replayed
 
 SAMPLE = [("a", 10, 100), (b"\xff", 0, 99), ("a", None, 100.25), ("é", 2**40, None), ("", 3, 1e18)]
 

@@ -4,9 +4,9 @@ import json
 import random
 import unittest
 
-import model_policies as model
-from harness import THREAD_SANITIZED, SqlTest, main
-from workloads import mixed_keys
+import models.policies as model
+from harness.shell import THREAD_SANITIZED, SqlTest, main
+from harness.workloads import mixed_keys
 
 CAPACITIES = [0, 1, 2, 3, 4, 5, 9, 10, 11, 20, 64, 99, 100, 101, 310]
 TOTALS = "accesses, hits, misses, evictions"

@@ -6,7 +6,7 @@ import statistics
 import unittest
 from pathlib import Path
 
-from harness import FIXTURES, SqlTest, literal, main
+from harness.shell import FIXTURES, SqlTest, literal, main
 
 TRACES = os.environ.get("LRUBLOOM_TRACES")
 

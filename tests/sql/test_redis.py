@@ -2,7 +2,7 @@
 
 import json
 
-from harness import SqlTest, literal, main
+from harness.shell import SqlTest, literal, main
 
 REDIS_7, REDIS_72 = {"server": "redis"}, {"server": "redis", "version": 7.2}
 REDIS_8, VALKEY = {"server": "redis", "version": 8}, {"server": "valkey"}

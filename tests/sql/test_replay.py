@@ -4,9 +4,9 @@ import json
 import random
 from collections import Counter
 
-import model_bloom
-import model_policies as model
-from harness import SqlTest, literal, main
+import models.bloom
+import models.policies as model
+from harness.shell import SqlTest, literal, main
 
 
 class Rows(SqlTest):
@@ -146,7 +146,7 @@ class Pipeline(SqlTest):
     def test_every_policy_and_scheme_against_the_model(self):
         rng = random.Random(2)
         for policy in model.POLICIES:
-            for scheme in model_bloom.SCHEMES:
+            for scheme in models.bloom.SCHEMES:
                 members = [f"u{rng.randrange(400)}" for _ in range(rng.choice([0, 60, 150]))]
                 requests = [f"u{int(400 ** rng.random())}" for _ in range(900)]
                 self.db.table("members", members)
@@ -156,14 +156,14 @@ class Pipeline(SqlTest):
                 self.assertEqual(
                     self.db.row("SELECT * FROM pipeline_sim('members', 'requests', "
                                 "{}, {}, {}, {}, {})", m, k, capacity, policy, scheme),
-                    model.pipeline(members, requests, model_bloom.Filter(m, k, members, scheme),
+                    model.pipeline(members, requests, models.bloom.Filter(m, k, members, scheme),
                                    capacity, policy))
 
     def test_shares_and_bytes_are_the_same_capacity_on_both_sides(self):
         requests = [str(n % 4 if n % 2 else n) for n in range(40)]
         self.db.table("members", ["1", "3"])
         self.db.table("requests", [(key, 5) for key in requests], "key, size")
-        expected = model.pipeline(["1", "3"], requests, model_bloom.Filter(999, 5, ["1", "3"]), 2)
+        expected = model.pipeline(["1", "3"], requests, models.bloom.Filter(999, 5, ["1", "3"]), 2)
         for capacity in 2, "10%", "10B":
             self.assertEqual(self.db.row(
                 "SELECT * FROM pipeline_sim('members', 'requests', 999, 5, {})", capacity),

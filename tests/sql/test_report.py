@@ -2,10 +2,11 @@
 
 import json
 
-import model_hll
-from harness import main
-from lab import SAMPLE, SAMPLE_REPORTS, LabTest, random_fixtures, read_reports, write_fixtures
-from model_reports import reports
+import models.hll
+from harness.shell import main
+from harness.lab import (SAMPLE, SAMPLE_REPORTS, LabTest, random_fixtures, read_reports,
+                         write_fixtures)
+from models.reports import reports
 
 
 class Report(LabTest):
@@ -79,16 +80,16 @@ class Report(LabTest):
         self.assertEqual(report["trace"], {"exact": 2310, "estimated": 2310})
         rows = report["estimators"]
         self.assertEqual([row["distinct"] for row in rows], [10**n for n in range(1, 7)])
-        hashes = model_hll.hashes(range(1, 10**5 + 1), "xxh3")
+        hashes = models.hll.hashes(range(1, 10**5 + 1), "xxh3")
         for row in rows[:-1]:
             hashed = hashes[:row["distinct"]]
-            registers = model_hll.registers(hashed, report["precision"])
+            registers = models.hll.registers(hashed, report["precision"])
             due = {name: round(getattr(model_hll, name)(registers))
                    for name in ("best", "hyperloglog", "linear", "loglog")}
             if len(hashed) <= 1000:
                 due["best"] = len(hashed)
             self.assertEqual(row, due | {"distinct": len(hashed),
-                                         "bytes": len(model_hll.stored_hashes(hashed))})
+                                         "bytes": len(models.hll.stored_hashes(hashed))})
         self.assertIsNone(rows[-1]["linear"])
         self.assertAlmostEqual(rows[-1]["best"], 10**6, delta=25_000)
 

@@ -4,8 +4,8 @@ import json
 import resource
 import subprocess
 
-from harness import BUILD, ROOT, SHELL, main
-from lab import SAMPLE_REPORTS, LabTest, random_fixtures, write_fixtures
+from harness.shell import BUILD, ROOT, SHELL, main
+from harness.lab import SAMPLE_REPORTS, LabTest, random_fixtures, write_fixtures
 
 READ = ".read sql/report.sql\n"
 

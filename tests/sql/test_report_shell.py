@@ -3,9 +3,9 @@
 import re
 import subprocess
 
-from harness import ROOT, main
-from lab import SAMPLE_REPORTS, LabTest, random_fixtures, write_fixtures
-from model_reports import reports
+from harness.shell import ROOT, main
+from harness.lab import SAMPLE_REPORTS, LabTest, random_fixtures, write_fixtures
+from models.reports import reports
 
 READ = ".read sql/report.sql\n"
 OUR_TABLES = re.findall(r"EXISTS (\w+)", (ROOT / "sql/lab/tables.sql").read_text())

@@ -3,7 +3,7 @@
 import random
 import struct
 
-from harness import SqlTest, literal, main
+from harness.shell import SqlTest, literal, main
 
 ORDER = list("cabadcb")
 

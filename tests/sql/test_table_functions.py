@@ -2,7 +2,7 @@
 
 import random
 
-from harness import SANITIZED, SqlTest, main
+from harness.shell import SANITIZED, SqlTest, main
 
 
 class Plans(SqlTest):

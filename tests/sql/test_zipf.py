@@ -2,7 +2,7 @@
 
 import math
 
-from harness import SqlTest, main
+from harness.shell import SqlTest, main
 
 
 class Zipf(SqlTest):

@@ -2,7 +2,7 @@
 
 import json
 
-from harness import SqlTest
+from harness.shell import SqlTest
 
 
 def series(first, last, shape=""):

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-import model_bloom
-from model_live import key_bytes
-from model_policies import contents, hits, pipeline, replay
+import models.bloom
+from models.live import key_bytes
+from models.policies import contents, hits, pipeline, replay
 
 
 def rate(part, whole, digits):
@@ -51,8 +51,8 @@ def probes(bloom, members, queries):
 
 def reports(files):
     params, members = files["params.json"], files["members.txt"]
-    sizing = model_bloom.sizing(len(members), params["target_fpr"])
-    bloom = model_bloom.Filter(sizing["m"], sizing["k"], members)
+    sizing = models.bloom.sizing(len(members), params["target_fpr"])
+    bloom = models.bloom.Filter(sizing["m"], sizing["k"], members)
     calls = pipeline(members, files["requests.txt"], bloom, params["pipeline_capacity"])
     return {"trace_stats.json": trace_stats(files["trace.txt"]),
             "hits.json": hit_counts(files["trace.txt"], params["capacities"]),

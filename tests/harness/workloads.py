@@ -1,6 +1,6 @@
 """Seeded traces that stir every part of a cache."""
 
-from model_policies import Row
+from models.policies import Row
 
 
 def mixed_keys(rng, length):

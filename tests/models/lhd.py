@@ -4,7 +4,7 @@ import math
 from collections import Counter, namedtuple
 from ctypes import c_float
 
-from model_orders import Order, splitmix
+from models.orders import Order, splitmix
 
 Stay = namedtuple("Stay", "since gap kind explores")
 UPDATE_EVERY = 2**20

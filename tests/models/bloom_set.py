@@ -4,8 +4,8 @@ import ctypes
 import struct
 from fractions import Fraction
 
-from model_bloom import LIBXXHASH, xxhash
-from model_hll import gaps
+from models.bloom import LIBXXHASH, xxhash
+from models.hll import gaps
 
 
 def sealed(body, row_id):

@@ -5,7 +5,7 @@ from collections import Counter, namedtuple
 from itertools import islice
 
 import model_orders as orders
-from model_lhd import Lhd
+from models.lhd import Lhd
 
 Row = namedtuple("Row", "key size time op ttl cost", defaults=(None, None, "get", None, None))
 

@@ -4,7 +4,7 @@ import json
 import struct
 import subprocess
 
-from harness import SqlTest, literal
+from harness.shell import SqlTest, literal
 
 MIB = 1 << 20
 ROW = "key, size, time, op, ttl, cost"

@@ -4,7 +4,7 @@ import json
 import random
 import subprocess
 
-from harness import FIXTURES, ROOT, SHELL, SqlTest
+from harness.shell import FIXTURES, ROOT, SHELL, SqlTest
 
 SAMPLE = FIXTURES / "lab/fixtures"
 AWKWARD_KEYS = ["007", "7", "42", "42.0", "0.5", "1e3", "1000", "-0", "0", "NULL", "null", "key",

@@ -6,8 +6,8 @@ import subprocess
 from collections import Counter
 from html.parser import HTMLParser
 
-from advice_claims import Claims
-from harness import BUILD, FIXTURES, ROOT, SHELL, SqlTest
+from harness.advice_claims import Claims
+from harness.shell import BUILD, FIXTURES, ROOT, SHELL, SqlTest
 
 READ = ".read sql/advise.sql\n"
 EXAMPLE_LOG = FIXTURES / "logs/example/access.log"

@@ -4,7 +4,7 @@ import functools
 import operator
 import struct
 
-from model_bloom import xxhash
+from models.bloom import xxhash
 
 
 def varint(n):

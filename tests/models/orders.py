@@ -1,6 +1,6 @@
 """The eviction policies in plain Python, written from their rules with no regard for speed.
 
-A dict serves as a queue, oldest first, from each key to its size. model_policies.Cache calls
+A dict serves as a queue, oldest first, from each key to its size. models.policies.Cache calls
 hit, miss, evict, insert and remove, and tells a policy the current row through `self.cache`.
 """
 

@@ -4,7 +4,7 @@ import math
 import struct
 from collections import Counter
 
-from model_bloom import xxhash
+from models.bloom import xxhash
 
 MASK = 2**64 - 1
 HASHES = ["xxh3", "redis", "postgres", "postgres_int4", "postgres_int8"]

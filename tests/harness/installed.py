@@ -3,10 +3,10 @@
 import os
 import subprocess
 
-from harness import ROOT, SQLITE3
-from lab import SAMPLE, SAMPLE_REPORTS, LabTest, random_fixtures, write_fixtures
-from model_policies import hits
-from model_reports import reports
+from harness.shell import ROOT, SQLITE3
+from harness.lab import SAMPLE, SAMPLE_REPORTS, LabTest, random_fixtures, write_fixtures
+from models.policies import hits
+from models.reports import reports
 
 EXAMPLES = ROOT / "docs/examples"
 

@@ -5,7 +5,7 @@ import json
 import statistics
 import sys
 
-from harness import ROOT, SANITIZED, SqlTest, literal
+from harness.shell import ROOT, SANITIZED, SqlTest, literal
 
 sys.path.insert(0, str(ROOT / "scripts/servers"))
 from trial import read_recording, read_send_times, write_recorded_trace  # noqa: E402

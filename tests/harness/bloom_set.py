@@ -1,7 +1,7 @@
 """What the tests of bloom_set share."""
 
-import model_bloom_set as model
-from harness import SqlTest
+import models.bloom_set as model
+from harness.shell import SqlTest
 
 
 def add(first, last, table="seen"):
