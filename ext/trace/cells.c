@@ -1,7 +1,6 @@
 #include "trace/cells.h"
 
 #include "base/date.h"
-#include "trace/input/text.h"
 
 #include <stdio.h>
 
@@ -10,11 +9,8 @@ bool cell_parse_number(Bytes text, Number *number) {
                                       100000, 1000000, 10000000, 100000000, 1000000000};
     uint64_t whole;
     size_t digits = text_read_digits(text, &whole);
-    if (digits == text.size && digits < TEXT_DIGITS_MAX) {
-        *number = number_of_integer((int64_t)whole);
-        return digits > 0;
-    }
-    if (digits > 0 && text.size < TEXT_DIGITS_MAX && text.data[digits] == '.') {
+    if (digits > 0 && digits < text.size && text.size < TEXT_DIGITS_MAX &&
+        text.data[digits] == '.') {
         uint64_t fraction;
         size_t decimals = text_read_digits(bytes_after(text, digits + 1), &fraction);
         bool is_short = digits + 1 + decimals == text.size && decimals < COUNT_OF(powers);
@@ -29,8 +25,7 @@ bool cell_parse_number(Bytes text, Number *number) {
 }
 
 static bool is_lacking(const Cell *cell) {
-    Bytes text = cell->text;
-    return !cell->is_number && (text.size == 0 || (text.size == 1 && text.data[0] == '-'));
+    return !cell->is_number && scan_is_lacking(cell->text);
 }
 
 static bool add_size(const Description *description, const Cell *cell, int64_t *sum) {

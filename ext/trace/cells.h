@@ -3,6 +3,7 @@
 #define LRUBLOOM_TRACE_CELLS_H
 
 #include "trace/description.h"
+#include "trace/input/scan.h"
 
 typedef struct Cell {
     Bytes text; /* empty for NULL; a number need have none, except as an op */
@@ -10,12 +11,17 @@ typedef struct Cell {
     Number number;
 } Cell;
 
-/* number_parse(), with a short way for what is nearly always written: 512, or 1709287200.25. */
+/* number_parse(), with a short way for the likes of 1709287200.25. */
 bool cell_parse_number(Bytes text, Number *number);
 
-static inline void cell_of_text(Bytes text, Cell *cell) {
+ALWAYS_INLINE void cell_of_text(Bytes text, Cell *cell) {
+    int64_t integer;
     cell->text = text;
-    cell->is_number = cell_parse_number(text, &cell->number);
+    cell->is_number = scan_integer(text, &integer);
+    if (cell->is_number)
+        cell->number = number_of_integer(integer);
+    else
+        cell->is_number = text.size > 0 && cell_parse_number(text, &cell->number);
 }
 
 /* Sets the member of the access that a role other than the key's stands for, in the description's

@@ -99,8 +99,9 @@ static bool settle_format(FileSet *set) {
     return true;
 }
 
-bool file_set_open(Job *job, const Description *description, Needs needs, FileSet *set) {
-    *set = (FileSet){.job = job, .options = {description, needs}};
+bool file_set_open(Job *job, ReadOptions options, FileSet *set) {
+    const Description *description = options.description;
+    *set = (FileSet){.job = job, .options = options};
     if (description->format && !(set->format = trace_format_named(job, description->format)))
         return false;
     Paths paths;

@@ -19,7 +19,7 @@ typedef struct FileSet {
 } FileSet;
 
 /* Looks at the first row of every file. The set belongs to the job. */
-bool file_set_open(Job *job, const Description *description, Needs needs, FileSet *set);
+bool file_set_open(Job *job, ReadOptions options, FileSet *set);
 
 /* For file_set_next(). */
 bool file_set_move_on(FileSet *set, bool *found);

@@ -105,7 +105,7 @@ bool loader_finish(Loader *loader, const Reading *reading, Trace *trace) {
 bool trace_load_files(Job *job, const Description *description, Needs needs, Trace *trace) {
     FileSet files;
     Loader loader;
-    if (!file_set_open(job, description, needs, &files) ||
+    if (!file_set_open(job, (ReadOptions){description, needs}, &files) ||
         !loader_start(job, description, files.is_plain, needs, &loader))
         return false;
     bool found;

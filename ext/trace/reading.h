@@ -16,6 +16,8 @@ typedef struct Tally {
     uint64_t sized_bytes, estimated_bytes;
 } Tally;
 
+void tally_add(Tally *sum, const Tally *tally);
+
 /* Signs that a source may have been misread. Each example is the first, and empty if there is
  * none. */
 typedef struct Doubts {

@@ -187,6 +187,9 @@ class Separators(DescriptionTest):
                              ("# time id size\n", {"time": 1, "key": 2, "size": 3})]:
             self.write("t", top + rows)
             self.assertEqual(self.read("key, size, time", file="t", separator=" ", **columns), CLEAN)
+        self.write("t", "time id size\n1 a 100\n")
+        self.assertNotLoaded("no column 2", '{"separator": " "}', file="t", key=2)
+        self.assertNotLoaded("no header", '{"separator": " "}', file="t", key="id")
         self.write("t", '"a"b 1\n')
         self.assertNotLoaded("stray quote", file="t", separator=" ", key=1)
 

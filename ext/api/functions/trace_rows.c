@@ -37,7 +37,7 @@ static bool start(Call *call, void *state, uint64_t *rows) {
     if (source->packed.data)
         return packed_read(&call->job, source->packed, needs, &pass->trace);
     if (!source->query)
-        return file_set_open(&call->job, &source->description, needs, &pass->files);
+        return file_set_open(&call->job, (ReadOptions){&source->description, needs}, &pass->files);
     if (!source_columns_find(source, needs, &pass->columns))
         return false;
     pass->columns.access.repeats = 0;

@@ -103,11 +103,10 @@ static bool cell_of_value(Job *job, sqlite3_value *value, Role role, NumberText 
         cell->is_number = true;
         cell->number = number_of_integer(sqlite3_value_int64(value));
     } else if (type == SQLITE_TEXT) {
-        cell->text = value_bytes(value);
-        if (!cell->text.data)
+        Bytes text = value_bytes(value);
+        if (!text.data)
             return job_out_of_memory(job);
-        cell->text = bytes_trim(cell->text);
-        cell->is_number = role != ROLE_OP && cell_parse_number(cell->text, &cell->number);
+        cell_of_text(text_trim(text), cell);
     } else if (type == SQLITE_BLOB) {
         cell->text = bytes_of_text("a BLOB");
     } else if (type != SQLITE_NULL) {

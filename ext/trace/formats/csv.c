@@ -18,16 +18,11 @@ static bool start(Reader *reader) {
 }
 
 /* Files joined end to end repeat their header. A lone cell, though, may be a key like any other. */
-static bool repeats_header(const Layout *layout, const Row *row) {
-    Bytes text = text_without_mark(row->source.text);
-    return row->count > 1 && layout->header.size > 0 &&
-           bytes_equal(line_has_hash(text) ? header_without_hash(text) : text,
-                       buffer_bytes(&layout->header));
+static bool repeats_header(const Layout *layout, const Row *row, Bytes text) {
+    return bytes_equal(text, buffer_bytes(&layout->header)) && row->count > 1;
 }
 
-static bool check_width(Input *input, const Layout *layout, const Row *row) {
-    if (row->count >= layout->min_cells && row->filled <= layout->max_cells)
-        return true;
+static bool refuse_width(Input *input, const Layout *layout, const Row *row) {
     const char *remedy = "put in quotes any cell that holds the separator";
     if (row->count < layout->min_cells)
         remedy = row->source.span == row->source.text.size ? "the file may be truncated"
@@ -70,9 +65,11 @@ static void reconsider_number(Reader *reader, Role role, uint8_t separator, Cell
     }
 }
 
-static bool read_value(Reader *reader, const Layout *layout, const Pick *pick, Bytes text) {
-    Cell cell = {text};
-    if (pick->role != ROLE_OP) {
+ALWAYS_INLINE bool read_value(Reader *reader, const Layout *layout, const Pick *pick, Bytes text) {
+    Cell cell;
+    if (pick->role == ROLE_OP) {
+        cell = (Cell){text};
+    } else {
         cell_of_text(text, &cell);
         if (layout->separator != ',')
             reconsider_number(reader, pick->role, layout->separator, &cell);
@@ -103,7 +100,9 @@ static bool read_key(Reader *reader, Csv *csv, const Row *row) {
 
 static bool read_access(Reader *reader, Csv *csv, const Row *row) {
     const Picks *picks = &csv->layout.picks;
-    if (!check_width(reader->input, &csv->layout, row) || !read_key(reader, csv, row))
+    if (row->count < csv->layout.min_cells || row->filled > csv->layout.max_cells)
+        return refuse_width(reader->input, &csv->layout, row);
+    if (!read_key(reader, csv, row))
         return false;
     reader->access.size = ABSENT;
     for (const Pick *pick = picks->items + picks->key_count; pick < picks->items + picks->count;
@@ -116,46 +115,53 @@ static bool read_access(Reader *reader, Csv *csv, const Row *row) {
 }
 
 /* A comment ends with its line, whatever quotes it holds. */
-static bool skip_comment(Input *input) {
+static bool skip_comment(Reader *reader) {
+    Input *input = reader->input;
     Row comment = {.lines = 1};
     if (!text_peek(input, 0, input->line + 1, &comment.source))
         return false;
     row_skip(input, &comment);
+    reader->tally.skipped++;
+    return true;
+}
+
+/* Takes the row off the input. It is `*found` unless it is no request. */
+static bool take_row(Reader *reader, Csv *csv, const Row *row, bool *found) {
+    Input *input = reader->input;
+    Bytes text = text_without_mark(row->source.text);
+    *found = false;
+    if (text.size > 0 && text.data[0] == '#') {
+        if (layout_is_comment(&csv->layout, input, row))
+            return skip_comment(reader);
+        text = header_without_hash(text);
+    }
+    if (row->fault)
+        return text_fail(input, input->line + 1, "%s", row->fault);
+    if (row->filled > 0) {
+        bool is_header = repeats_header(&csv->layout, row, text);
+        if (!is_header && !read_access(reader, csv, row))
+            return false;
+        *found = !is_header && reader->access.repeats > 0;
+        reader->tally.skipped += !*found;
+    }
+    input_skip(input, row->source.span);
+    input->line += row->lines;
+    if (reader->access.repeats > 1 && *found && !reader_set_count(reader, reader->access.repeats))
+        return false;
+    text_skip_empty_lines(input);
     return true;
 }
 
 static bool next(Reader *reader, bool *found) {
-    Input *input = reader->input;
     Csv *csv = reader->state;
-    const Layout *layout = &csv->layout;
-    for (;;) {
-        const Row *row = splitter_peek(csv->splitter, 0, 0, layout->separator);
-        if (!row)
+    for (*found = false; !*found;) {
+        const Row *row = splitter_peek(csv->splitter, 0, 0, csv->layout.separator);
+        if (!row || row->source.span == 0)
+            return row != NULL;
+        if (!take_row(reader, csv, row, found))
             return false;
-        *found = row->source.span > 0;
-        if (!*found)
-            return true;
-        if (line_has_hash(row->source.text) && layout_is_comment(layout, input, row)) {
-            reader->tally.skipped++;
-            if (!skip_comment(input))
-                return false;
-            continue;
-        }
-        if (row->fault)
-            return text_fail(input, input->line + 1, "%s", row->fault);
-        bool is_request = row->filled > 0 && !repeats_header(layout, row);
-        if (is_request && !read_access(reader, csv, row))
-            return false;
-        uint64_t repeats = is_request ? reader->access.repeats : 0;
-        input->line++; /* reader_set_count() names the latest line */
-        if (repeats > 1 && !reader_set_count(reader, repeats))
-            return false;
-        input->line--;
-        row_skip(input, row);
-        if (repeats > 0)
-            return true;
-        reader->tally.skipped += row->filled > 0;
     }
+    return true;
 }
 
 static void list_fields(Reader *reader, Fields *fields) {

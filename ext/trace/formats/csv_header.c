@@ -27,6 +27,13 @@ Bytes header_without_hash(Bytes text) {
     return text;
 }
 
+const char *separator_hint(const Reader *reader, size_t cells) {
+    return cells > 1 || reader->options.description->separator
+               ? ""
+               : ", or give another separator in a description (advise's --describe), such as "
+                 "{\"separator\": \" \"}";
+}
+
 /* Passes over rows that are empty under some separator. */
 static bool skip_empty_rows(const Search *search, bool *has_row) {
     for (size_t i = 0; i < search->separator_count;) {
@@ -142,11 +149,12 @@ static bool seek_header(const Search *search, Role role, const char *name, First
     }
     return job_fail(search->input->job,
                     "%s has no header with a column called %s%s (line %" PRIu64 " is %s); put "
-                    "the column's name, or its position if there is no header, in %s",
+                    "the column's name, or its position if there is no header, in %s%s",
                     search->input->name.text, bytes_quote(bytes_of_text(name)).text,
                     has_row ? " among its first 1,000 rows" : "", likeliest.line,
                     likeliest.text.text,
-                    description_option(search->reader->options.description, role));
+                    description_option(search->reader->options.description, role),
+                    separator_hint(search->reader, likeliest.count));
 }
 
 /* Moves past the # lines at the top, unless there is nothing else. */

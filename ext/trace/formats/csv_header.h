@@ -15,6 +15,9 @@ typedef struct FirstRow {
 
 bool first_row_find(Reader *reader, Splitter *splitter, FirstRow *first);
 
+/* The end of a remedy, for a file in which the usual separators find so few `cells`. */
+const char *separator_hint(const Reader *reader, size_t cells);
+
 /* Whether a line begins with #. Whether that makes it a comment depends on the columns. */
 static inline bool line_has_hash(Bytes line) {
     line = text_without_mark(line);

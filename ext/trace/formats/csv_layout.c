@@ -53,8 +53,8 @@ static bool refuse_columns(Reader *reader, const Layout *layout, const Row *row,
     Quoted text = bytes_quote(row->source.text);
     if (!fault.column.name)
         return text_fail(reader->input, layout->line,
-                         "has no column %" PRIu64 ": it is %s; change %s", fault.column.position,
-                         text.text, option);
+                         "has no column %" PRIu64 ": it is %s; change %s%s", fault.column.position,
+                         text.text, option, separator_hint(reader, row->count));
     Quoted name = bytes_quote(bytes_of_text(fault.column.name));
     if (fault.is_ambiguous)
         return text_fail(reader->input, layout->line,

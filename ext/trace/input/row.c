@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "trace/input/scan.h"
 
 struct Splitter {
     Input *input;
@@ -23,19 +24,12 @@ Splitter *splitter_create(Input *input) {
     return splitter;
 }
 
-ALWAYS_INLINE bool add_cell(Splitter *splitter, Bytes cell) {
-    Row *row = &splitter->row;
-    if (row->count == splitter->capacity) {
-        Bytes *cells = memory_reserve(splitter->input->job, row->cells, &splitter->capacity,
-                                      row->count + 1, sizeof *cells);
-        if (!cells)
-            return false;
-        row->cells = cells;
-    }
-    row->cells[row->count++] = cell;
-    if (cell.size > 0)
-        row->filled = row->count;
-    return true;
+static bool add_room_for_cells(Splitter *splitter) {
+    Bytes *cells = memory_reserve(splitter->input->job, splitter->row.cells, &splitter->capacity,
+                                  splitter->capacity + 1, sizeof *cells);
+    if (cells)
+        splitter->row.cells = cells;
+    return cells != NULL;
 }
 
 ALWAYS_INLINE bool is_blank(uint8_t byte) {
@@ -50,15 +44,23 @@ ALWAYS_INLINE size_t skip_blanks(Bytes text, size_t at, uint8_t separator) {
     return at;
 }
 
-/* The end of a cell without quotes. */
-ALWAYS_INLINE size_t find_separator(Bytes text, size_t at, uint8_t separator) {
-    if (separator == ' ') {
-        while (at < text.size && !is_blank(text.data[at]))
-            at++;
-        return at;
+ALWAYS_INLINE bool separates(uint8_t byte, uint8_t separator) {
+    return separator == ' ' ? is_blank(byte) : byte == separator;
+}
+
+/* The place of the next such byte in the row, or else its end. A blank stands for any. Most cells
+ * are short, so a block may reach past the row into the rest of the window. */
+ALWAYS_INLINE size_t find_byte(const Splitter *splitter, Bytes text, size_t at, uint8_t sought) {
+    size_t readable = splitter->input->window.unread.size - splitter->offset;
+    for (; sought != ' ' && at < text.size && at + sizeof(Block16) <= readable;
+         at += sizeof(Block16)) {
+        unsigned found = scan_bits(scan_load(text, at) == sought);
+        if (found)
+            return min_u64(at + (size_t)__builtin_ctz(found), text.size);
     }
-    const uint8_t *found = memchr(text.data + at, separator, text.size - at);
-    return found ? (size_t)(found - text.data) : text.size;
+    while (at < text.size && !separates(text.data[at], sought))
+        at++;
+    return min_u64(at, text.size);
 }
 
 /* Takes the next line into the row, which may move the window, or gives the row a fault. */
@@ -81,18 +83,20 @@ static bool add_line(Splitter *splitter) {
 
 /* Moves `*at` from just inside a cell's opening quote to its closing one, unless there is a fault.
  */
-static bool find_closing_quote(Splitter *splitter, size_t *at, bool *has_doubled) {
+ALWAYS_INLINE bool find_closing_quote(Splitter *splitter, size_t *at, bool *has_doubled) {
     const Row *row = &splitter->row;
     while (!row->fault) {
         Bytes text = row->source.text;
-        const uint8_t *quote = memchr(text.data + *at, '"', text.size - *at);
-        *at = quote ? (size_t)(quote - text.data) : text.size;
-        if (quote && (*at + 1 == text.size || quote[1] != '"'))
+        *at = find_byte(splitter, text, *at, '"');
+        if (*at == text.size) {
+            if (!add_line(splitter))
+                return false;
+        } else if (*at + 1 < text.size && text.data[*at + 1] == '"') {
+            *has_doubled = true;
+            *at += 2;
+        } else {
             break;
-        *has_doubled |= quote != NULL;
-        *at += quote ? 2 : 0;
-        if (!quote && !add_line(splitter))
-            return false;
+        }
     }
     return true;
 }
@@ -114,7 +118,7 @@ static bool undouble_quotes(Splitter *splitter, Bytes *cell) {
 }
 
 /* Moves `*at` from a cell's opening quote to its separator or the end of the row. */
-static bool take_quoted_cell(Splitter *splitter, size_t *at, Bytes *cell) {
+ALWAYS_INLINE bool take_quoted_cell(Splitter *splitter, size_t *at, Bytes *cell) {
     Row *row = &splitter->row;
     size_t start = ++*at;
     bool has_doubled = false;
@@ -125,39 +129,51 @@ static bool take_quoted_cell(Splitter *splitter, size_t *at, Bytes *cell) {
     *cell = (Bytes){text.data + start, *at - start};
     uint8_t separator = splitter->separator;
     *at = separator == ' ' ? *at + 1 : skip_blanks(text, *at + 1, separator);
-    if (find_separator(text, *at, separator) != *at)
+    if (*at < text.size && !separates(text.data[*at], separator))
         row->fault = "has a stray quote; put such a cell in quotes, and double its own";
     return !has_doubled || undouble_quotes(splitter, cell);
 }
 
-static bool split(Splitter *splitter) {
+/* Moves `*at` from a cell's first byte to its separator or the end of the row. */
+ALWAYS_INLINE Bytes take_bare_cell(const Splitter *splitter, Bytes text, size_t *at,
+                                   uint8_t separator) {
+    Bytes cell = {text.data + *at, find_byte(splitter, text, *at, separator) - *at};
+    *at += cell.size;
+    while (cell.size > 0 && is_blank(cell.data[cell.size - 1]))
+        cell.size--;
+    return cell;
+}
+
+ALWAYS_INLINE bool split_by(Splitter *splitter, uint8_t separator) {
     Row *row = &splitter->row;
-    const uint8_t separator = splitter->separator;
-    row->count = row->filled = splitter->unquoted.size = 0;
     Bytes text = row->source.text;
+    size_t count = 0;
     for (size_t at = text.size - text_without_mark(text).size; at <= text.size; at++) {
         at = skip_blanks(text, at, separator);
-        if (separator == ' ' && at == text.size && row->count > 0)
+        if (separator == ' ' && at == text.size && count > 0)
             break;
-        Bytes cell = {text.data + at};
-        if (at < text.size && text.data[at] == '"') {
-            if (!take_quoted_cell(splitter, &at, &cell))
-                return false;
-            text = row->source.text;
-        } else {
-            cell.size = find_separator(text, at, separator) - at;
-            at += cell.size;
-            while (cell.size > 0 && is_blank(cell.data[cell.size - 1]))
-                cell.size--;
-        }
-        if (row->fault) {
-            row->count = row->filled = 0;
-            break;
-        }
-        if (!add_cell(splitter, cell))
+        if (count == splitter->capacity && !add_room_for_cells(splitter))
             return false;
+        if (at == text.size || text.data[at] != '"') {
+            row->cells[count++] = take_bare_cell(splitter, text, &at, separator);
+            continue;
+        }
+        if (!take_quoted_cell(splitter, &at, &row->cells[count++]) || row->fault)
+            return job_ok(splitter->input->job);
+        text = row->source.text;
     }
+    row->count = count;
+    while (count > 0 && row->cells[count - 1].size == 0)
+        count--;
+    row->filled = count;
     return true;
+}
+
+/* The comma has a loop of its own, with no test for what the separator is. */
+static bool split(Splitter *splitter) {
+    splitter->unquoted.size = 0;
+    return splitter->separator == ',' ? split_by(splitter, ',')
+                                      : split_by(splitter, splitter->separator);
 }
 
 const Row *splitter_peek(Splitter *splitter, size_t offset, uint64_t lines, uint8_t separator) {
