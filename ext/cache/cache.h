@@ -122,7 +122,7 @@ static inline void cache_note_stored(Cache *cache, KeyId id, uint64_t size) {
 }
 
 /* The key was evicted, expired, deleted or refused. Only the last applies to an absent key. */
-static inline void cache_note_absent(Cache *cache, KeyId id, Outcome cause) {
+ALWAYS_INLINE void cache_note_absent(Cache *cache, KeyId id, Outcome cause) {
     cache->keys[id].outcome = cause & 7;
     cache->counts.evictions += cause == OUTCOME_EVICTED;
     cache->counts.expirations += cause == OUTCOME_EXPIRED;
@@ -132,6 +132,13 @@ static inline void cache_note_absent(Cache *cache, KeyId id, Outcome cause) {
 
 /* How many rows ahead a replay starts to fetch a key's memory. */
 enum { LOOKAHEAD = 16 };
+
+/* For Prefetch callbacks. GCC drops a call to a function that does nothing but __builtin_prefetch,
+ * unless something there is volatile. */
+ALWAYS_INLINE void fetch_early(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("" ::);
+}
 
 /* Serves a row of any operation. For a get it returns what was found, as from cache_look_up(). */
 typedef Outcome Serve(void *state, Cache *cache, Request request);

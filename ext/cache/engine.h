@@ -1,56 +1,14 @@
 /* The engine: residency, sizes, operations, expiry, admission and counts, for every policy.
  *
- * A policy only keeps an order. Its file includes this one, defines `struct Order` and `ordering`,
- * and names `engine_replayer` in its Policy. `ordering` is a constant there, so the policy gets
- * loops of its own, with no hashing, allocation or indirect call. policies/fifo.c is the model. */
+ * A policy's file includes this after its `ordering` (see order.h), and names `engine_replayer` in
+ * its Policy. It thus gets loops of its own, with no hashing, allocation or indirect call. */
 #ifndef LRUBLOOM_CACHE_ENGINE_H
 #define LRUBLOOM_CACHE_ENGINE_H
 
-#include "base/memory.h"
 #include "cache/admission.h"
+#include "cache/order.h"
 #include "cache/policy.h"
 #include "cache/timers.h"
-
-typedef struct Order Order;
-
-/* A request, as a policy sees it. */
-typedef struct Use {
-    Cache *cache;
-    uint32_t position;
-    KeyId id;
-    uint64_t size;     /* the room that the key has or wants: 1 if counting entries */
-    uint64_t growth;   /* what a set has just added to a resident's size, modulo 2^64 */
-    double expires_at; /* NO_TTL if never */
-} Use;
-
-/* All but `start` should be ALWAYS_INLINE. `hit`, `miss` and `prefetch` may be left out. */
-typedef struct Ordering {
-    size_t order_size;
-
-    /* Sets up an Order that is all zeros, and allocates all that it will need. */
-    bool (*start)(Job *job, Order *order, const Cache *cache);
-
-    /* A get or a set found the key resident. */
-    void (*hit)(Order *order, Use use);
-
-    /* A get or a set found the key absent. It may yet be refused. */
-    void (*miss)(Order *order, Use use);
-
-    /* Takes out a resident and returns it. `use.size` is the room still wanted, which is 0 when a
-     * resident has grown. */
-    KeyId (*evict)(Order *order, Use use);
-
-    /* The key that just missed has been stored. */
-    void (*insert)(Order *order, Use use);
-
-    /* Takes out the resident `use.id`, which was deleted or has expired, and leaves no ghost. */
-    void (*remove)(Order *order, Use use);
-
-    /* Starts fetching what a use of this key will read, other than its mark. */
-    void (*prefetch)(const Order *order, KeyId id);
-} Ordering;
-
-static const Ordering ordering;
 
 typedef struct Engine {
     Order *order;
@@ -73,7 +31,7 @@ static void *engine_start(Job *job, Cache *cache) {
         engine->admission = admission_start(job, description, cache->trace->keys.count);
     engine->max_object = description->max_object;
     engine->invalidates = description->invalidates;
-    engine->order = memory_allocate(job, 1, ordering.order_size);
+    engine->order = memory_allocate(job, 1, sizeof *engine->order);
     return job_ok(job) && ordering.start(job, engine->order, cache) ? engine : NULL;
 }
 
@@ -201,7 +159,8 @@ ALWAYS_INLINE void engine_prefetch(const void *state, KeyId id) {
         ordering.prefetch(((const Engine *)state)->order, id);
 }
 
-/* The same engine for bare gets. With no timers or admission, their code drops out. */
+/* The same engine for bare gets, with sizes only in bytes. With no timers or admission, their code
+ * drops out. */
 ALWAYS_INLINE void engine_serve_gets(Order *order, Cache *cache, Span span) {
     const Engine engine = {.order = order, .max_object = UINT64_MAX};
     const KeyId *ids = cache->trace->ids;
@@ -212,36 +171,41 @@ ALWAYS_INLINE void engine_serve_gets(Order *order, Cache *cache, Span span) {
             __builtin_prefetch(&cache->keys[ids[i + LOOKAHEAD]]);
             engine_prefetch(&engine, ids[i + LOOKAHEAD]);
         }
-        Request request = {i, ids[i], OP_GET, sizes ? (uint64_t)sizes[i] : 0, 0, NO_TTL};
+        Request request = {i, ids[i], OP_GET, cache->sizes ? (uint64_t)sizes[i] : 0, 0, NO_TTL};
         *span.outcomes++ = (uint8_t)engine_get(&engine, cache, request);
     }
 }
 
-/* The copy of the cache and `restrict` let the compiler keep both in registers. */
-__attribute__((noinline)) static void engine_replay_gets(Order *restrict order, Cache *cache,
+/* Each loop works on copies of the cache and the order, which can then live in registers. */
+__attribute__((noinline)) static void engine_replay_gets(const Engine *engine, Cache *cache,
                                                          Span span) {
     Cache local = *cache;
+    Order order = *engine->order;
     if (local.sizes) /* NOLINT(bugprone-branch-clone): a loop is compiled for each unit */
-        engine_serve_gets(order, &local, span);
+        engine_serve_gets(&order, &local, span);
     else
-        engine_serve_gets(order, &local, span);
+        engine_serve_gets(&order, &local, span);
     *cache = local;
+    *engine->order = order;
 }
 
-__attribute__((noinline)) static void engine_replay_rows(Order *restrict order, Engine engine,
-                                                         Cache *cache, Span span) {
+__attribute__((noinline)) static void engine_replay_rows(const Engine *engine, Cache *cache,
+                                                         Span span) {
     Cache local = *cache;
-    engine.order = order;
-    cache_serve_span(&local, &engine, span, engine_serve, engine_prefetch);
+    Order order = *engine->order;
+    Engine copy = *engine;
+    copy.order = &order;
+    cache_serve_span(&local, &copy, span, engine_serve, engine_prefetch);
     *cache = local;
+    *engine->order = order;
 }
 
-static void engine_replay(void *state, Cache *cache, Span span) {
-    const Engine *engine = state;
-    if (cache_has_removals(cache) || description_filters(cache->description))
-        engine_replay_rows(engine->order, *engine, cache, span);
+static void engine_replay(void *engine, Cache *cache, Span span) {
+    if (cache_has_removals(cache) || description_filters(cache->description) ||
+        (cache->trace->sizes && !cache->in_bytes))
+        engine_replay_rows(engine, cache, span);
     else
-        engine_replay_gets(engine->order, cache, span);
+        engine_replay_gets(engine, cache, span);
 }
 
 static KeyId engine_evict(void *state, Cache *cache) {

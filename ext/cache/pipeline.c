@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "cache/sweep.h"
+#include "trace/rearrange.h"
 
 typedef enum Verdict { RULED_OUT, FALSE_POSITIVE, MEMBER } Verdict;
 

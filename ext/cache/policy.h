@@ -1,11 +1,12 @@
-/* An eviction policy or a server's model, as a run sees it. engine.h says how to write a policy. */
+/* An eviction policy or a server's model, as a run sees it. order.h says how to write a policy. */
 #ifndef LRUBLOOM_CACHE_POLICY_H
 #define LRUBLOOM_CACHE_POLICY_H
 
 #include "cache/cache.h"
 
 typedef struct Replayer {
-    /* Returns the state, having allocated all that the replay will need. */
+    /* Returns the state. A policy allocates here all that it will need, but a server may allocate,
+     * and so fail the job, during the replay. */
     void *(*start)(Job *job, Cache *cache);
 
     /* Spans follow one another from position 0. */

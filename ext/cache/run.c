@@ -92,7 +92,7 @@ static uint32_t count_reads_between(const Trace *trace, uint32_t begin, uint32_t
 }
 
 uint32_t count_reads(const Trace *trace) {
-    return count_reads_between(trace, 0, trace->count);
+    return (uint32_t)trace->reading.reads;
 }
 
 uint32_t position_after_reads(const Trace *trace, uint64_t reads) {

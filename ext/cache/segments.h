@@ -61,7 +61,7 @@ ALWAYS_INLINE unsigned segments_resize(Segments *segments, const Cache *cache, K
 }
 
 ALWAYS_INLINE void segments_prefetch(const Segments *segments, KeyId id) {
-    __builtin_prefetch(&segments->queues[0].links[id]);
+    fetch_early(&segments->queues[0].links[id]);
 }
 
 #endif

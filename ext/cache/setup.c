@@ -27,6 +27,9 @@ bool setup_prepare(Job *job, Setup *setup, Trace *trace) {
     if (trace->ttls && !trace->times)
         return job_fail(job, "the source has TTLs but no times; name its time column, or leave the "
                              "TTLs out with \"ttl\": null");
+    if (trace->ttls && trace->reading.untimed_rows > 0 &&
+        !trace_check_needs(job, trace, (Needs){.time = NEED_REQUIRED}))
+        return false;
     capacity_resolve(&setup->capacity, trace);
     return !setup->cache.policy->needs_future || setup_is_bound(setup) ||
            trace_link_future(job, trace);

@@ -4,7 +4,7 @@ import math
 from collections import Counter, namedtuple
 from itertools import islice
 
-import model_orders as orders
+from models import orders
 from models.lhd import Lhd
 
 Row = namedtuple("Row", "key size time op ttl cost", defaults=(None, None, "get", None, None))

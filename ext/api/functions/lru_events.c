@@ -45,7 +45,7 @@ static bool next(Call *call, void *state, uint64_t row, bool *has_row) {
     run->cache.counts.evictions = 0;
     run->cache.first_evicted = NO_KEY;
     run_span(run, read + 1);
-    return true;
+    return job_ok(&call->job);
 }
 
 static bool column(Call *call, void *state, uint64_t row, int index) {

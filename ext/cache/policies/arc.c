@@ -1,6 +1,6 @@
 /* ARC (Megiddo and Modha, FAST 2003): keys seen once live in T1, keys seen again in T2, and the
  * ghosts of each in B1 and B2. A request for a ghost moves T1's target size its list's way. */
-#include "cache/engine.h"
+#include "cache/order.h"
 #include "cache/segments.h"
 
 enum { T1 = 1, T2, B1, B2 };
@@ -78,7 +78,8 @@ ALWAYS_INLINE void prefetch(const Order *arc, KeyId id) {
     segments_prefetch(&arc->lists, id);
 }
 
-static const Ordering ordering = {sizeof(Order), start,  hit,      miss,
-                                  evict,         insert, withdraw, prefetch};
+static const Ordering ordering = {start, hit, miss, evict, insert, withdraw, prefetch};
+
+#include "cache/engine.h"
 
 const Policy arc_policy = {"arc", &engine_replayer};

@@ -1,6 +1,6 @@
 /* CLOCK: FIFO with a second chance. A hit marks the key, and a marked key that comes up for
  * eviction loses its mark and rejoins the queue. */
-#include "cache/engine.h"
+#include "cache/order.h"
 #include "cache/ring.h"
 
 struct Order {
@@ -35,7 +35,9 @@ ALWAYS_INLINE void withdraw(Order *clock, Use use) {
     ring_remove(&clock->queue, use.id);
 }
 
-static const Ordering ordering = {
-    sizeof(Order), start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw};
+static const Ordering ordering = {start, .hit = hit, .evict = evict, .insert = insert,
+                                  .remove = withdraw};
+
+#include "cache/engine.h"
 
 const Policy clock_policy = {"clock", &engine_replayer};

@@ -1,5 +1,5 @@
 /* FIFO: evict the key that was inserted first. A hit changes nothing. */
-#include "cache/engine.h"
+#include "cache/order.h"
 #include "cache/ring.h"
 
 struct Order {
@@ -23,7 +23,8 @@ ALWAYS_INLINE void withdraw(Order *fifo, Use use) {
     ring_remove(&fifo->queue, use.id);
 }
 
-static const Ordering ordering = {sizeof(Order), start, .evict = evict, .insert = insert,
-                                  .remove = withdraw};
+static const Ordering ordering = {start, .evict = evict, .insert = insert, .remove = withdraw};
+
+#include "cache/engine.h"
 
 const Policy fifo_policy = {"fifo", &engine_replayer};

@@ -3,8 +3,8 @@
  *
  * A hit nearly always raises a priority. The heap then keeps the old one, and learns of the new
  * only if the key comes up for eviction. */
-#include "cache/engine.h"
 #include "cache/heap.h"
+#include "cache/order.h"
 
 typedef struct Resident {
     double priority;
@@ -62,11 +62,12 @@ ALWAYS_INLINE void withdraw(Order *gdsf, Use use) {
 }
 
 ALWAYS_INLINE void prefetch(const Order *gdsf, KeyId id) {
-    __builtin_prefetch(&gdsf->residents[id]);
+    fetch_early(&gdsf->residents[id]);
 }
 
 static const Ordering ordering = {
-    sizeof(Order),       start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw,
-    .prefetch = prefetch};
+    start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw, .prefetch = prefetch};
+
+#include "cache/engine.h"
 
 const Policy gdsf_policy = {"gdsf", &engine_replayer};

@@ -1,6 +1,6 @@
 /* LFU: evict the key with the fewest requests since it was inserted, and among equals the one
  * whose last request is oldest. There is a list for each count. */
-#include "cache/engine.h"
+#include "cache/order.h"
 #include "cache/queue.h"
 
 struct Order {
@@ -70,12 +70,13 @@ ALWAYS_INLINE void withdraw(Order *lfu, Use use) {
 }
 
 ALWAYS_INLINE void prefetch(const Order *lfu, KeyId id) {
-    __builtin_prefetch(&lfu->counts[id]);
-    __builtin_prefetch(&lfu->links[id]);
+    fetch_early(&lfu->counts[id]);
+    fetch_early(&lfu->links[id]);
 }
 
 static const Ordering ordering = {
-    sizeof(Order),       start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw,
-    .prefetch = prefetch};
+    start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw, .prefetch = prefetch};
+
+#include "cache/engine.h"
 
 const Policy lfu_policy = {"lfu", &engine_replayer};

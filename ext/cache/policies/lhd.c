@@ -5,7 +5,7 @@
  * explorers, which are kept long to show what old keys are worth. */
 #include "base/hash.h"
 #include "cache/density.h"
-#include "cache/engine.h"
+#include "cache/order.h"
 
 /* A sample is a few runs of neighbours, which share their cache lines. */
 enum { SAMPLE_RUNS = 4, RUN_LENGTH = 8 };
@@ -120,10 +120,11 @@ ALWAYS_INLINE void withdraw(Order *lhd, Use use) {
 }
 
 ALWAYS_INLINE void prefetch(const Order *lhd, KeyId id) {
-    __builtin_prefetch(&lhd->places[id]);
+    fetch_early(&lhd->places[id]);
 }
 
-static const Ordering ordering = {sizeof(Order), start,  hit,      tick,
-                                  evict,         insert, withdraw, prefetch};
+static const Ordering ordering = {start, hit, tick, evict, insert, withdraw, prefetch};
+
+#include "cache/engine.h"
 
 const Policy lhd_policy = {"lhd", &engine_replayer};

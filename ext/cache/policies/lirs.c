@@ -4,7 +4,7 @@
  * The paper's recency stack is never built. Its bottom is the stalest hot key's last request, and
  * it holds exactly the keys requested since, so the trace and a bit for each row stand in. */
 #include "cache/bitmap.h"
-#include "cache/engine.h"
+#include "cache/order.h"
 #include "cache/queue.h"
 
 enum { COLD, HOT };
@@ -112,11 +112,12 @@ ALWAYS_INLINE void withdraw(Order *lirs, Use use) {
 }
 
 ALWAYS_INLINE void prefetch(const Order *lirs, KeyId id) {
-    __builtin_prefetch(&lirs->after_last[id]);
+    fetch_early(&lirs->after_last[id]);
 }
 
 static const Ordering ordering = {
-    sizeof(Order),       start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw,
-    .prefetch = prefetch};
+    start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw, .prefetch = prefetch};
+
+#include "cache/engine.h"
 
 const Policy lirs_policy = {"lirs", &engine_replayer, .smallest_capacity = 3};

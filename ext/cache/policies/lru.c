@@ -3,7 +3,7 @@
  * The trace itself is the queue. A bit marks the last request of each resident, so a hit changes
  * two bits and moves nothing. */
 #include "cache/bitmap.h"
-#include "cache/engine.h"
+#include "cache/order.h"
 
 struct Order {
     uint32_t *last;    /* by id: the position of a resident's last request */
@@ -38,11 +38,12 @@ ALWAYS_INLINE KeyId evict(Order *lru, Use use) {
 }
 
 ALWAYS_INLINE void prefetch(const Order *lru, KeyId id) {
-    __builtin_prefetch(&lru->last[id]);
+    fetch_early(&lru->last[id]);
 }
 
 static const Ordering ordering = {
-    sizeof(Order),       start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw,
-    .prefetch = prefetch};
+    start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw, .prefetch = prefetch};
+
+#include "cache/engine.h"
 
 const Policy lru_policy = {"lru", &engine_replayer};

@@ -5,7 +5,7 @@
  * above the first has a bit for each word below that is not zero. Bits in the past need no
  * clearing, since some bit in the future is always higher. */
 #include "cache/bitmap.h"
-#include "cache/engine.h"
+#include "cache/order.h"
 #include "cache/ring.h"
 
 enum { LEVELS_MAX = 6 }; /* 64^6 positions */
@@ -86,7 +86,9 @@ ALWAYS_INLINE KeyId evict(Order *optimal, Use use) {
     return id;
 }
 
-static const Ordering ordering = {
-    sizeof(Order), start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw};
+static const Ordering ordering = {start, .hit = hit, .evict = evict, .insert = insert,
+                                  .remove = withdraw};
+
+#include "cache/engine.h"
 
 const Policy optimal_policy = {"optimal", &engine_replayer, .needs_future = true};

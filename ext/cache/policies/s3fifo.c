@@ -3,7 +3,7 @@
  * still remembers them. In the main queue each hit, up to three, buys another round. */
 #include "cache/policies/s3fifo.h"
 
-#include "cache/engine.h"
+#include "cache/order.h"
 #include "cache/queue.h"
 #include "cache/ring.h"
 
@@ -98,10 +98,11 @@ ALWAYS_INLINE void withdraw(Order *s3, Use use) {
 }
 
 ALWAYS_INLINE void prefetch(const Order *s3, KeyId id) {
-    __builtin_prefetch(&s3->ghost.links[id]);
+    fetch_early(&s3->ghost.links[id]);
 }
 
-static const Ordering ordering = {sizeof(Order), start,  hit,      miss,
-                                  evict,         insert, withdraw, prefetch};
+static const Ordering ordering = {start, hit, miss, evict, insert, withdraw, prefetch};
+
+#include "cache/engine.h"
 
 const Policy s3fifo_policy = {"s3fifo", &engine_replayer};

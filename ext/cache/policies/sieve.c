@@ -2,7 +2,7 @@
  * marks that hits have set and evicting the unmarked. Survivors stay where they are.
  *
  * The queue is kept as two rings, cut at the hand, so an eviction never takes from a middle. */
-#include "cache/engine.h"
+#include "cache/order.h"
 #include "cache/ring.h"
 
 enum { PASSED, AHEAD };
@@ -51,7 +51,9 @@ ALWAYS_INLINE void withdraw(Order *sieve, Use use) {
     wrap_hand(sieve);
 }
 
-static const Ordering ordering = {
-    sizeof(Order), start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw};
+static const Ordering ordering = {start, .hit = hit, .evict = evict, .insert = insert,
+                                  .remove = withdraw};
+
+#include "cache/engine.h"
 
 const Policy sieve_policy = {"sieve", &engine_replayer};

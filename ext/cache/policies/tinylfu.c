@@ -1,8 +1,8 @@
 /* W-TinyLFU (Einziger, Friedman and Manes, 2017): a key leaving the small LRU window enters the
  * main cache only if it has been more frequent than the key it would displace. In the main cache
  * a hit moves a key from probation to the protected segment. The window does not adapt. */
-#include "cache/engine.h"
 #include "cache/frequency.h"
+#include "cache/order.h"
 #include "cache/segments.h"
 
 enum { WINDOW = 1, PROBATION, PROTECTED };
@@ -96,10 +96,11 @@ ALWAYS_INLINE void withdraw(Order *tiny, Use use) {
 
 ALWAYS_INLINE void prefetch(const Order *tiny, KeyId id) {
     segments_prefetch(&tiny->segments, id);
-    __builtin_prefetch(frequency_block(&tiny->sketch, frequency_hash(id)));
+    fetch_early(frequency_block(&tiny->sketch, frequency_hash(id)));
 }
 
-static const Ordering ordering = {sizeof(Order), start,  hit,      miss,
-                                  evict,         insert, withdraw, prefetch};
+static const Ordering ordering = {start, hit, miss, evict, insert, withdraw, prefetch};
+
+#include "cache/engine.h"
 
 const Policy tinylfu_policy = {"tinylfu", &engine_replayer};

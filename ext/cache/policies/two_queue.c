@@ -1,6 +1,6 @@
 /* 2Q (Johnson and Shasha, VLDB 1994): newcomers pass through the FIFO In and are remembered in
  * Out. Only a key that returns while it is remembered enters the LRU queue Hot. */
-#include "cache/engine.h"
+#include "cache/order.h"
 #include "cache/segments.h"
 
 enum { IN = 1, HOT, OUT };
@@ -52,7 +52,8 @@ ALWAYS_INLINE void prefetch(const Order *two, KeyId id) {
     segments_prefetch(&two->segments, id);
 }
 
-static const Ordering ordering = {sizeof(Order), start,  hit,      miss,
-                                  evict,         insert, withdraw, prefetch};
+static const Ordering ordering = {start, hit, miss, evict, insert, withdraw, prefetch};
+
+#include "cache/engine.h"
 
 const Policy two_queue_policy = {"2q", &engine_replayer};
