@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, Optional, Sequence
 
 from server import BUILD, Cache
-from trial import Result, Trial, run_trial, write_recording
+from trial import Result, Trial, kept_pace, run_trial, write_recording
 
 
 class Target(NamedTuple):
@@ -69,11 +69,16 @@ class Fidelity:
 
     def measure(self, trials: Sequence[Trial],
                 recording: Optional[str] = None) -> list[tuple[Trial, Result]]:
-        """Runs the real servers, `jobs` at once. --record writes the results as `recording`."""
+        """Runs the real servers, `jobs` at once, and once more those whose client fell behind.
+
+        --record writes the results as `recording`."""
         for server in {trial.server for trial in trials}:
             server.install()
         with ProcessPoolExecutor(self.jobs) as pool:
-            results = list(zip(trials, pool.map(run_trial, trials, [self.reuse] * len(trials))))
+            for reuse in self.reuse, True:
+                results = list(zip(trials, pool.map(run_trial, trials, [reuse] * len(trials))))
+        self.missed += [f"the client's pace in {trial.name}: {result.lag} s behind"
+                        for trial, result in results if not kept_pace(trial, result)]
         if self.record and recording:
             write_recording(recording, results)
         return results

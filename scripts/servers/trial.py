@@ -51,11 +51,18 @@ class Result(NamedTuple):
     start: int = 0  # the Unix time; Redis's LFU counters decay when the wall clock's minute turns
 
 
+def kept_pace(trial: Trial, result: Result) -> bool:
+    """Whether the client was never behind by more than half a second or a 20th of the run."""
+    return result.lag <= max(0.5, trial.workload.seconds / 20)
+
+
 def run_trial(trial: Trial, reuse: bool) -> Result:
-    """Runs the real server. With `reuse`, the result of an earlier run will do."""
+    """Runs the real server. With `reuse`, an earlier run that kept its pace will do."""
     saved = trial.folder / "result.json"
     if reuse and saved.exists():
-        return Result(*json.loads(saved.read_text()))
+        result = Result(*json.loads(saved.read_text()))
+        if kept_pace(trial, result):
+            return result
     trial.folder.mkdir(parents=True, exist_ok=True)
     saved.unlink(missing_ok=True)
     settings = trial.settings or trial.server.settings_for(trial.cache, trial.capacity)
