@@ -35,11 +35,20 @@ sqlite3_lrubloom_init(sqlite3 *db, char **error, const sqlite3_api_routines *rou
     if (is_loaded(db))
         return SQLITE_OK;
     Connection *connection = connection_create(db);
-    if (!connection)
+    if (!connection) {
+        *error = sqlite3_mprintf("lrubloom is out of memory");
         return SQLITE_NOMEM;
+    }
     int code = SQLITE_OK;
     for (size_t i = 0; i < COUNT_OF(families) && code == SQLITE_OK; i++)
         code = families[i](connection);
+    if (code == SQLITE_BUSY)
+        *error = sqlite3_mprintf("lrubloom cannot replace this connection's function %s while a "
+                                 "statement runs; load it with sqlite3_load_extension() or .load",
+                                 connection->registering);
+    else if (code != SQLITE_OK)
+        *error =
+            sqlite3_mprintf("lrubloom cannot register its functions: %s", sqlite3_errstr(code));
     connection_release(connection);
     return code;
 }

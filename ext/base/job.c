@@ -1,7 +1,7 @@
 #include "base/job.h"
 
+#include "base/block.h"
 #include "base/machine.h"
-#include "base/memory.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,7 +17,7 @@ Host host_defaults(void) {
 
 void job_end(Job *job) {
     if (job->blocks)
-        memory_free_all(job);
+        job->root->memory_used -= blocks_free(&job->blocks);
     if (job->progress.is_drawn)
         progress_erase(&job->progress);
     if (job->has_polled && job->host->stop_polling)
@@ -49,7 +49,7 @@ static void follow_family(Job *job) {
 }
 
 bool job_adopt(Job *parent, Job *child) {
-    memory_move_all(parent, child);
+    blocks_move(&parent->blocks, &child->blocks);
     follow_family(parent);
     if (parent->root->first_failed == child)
         parent->root->first_failed = parent;

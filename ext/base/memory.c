@@ -1,39 +1,14 @@
 #include "base/memory.h"
 
+#include "base/block.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Stands before the data of every allocation, and links it into its job's list, newest first. */
-typedef struct Block {
-    _Alignas(max_align_t) struct Block *next;
-    struct Block **link; /* the pointer that points here */
-    size_t size;         /* with this header */
-    void (*close)(void *resource);
-} Block;
-
 static Block *block_of(void *data) {
     return (Block *)data - 1;
-}
-
-/* Makes the block's neighbours point to where it is now. */
-static void relink(Block *block) {
-    *block->link = block;
-    if (block->next)
-        block->next->link = &block->next;
-}
-
-static void link_first(Job *job, Block *block) {
-    block->next = job->blocks;
-    block->link = &job->blocks;
-    relink(block);
-}
-
-static void unlink_block(Block *block) {
-    *block->link = block->next;
-    if (block->next)
-        block->next->link = block->link;
 }
 
 /* Charges the budget for a block of `count` items, and gives that block's size. */
@@ -79,9 +54,9 @@ static void *allocate(Job *job, Block *old, uint64_t count, size_t item_size, bo
     block->size = size;
     block->close = NULL;
     if (old_size > 0)
-        relink(block);
+        block_relink(block);
     else
-        link_first(job, block);
+        block_link_first(&job->blocks, block);
     prefer_huge_pages(block);
     return block + 1;
 }
@@ -111,15 +86,8 @@ void *memory_allocate_resource(Job *job, size_t size, void (*close)(void *resour
     return resource;
 }
 
-static void close_block(Block *block) {
-    void (*close)(void *) = block->close;
-    block->close = NULL;
-    if (close)
-        close(block + 1);
-}
-
 void memory_detach(Job *job, void *data) {
-    unlink_block(block_of(data));
+    block_unlink(block_of(data));
     job->root->memory_used -= block_of(data)->size;
 }
 
@@ -130,28 +98,11 @@ void memory_free_detached(void *data) {
 void memory_free(Job *job, void *data) {
     if (!data)
         return;
-    close_block(block_of(data));
+    block_close(block_of(data));
     memory_detach(job, data);
     memory_free_detached(data);
 }
 
 void memory_free_all(Job *job) {
-    for (Block *block = job->blocks; block; block = block->next)
-        close_block(block);
-    Block *block = job->blocks;
-    job->blocks = NULL;
-    while (block) {
-        Block *next = block->next;
-        job->root->memory_used -= block->size;
-        free(block);
-        block = next;
-    }
-}
-
-void memory_move_all(Job *to, Job *from) {
-    while (from->blocks) {
-        Block *block = from->blocks;
-        unlink_block(block);
-        link_first(to, block);
-    }
+    job->root->memory_used -= blocks_free(&job->blocks);
 }

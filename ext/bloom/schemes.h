@@ -2,7 +2,7 @@
 #ifndef LRUBLOOM_BLOOM_SCHEMES_H
 #define LRUBLOOM_BLOOM_SCHEMES_H
 
-#include "bloom/filter.h"
+#include "bloom/shape.h"
 
 /* How many bytes a pass over a bit array covers between looks at Ctrl-C. */
 enum { BLOOM_STRIDE = 1 << 20 };

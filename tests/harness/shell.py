@@ -77,7 +77,7 @@ class Shell:
     """One connection. Each {} in a script takes an argument, if there are any, as a literal."""
 
     def __init__(self, database=":memory:", cwd=None):
-        self.errors = tempfile.TemporaryFile("a+b")
+        self.errors = tempfile.TemporaryFile(buffering=0)
         self.process = subprocess.Popen([*SHELL, "-quote", str(database)], cwd=cwd,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                         stderr=self.errors)
@@ -89,7 +89,8 @@ class Shell:
     def take_errors(self):
         self.errors.seek(0)
         text = self.errors.read().decode(errors="backslashreplace")
-        self.errors.truncate(0)
+        self.errors.seek(0)
+        self.errors.truncate()
         return text
 
     def text(self, script, *arguments):

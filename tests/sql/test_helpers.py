@@ -4,8 +4,8 @@ import math
 import os
 import random
 import re
-import struct
 import resource
+import struct
 import subprocess
 import unittest
 
@@ -49,15 +49,17 @@ class Settings(SqlTest):
             "SELECT lrubloom_config('threads'), lrubloom_config('memory'), "
             "lrubloom_config('progress'), lrubloom_config('locked')")
         self.assertIn(threads, range(1, len(os.sched_getaffinity(0)) + 1))
-        self.assertIn(2 * memory, range(10**8, os.sysconf("SC_PHYS_PAGES") * resource.getpagesize() + 1))
+        physical = os.sysconf("SC_PHYS_PAGES") * resource.getpagesize()
+        self.assertIn(2 * memory, range(10**8, physical + 1))
         self.assertEqual(rest, [0, 0])
 
     @unittest.skipIf(SANITIZED, "a sanitizer needs all the address space")
     def test_defaults_follow_the_limits_of_the_process(self):
+        core = str(min(os.sched_getaffinity(0)))
         for limit in "--as", "--data":
             printed = subprocess.check_output(
-                ["prlimit", f"{limit}=200000000", "taskset", "-c", str(min(os.sched_getaffinity(0))),
-                 *SHELL, "-list", ":memory:", "SELECT lrubloom_config('threads'), lrubloom_config('memory')"])
+                ["prlimit", f"{limit}=200000000", "taskset", "-c", core, *SHELL, "-list",
+                 ":memory:", "SELECT lrubloom_config('threads'), lrubloom_config('memory')"])
             self.assertEqual(printed, b"1|100000000\n")
 
     def test_a_setting_belongs_to_its_connection_and_survives_a_second_load(self):

@@ -14,7 +14,7 @@ MAY_INCLUDE = {"base": [], "bloom": ["base"], "hll": ["base"], "chart": ["base"]
 class Layout(unittest.TestCase):
     def test_the_core_includes_only_what_lies_below(self):
         folders = {path.name for path in (ROOT / "ext").iterdir() if path.is_dir()}
-        self.assertLessEqual(folders, {"api", *MAY_INCLUDE})
+        self.assertEqual(folders, {"api", *MAY_INCLUDE})
         for folder, below in MAY_INCLUDE.items():
             for file in (ROOT / "ext" / folder).rglob("*.[ch]"):
                 text = file.read_text()

@@ -11,7 +11,7 @@ typedef struct Connection {
     int references;
     sqlite3_stmt *poll;      /* asks whether to stop; NULL between jobs */
     const char *registering; /* the name of the latest function, for the message of a failed load */
-    struct NamedCache *live_caches;   /* see live_cache_catalog.h */
+    struct NamedCache *live_caches;   /* see api/live/catalog.h */
     struct NamedCache *planned_cache; /* the last that a query's plan was asked of */
     struct Feed *feed;                /* where the table being scanned as a source sends its rows */
     int query_depth;  /* how many of the user's queries are running inside one another */

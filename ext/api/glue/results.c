@@ -46,6 +46,20 @@ bool result_value(Call *call, sqlite3_value *value) {
                       : job_out_of_memory(&call->job);
 }
 
+bool result_stored(Call *call, StoredValue value) {
+    int64_t integer;
+    double real;
+    switch (value.type) {
+    case SQLITE_NULL: return true;
+    case SQLITE_INTEGER:
+        memcpy(&integer, value.bytes.data, sizeof integer);
+        return result_integer(call, integer);
+    case SQLITE_FLOAT: memcpy(&real, value.bytes.data, sizeof real); return result_real(call, real);
+    case STORED_JSON: return result_json_text(call, value.bytes);
+    default: return result_key(call, value.bytes, value.type == SQLITE_BLOB);
+    }
+}
+
 bool result_json(Call *call, const Buffer *json) {
     return job_ok(&call->job) && result_json_text(call, buffer_bytes(json));
 }

@@ -29,6 +29,7 @@ static inline bool result_rate(Call *call, uint64_t part, uint64_t whole) {
 }
 
 bool result_value(Call *call, sqlite3_value *value);
+bool result_stored(Call *call, StoredValue value);
 
 /* These copy their bytes. */
 bool result_text(Call *call, Bytes text);

@@ -1,6 +1,5 @@
 #include "api/glue/row_store.h"
 
-#include "api/glue/results.h"
 #include "base/memory.h"
 
 bool row_store_append(RowStore *store, Call *call, const TableFunction *function, void *state,
@@ -27,20 +26,7 @@ bool row_store_write(RowStore *store, int type, const void *data, size_t size) {
     return job_ok(store->values.job);
 }
 
-static bool result_stored(Call *call, int type, Bytes value) {
-    int64_t integer;
-    double real;
-    switch (type) {
-    case SQLITE_INTEGER:
-        memcpy(&integer, value.data, sizeof integer);
-        return result_integer(call, integer);
-    case SQLITE_FLOAT: memcpy(&real, value.data, sizeof real); return result_real(call, real);
-    case STORED_JSON: return result_json_text(call, value);
-    default: return result_key(call, value, type == SQLITE_BLOB);
-    }
-}
-
-bool row_store_read(const RowStore *store, Call *call, uint64_t row, int column) {
+StoredValue row_store_read(const RowStore *store, uint64_t row, int column) {
     uint64_t start = row > 0 ? store->ends[row - 1] : 0;
     Bytes rest = {store->values.data + start, store->ends[row] - start};
     while (rest.size > 0) {
@@ -49,8 +35,8 @@ bool row_store_read(const RowStore *store, Call *call, uint64_t row, int column)
         rest = bytes_after(rest, 2);
         take_varint(&rest, &size);
         if (header[0] == column)
-            return result_stored(call, header[1], (Bytes){rest.data, size});
+            return (StoredValue){header[1], {rest.data, size}};
         rest = bytes_after(rest, size);
     }
-    return true;
+    return (StoredValue){SQLITE_NULL};
 }

@@ -25,7 +25,11 @@ bool row_store_append(RowStore *store, Call *call, const TableFunction *function
 /* For results.h. A number's bytes are those of an int64_t or a double. */
 bool row_store_write(RowStore *store, int type, const void *data, size_t size);
 
-/* Sets the call's result to a value that was kept. */
-bool row_store_read(const RowStore *store, Call *call, uint64_t row, int column);
+typedef struct StoredValue {
+    int type;
+    Bytes bytes;
+} StoredValue;
+
+StoredValue row_store_read(const RowStore *store, uint64_t row, int column);
 
 #endif

@@ -1,7 +1,7 @@
 /* A pass is a function's work on one set of arguments. In a join's inner loop SQLite filters again
  * for every outer row, so a pass is used again for as long as it can give the rows asked for. */
 #include "api/glue/arguments.h"
-#include "api/glue/row_store.h"
+#include "api/glue/results.h"
 #include "api/glue/table_module.h"
 #include "base/hash.h"
 #include "base/memory.h"
@@ -203,7 +203,8 @@ ALWAYS_INLINE bool read_column(Cursor *cursor, int column) {
         column -= table->argument_count + 1;
     }
     if (cursor->pass.is_stored)
-        return row_store_read(&cursor->pass.store, &cursor->call, cursor->row, column);
+        return result_stored(&cursor->call,
+                             row_store_read(&cursor->pass.store, cursor->row, column));
     return table->function->column(&cursor->call, cursor->pass.state, cursor->row, column);
 }
 

@@ -1,5 +1,5 @@
-/* The parts of the virtual-table module behind table.h: table.c declares a function to SQLite,
- * table_plan.c answers the query planner, and table_cursor.c gives the rows.
+/* The parts of the virtual-table module behind table.h: table_module.c declares a function to
+ * SQLite, table_plan.c answers the query planner, and table_cursor.c gives the rows.
  *
  * The declared columns are the visible ones, the arguments, a guard, and the hidden results.
  * SQLite assigns positional arguments to hidden columns in order, and the guard catches one too

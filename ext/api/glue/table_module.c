@@ -71,7 +71,6 @@ int table_register(Connection *connection, const TableFunction *function) {
     Binding *binding = binding_create(connection, function);
     if (!binding)
         return SQLITE_NOMEM;
-    connection->registering = function->signature.name;
     return sqlite3_create_module_v2(connection->db, function->signature.name, &module, binding,
                                     binding_destroy);
 }
