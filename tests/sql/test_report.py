@@ -84,7 +84,7 @@ class Report(LabTest):
         for row in rows[:-1]:
             hashed = hashes[:row["distinct"]]
             registers = models.hll.registers(hashed, report["precision"])
-            due = {name: round(getattr(model_hll, name)(registers))
+            due = {name: round(getattr(models.hll, name)(registers))
                    for name in ("best", "hyperloglog", "linear", "loglog")}
             if len(hashed) <= 1000:
                 due["best"] = len(hashed)

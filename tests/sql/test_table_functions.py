@@ -84,7 +84,8 @@ class Plans(SqlTest):
         select = "SELECT policy, capacity FROM lru_replay('t', '[1,2]') WHERE "
         for where, rows in [
                 ("policy IS 'fifo'", [("fifo", 1), ("fifo", 2)]),
-                ("capacity = 1 AND (policy IS 'fifo' OR policy IS 'lru')", [("fifo", 1), ("lru", 1)]),
+                ("capacity = 1 AND (policy IS 'fifo' OR policy IS 'lru')",
+                 [("fifo", 1), ("lru", 1)]),
                 ("(policy = 'fifo' AND capacity = 1) OR (policy = 'arc' AND capacity = 2)",
                  [("fifo", 1), ("arc", 2)]),
                 ("(policy = 'arc' AND capacity = 1) OR (policy = 'arc' AND hits >= 0)",
@@ -100,7 +101,8 @@ class Plans(SqlTest):
                        f"lru_replay('t', 5, 'all') r CROSS JOIN {names}"]:
             self.assertCountEqual(self.db.column(select(tables)), ["fifo", "lru"])
         self.assertEqual(self.db.column("""SELECT policy FROM lru_replay('t', 5)
-                                           CROSS JOIN lru_replay('t', 6) USING (policy)"""), ["lru"])
+                                           CROSS JOIN lru_replay('t', 6) USING (policy)"""),
+                         ["lru"])
 
     def test_a_join_on_n_reads_its_source_at_most_twice(self):
         """Each reading of `counted` draws new keys, so a key shows which one it came from."""
@@ -108,7 +110,8 @@ class Plans(SqlTest):
         for order, readings in ("1,2,2,3,8", 1), ("8,7,6,5,4,3,9,1", 2):
             keys = self.db.column(f"""SELECT e.key FROM json_each('[{order}]') j
                                       CROSS JOIN lru_events({counted}, 2) e ON n = j.value""")
-            self.assertEqual((len(keys), len(set(keys))), (order.count(",") + 2 - readings, readings))
+            self.assertEqual((len(keys), len(set(keys))),
+                             (order.count(",") + 2 - readings, readings))
 
     def test_joins_on_n_are_not_quadratic(self):
         """At this size a pass for each row would not end within the suite's time."""
@@ -174,14 +177,16 @@ class AgainstStoredCopies(SqlTest):
         self.random = random.Random(11)
         self.joins = ["JOIN", "CROSS JOIN", "LEFT JOIN", "FULL JOIN"]
         if self.db.value("SELECT sqlite_version()").startswith("3.40."):
-            self.assertFails("SELECT * FROM (SELECT 1) RIGHT JOIN trace_zipf(1, 1)", "swap the sides")
+            self.assertFails("SELECT * FROM (SELECT 1) RIGHT JOIN trace_zipf(1, 1)",
+                             "swap the sides")
         else:
             self.joins.append("RIGHT JOIN")
         self.db.table("t", zip("abcabcab", [1, 2, 3, 2, 2, 9, 1, 1]), "key, size")
         (self.folder / "t.csv").write_text("key,size\na,2\nb,\nc,3\n")
         for *calls, number, other in CALLS:
             for name, call in zip(["first", "second"], calls):
-                self.db.text(f"DROP TABLE IF EXISTS {name}; CREATE TABLE {name} AS SELECT * FROM {call}")
+                self.db.text(f"DROP TABLE IF EXISTS {name};"
+                             f"CREATE TABLE {name} AS SELECT * FROM {call}")
             for _ in range(60 if SANITIZED else 300):
                 query = self.query(number, other)
                 with self.subTest(query.format(*calls)):
