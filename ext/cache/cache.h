@@ -21,7 +21,8 @@ typedef enum Outcome {
 } Outcome;
 
 enum { CAUSE_COUNT = OUTCOME_HIT };
-extern const char *const cause_names[CAUSE_COUNT];
+static const char *const cause_names[CAUSE_COUNT] = {"first",   "evicted", "expired",
+                                                     "deleted", "refused", "pass"};
 
 /* One byte, so that a request costs one cache miss for the engine and most policies together. */
 typedef struct KeyState {

@@ -1,7 +1,4 @@
-/* A cache but for its capacity: a policy's name, or a JSON object such as
- *
- *   {"policy": "s3fifo", "ttl": 60, "min_uses": 2, "max_object": "1MB"}
- */
+/* A cache but for its capacity. description_json.h reads one. */
 #ifndef LRUBLOOM_CACHE_DESCRIPTION_H
 #define LRUBLOOM_CACHE_DESCRIPTION_H
 
@@ -36,15 +33,6 @@ static inline bool description_filters(const CacheDescription *description) {
     return description->min_uses > 1 || description->doorkeeper > 0 ||
            description->max_object != UINT64_MAX;
 }
-
-/* The policy with every member at its default. */
-CacheDescription cache_description_of(const Policy *policy);
-
-/* The policy of this name, in any letter case. */
-bool cache_description_named(Job *job, Bytes name, CacheDescription *description);
-
-/* From a string, which is a policy's name, or from an object. */
-bool cache_description_read(Job *job, const json_t *value, CacheDescription *description);
 
 /* A member such as 4096 or "4KiB". One that is not given leaves the output as it was. */
 bool member_bytes(Job *job, const json_t *object, const char *name, uint64_t *bytes);

@@ -11,3 +11,11 @@ const Policy *const policies[] = {
 };
 
 const size_t policy_count = COUNT_OF(policies);
+
+CacheDescription cache_description_of(const Policy *policy) {
+    return (CacheDescription){.policy = policy,
+                              .name = policy->name,
+                              .ttl = NO_TTL,
+                              .min_uses = 1,
+                              .max_object = UINT64_MAX};
+}

@@ -28,4 +28,7 @@ struct Policy {
 extern const Policy *const policies[];
 extern const size_t policy_count;
 
+/* The policy with every member at its default. */
+CacheDescription cache_description_of(const Policy *policy);
+
 #endif
