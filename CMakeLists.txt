@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
-project(lrubloom VERSION 0.1.0 LANGUAGES C
-        DESCRIPTION "Exact cache simulator, Bloom filters and HyperLogLog for SQLite")
+# The library, the commands and every package take their version from here.
+project(lrubloom VERSION 0.2.0 LANGUAGES C
+        DESCRIPTION "Cache sizing from access logs, Bloom filters and HyperLogLog for SQLite")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -8,6 +9,7 @@ endif()
 set(LRUBLOOM_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 option(LRUBLOOM_WERROR "Treat warnings as errors" OFF)
 option(LRUBLOOM_COVERAGE "Count the lines that run" OFF)
+option(LRUBLOOM_STANDALONE "Link in every dependency but the C library" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
@@ -33,15 +35,31 @@ if(LRUBLOOM_COVERAGE)
 endif()
 
 find_package(Threads REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_package(ZLIB REQUIRED)
-find_package(BZip2 REQUIRED)
-find_package(LibLZMA REQUIRED)
 find_package(SQLite3 REQUIRED)
-find_library(ZSTD_LIBRARY zstd REQUIRED)
-find_library(JANSSON_LIBRARY jansson REQUIRED)
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# add_dependency(HEADER [LIBRARY]). Each needs a notice in scripts/install/notices.py.
+function(add_dependency header)
+  find_path(folder_of_${header} ${header} REQUIRED)
+  include_directories(SYSTEM ${folder_of_${header}})
+  foreach(library ${ARGN})
+    if(LRUBLOOM_STANDALONE)
+      set(library lib${library}.a)
+    endif()
+    find_library(path_of_${library} ${library} REQUIRED)
+    set(dependencies ${dependencies} ${path_of_${library}} PARENT_SCOPE)
+  endforeach()
+endfunction()
+
+add_dependency(bzlib.h bz2)
+add_dependency(jansson.h jansson)
+add_dependency(lzma.h lzma)
+add_dependency(openssl/sha.h crypto)
+add_dependency(rapidjson/reader.h)
+add_dependency(xxhash.h)
+add_dependency(zlib.h z)
+add_dependency(zstd.h zstd)
+include_directories(SYSTEM ${SQLite3_INCLUDE_DIRS})
+include_directories(ext)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ext/*.c)
 file(GLOB_RECURSE api_sources CONFIGURE_DEPENDS ext/api/*.c)
@@ -55,22 +73,17 @@ set_source_files_properties(ext/trace/input/json_events.cpp PROPERTIES LANGUAGE 
 set_property(TARGET json_events PROPERTY C_STANDARD)
 set_property(TARGET json_events PROPERTY C_EXTENSIONS)
 target_compile_options(json_events PRIVATE -std=c++17 -fno-exceptions -fno-rtti)
-target_include_directories(json_events PRIVATE ext)
-target_include_directories(json_events SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+# objcopy, below, cannot make one of GCC's "unique" symbols local.
+target_compile_options(json_events PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-gnu-unique>)
 
 # The core knows nothing of SQLite.
 add_library(core STATIC ${core_sources} $<TARGET_OBJECTS:json_events>)
-target_include_directories(core PUBLIC ext ${XXHASH_INCLUDE_DIR})
-target_link_libraries(core PUBLIC Threads::Threads OpenSSL::Crypto ZLIB::ZLIB ${ZSTD_LIBRARY}
-                                  BZip2::BZip2 LibLZMA::LibLZMA ${JANSSON_LIBRARY} m)
+target_link_libraries(core PUBLIC ${dependencies} Threads::Threads m)
 
-if(command_sources)
-  add_executable(lrubloom-advise ${command_sources})
-  target_link_libraries(lrubloom-advise PRIVATE core)
-endif()
+add_executable(lrubloom-advise ${command_sources})
+target_link_libraries(lrubloom-advise PRIVATE core)
 
 add_library(lrubloom MODULE ${api_sources})
-target_include_directories(lrubloom PRIVATE ${SQLite3_INCLUDE_DIRS})
 target_link_libraries(lrubloom PRIVATE core)
 target_link_options(lrubloom PRIVATE LINKER:--exclude-libs,ALL) # export nothing of an archive's
 # SQLite unloads a library whose load failed, though some of its functions may stay registered.
@@ -83,10 +96,22 @@ target_compile_definitions(lrubloom_objects PRIVATE SQLITE_CORE)
 target_link_libraries(lrubloom_objects PUBLIC core SQLite::SQLite3)
 set_target_properties(lrubloom_objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
+# A standalone build is for shipping, so it is stripped. streams.c says why it wraps.
+if(LRUBLOOM_STANDALONE)
+  set(wrap_streams -Wl,--wrap=stdin,--wrap=stdout,--wrap=stderr)
+  target_sources(lrubloom PRIVATE scripts/install/streams.c)
+  target_sources(lrubloom_objects PRIVATE scripts/install/streams.c)
+  target_link_options(lrubloom PRIVATE ${wrap_streams} LINKER:--no-undefined -s)
+  target_link_options(lrubloom-advise PRIVATE -s)
+  set(linked_in ${dependencies} ${wrap_streams})
+endif()
+
 # Our names have no prefix, so the static library is one object in which all but one are local.
+# Common symbols (-d) and C++ section groups must be resolved before they can be made local.
 add_custom_command(
   OUTPUT lrubloom.o
-  COMMAND ${CMAKE_LINKER} -r -o lrubloom.o $<TARGET_OBJECTS:lrubloom_objects> $<TARGET_FILE:core>
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -Wl,-d,--force-group-allocation -o lrubloom.o
+          $<TARGET_OBJECTS:lrubloom_objects> $<TARGET_FILE:core> ${linked_in}
   COMMAND ${CMAKE_OBJCOPY} --keep-global-symbol=sqlite3_lrubloom_init lrubloom.o
   DEPENDS lrubloom_objects $<TARGET_OBJECTS:lrubloom_objects> core
   COMMAND_EXPAND_LISTS VERBATIM)

@@ -16,6 +16,9 @@ install_link(lib lrubloom.so liblrubloom.so)
 
 install(TARGETS lrubloom_static ARCHIVE DESTINATION lib)
 install(FILES ext/lrubloom.h DESTINATION include)
+if(NOT LRUBLOOM_STANDALONE)
+  list(JOIN dependencies " " pkg_config_libraries)
+endif()
 configure_file(${CMAKE_CURRENT_LIST_DIR}/lrubloom.pc.in ${staging}/lrubloom.pc @ONLY)
 install(FILES ${staging}/lrubloom.pc DESTINATION lib/pkgconfig)
 
@@ -26,10 +29,12 @@ install(FILES scripts/command.sh DESTINATION share/lrubloom/scripts)
 install(PROGRAMS scripts/report scripts/advise DESTINATION share/lrubloom/scripts)
 install_link(bin lrubloom-report ../share/lrubloom/scripts/report)
 
-# The last release put a link here, which an install over it must not write through.
+# Version 0.1.0 put a link here, which an install over it must not write through.
 install(CODE [[file(REMOVE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/lrubloom-advise")]])
 install(TARGETS lrubloom-advise RUNTIME DESTINATION bin)
 
+# scripts/package writes these, for the libraries that it links in.
+install(FILES ${PROJECT_BINARY_DIR}/NOTICES.txt DESTINATION share/lrubloom OPTIONAL)
 install(FILES README.md DESTINATION share/doc/lrubloom)
 install(DIRECTORY docs DESTINATION share/doc/lrubloom PATTERN node_modules EXCLUDE)
 install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/announce.cmake)
