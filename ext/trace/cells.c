@@ -8,11 +8,11 @@ bool cell_parse_number(Bytes text, Number *number) {
     static const uint32_t powers[] = {1,      10,      100,      1000,      10000,
                                       100000, 1000000, 10000000, 100000000, 1000000000};
     uint64_t whole;
-    size_t digits = text_read_digits(text, &whole);
-    if (digits > 0 && digits < text.size && text.size < TEXT_DIGITS_MAX &&
+    size_t digits = scan_read_digits(text, &whole);
+    if (digits > 0 && digits < text.size && text.size < SCAN_DIGITS_MAX &&
         text.data[digits] == '.') {
         uint64_t fraction;
-        size_t decimals = text_read_digits(bytes_after(text, digits + 1), &fraction);
+        size_t decimals = scan_read_digits(bytes_after(text, digits + 1), &fraction);
         bool is_short = digits + 1 + decimals == text.size && decimals < COUNT_OF(powers);
         uint64_t scaled = is_short ? whole * powers[decimals] + fraction : UINT64_MAX;
         /* Both operands are exact, so the quotient is correctly rounded. */
@@ -35,13 +35,6 @@ static bool add_size(const Description *description, const Cell *cell, int64_t *
     return size != ABSENT &&
            !__builtin_mul_overflow(size, max_u64((uint64_t)description->size_unit, 1), &size) &&
            !__builtin_add_overflow(*sum == ABSENT ? 0 : *sum, size, sum);
-}
-
-bool cell_size(const Description *description, Bytes text, int64_t *size) {
-    Cell cell;
-    cell_of_text(text, &cell);
-    *size = ABSENT;
-    return add_size(description, &cell, size);
 }
 
 /* Whole seconds and the rest are converted apart where the count exceeds a double's 53 bits. */

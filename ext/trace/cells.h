@@ -3,7 +3,7 @@
 #define LRUBLOOM_TRACE_CELLS_H
 
 #include "trace/description.h"
-#include "trace/input/scan.h"
+#include "trace/input/text.h"
 
 typedef struct Cell {
     Bytes text; /* empty for NULL; a number need have none, except as an op */
@@ -31,9 +31,6 @@ bool cell_store(const Description *description, Role role, const Cell *cell, Acc
 
 /* The same, from text. */
 bool cell_read(const Description *description, Role role, Bytes text, Access *access);
-
-/* In bytes, after `size_unit`. ABSENT for an empty cell or "-". False if it is no size. */
-bool cell_size(const Description *description, Bytes text, int64_t *size);
 
 /* In seconds: a date, or a number in `time_unit`, which by default is `usual`. False otherwise. */
 bool cell_time(const Description *description, TimeUnit usual, Bytes text, double *time);

@@ -4,18 +4,9 @@
 
 #include "trace/formats/format.h"
 
-enum { FORMAT_COUNT = 15 };
-extern const Format *const trace_formats[FORMAT_COUNT];
-
-/* The format of this name, in any letter case. NULL, after listing the names, if there is none. */
-const Format *trace_format_named(Job *job, const char *name);
-
 /* A NULL `format` is left to be recognised. The reader belongs to the job, and the
  * description in `options` must last as long. */
 Reader *trace_file_open(Job *job, const char *path, const Format *format, ReadOptions options);
-
-/* The same, for an input that is open and has been through text_start() if it is text. */
-Reader *trace_file_start(Input *input, const Format *format, ReadOptions options);
 
 /* Sets `reader->access`, whose key lasts until the next call, or finds that there are no more. */
 static inline bool trace_file_next(Reader *reader, bool *found) {

@@ -1,6 +1,5 @@
 #include "trace/recognition.h"
 
-#include "trace/file.h"
 #include "trace/formats/log.h"
 
 enum {

@@ -2,7 +2,7 @@
  * it hardly does. */
 #include "trace/records.h"
 
-#include "trace/input/text.h"
+#include "trace/input/scan.h"
 
 enum { SAMPLE_KEYS = 200 };
 
@@ -29,7 +29,7 @@ Quoted records_find_example(const Trace *trace) {
         if (is_shaped_like_record(key) && records++ == 0)
             example = key;
         uint64_t number;
-        text_read_digits(key, &number);
+        scan_read_digits(key, &number);
         clocked += number >= last && number > 0;
         last = number;
     }

@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "base/thread.h"
-#include "trace/file.h"
 #include "trace/formats/chosen.h"
 #include "trace/formats/log.h"
+#include "trace/reader.h"
 
 enum {
     SLICE_SIZE = 1 << 18, /* which stays in a core's cache */
@@ -112,7 +112,7 @@ static bool prepare_slice(const Reader *whole, Slice *slice) {
     memory_free_all(&slice->job);
     *slice = (Slice){slice->job, .keys.job = &slice->job};
     slice->input = (Input){&slice->job, .has_ended = true, .is_slice = true};
-    slice->reader = trace_file_start(&slice->input, whole->format, whole->options);
+    slice->reader = reader_start(&slice->input, whole->format, whole->options);
     return slice->reader || job_advance(whole->input->job, 0); /* which passes on the failure */
 }
 
@@ -142,9 +142,7 @@ static void count_slice(Reader *reader, const Slice *slice) {
         reader->first_unreadable_line = part->first_unreadable_line + shift;
     }
     reader->input->line = slice->input.line + shift;
-    Reading sum = {.tally = reader->tally};
-    reading_add_file(&sum, &part->tally, &part->doubts);
-    reader->tally = sum.tally;
+    tally_add(&reader->tally, &part->tally);
 }
 
 /* Moves on to the next slice's rows, or else leaves the reader to go on alone. */
@@ -204,7 +202,7 @@ static void end_slices(void *resource) {
 bool slices_attach(Reader *reader) {
     const Input *input = reader->input;
     const Host *host = input->job->host;
-    if (!reader->format->has_independent_lines || !reader->options.ignores_fields ||
+    if (!reader->format->has_independent_lines || reader->options.wants_fields ||
         input->size <= ALONE_SIZE || input->codec || host->threads < 2 || host->memory < BUDGET_MIN)
         return true;
     Slices *round = memory_allocate_resource(input->job, sizeof *round, end_slices);

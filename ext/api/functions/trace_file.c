@@ -48,7 +48,7 @@ static bool start(Call *call, void *state, uint64_t *rows) {
     for (int role = ROLE_KEY; role <= ROLE_TIME; role++)
         if (!argument_column(call, KEY_COLUMN + role, &description->choices[role]))
             return false;
-    ReadOptions options = {description, {NEED_OPTIONAL, NEED_OPTIONAL}};
+    ReadOptions options = {description, {NEED_OPTIONAL, NEED_OPTIONAL}, .wants_fields = true};
     pass->json = (Buffer){.job = &call->job};
     pass->reader = trace_file_open(&call->job, path, format, options);
     return pass->reader != NULL;

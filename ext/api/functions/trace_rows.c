@@ -31,13 +31,14 @@ static bool start(Call *call, void *state, uint64_t *rows) {
     Pass *pass = state;
     Source *source = &pass->source;
     Needs needs = {NEED_OPTIONAL, NEED_OPTIONAL};
+    ReadOptions options = {&source->description, needs, .wants_fields = true};
     pass->key = pass->json = (Buffer){.job = &call->job};
     if (!source_find(call, 0, source))
         return false;
     if (source->packed.data)
         return packed_read(&call->job, source->packed, needs, &pass->trace);
     if (!source->query)
-        return file_set_open(&call->job, (ReadOptions){&source->description, needs}, &pass->files);
+        return file_set_open(&call->job, options, &pass->files);
     if (!source_columns_find(source, needs, &pass->columns))
         return false;
     pass->columns.access.repeats = 0;

@@ -14,12 +14,12 @@ typedef struct Run {
 
 /* Takes digits off the front, and the blanks after them. */
 ALWAYS_INLINE bool take_integer(Bytes *rest, uint64_t *integer) {
-    size_t digits = text_read_digits(*rest, integer);
+    size_t digits = scan_read_digits(*rest, integer);
     size_t end = digits;
     while (end < rest->size && (rest->data[end] == ' ' || rest->data[end] == '\t'))
         end++;
     *rest = bytes_after(*rest, end);
-    return digits > 0 && digits <= TEXT_DIGITS_MAX && (end > digits || rest->size == 0);
+    return digits > 0 && digits <= SCAN_DIGITS_MAX && (end > digits || rest->size == 0);
 }
 
 static bool skip_integer(Bytes *rest) {
@@ -34,7 +34,7 @@ static bool parse_run(Input *input, Bytes line, Run *run) {
     if (!take_integer(&rest, &run->block) || !take_integer(&rest, &run->left) ||
         !skip_integer(&rest) || !skip_integer(&rest) || rest.size > 0)
         return text_fail(input, input->line, "is %s, not four integers of up to %d digits; %s",
-                         bytes_quote(line).text, TEXT_DIGITS_MAX,
+                         bytes_quote(line).text, SCAN_DIGITS_MAX,
                          input->has_ended ? "the file may be truncated" : "check the format");
     if (run->left > UINT64_MAX - run->block)
         return text_fail(input, input->line, "is %s, which counts past 2^64; check the format",

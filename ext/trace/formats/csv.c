@@ -36,9 +36,9 @@ static bool refuse_width(Input *input, const Layout *layout, const Row *row) {
 /* Whether a mark might be grouping thousands, as in 5,120. */
 static bool may_be_grouped(Bytes text, uint8_t mark) {
     uint64_t ignored;
-    size_t digits = text_read_digits(text, &ignored);
+    size_t digits = scan_read_digits(text, &ignored);
     return digits >= 1 && digits <= 3 && text.size == digits + 4 && text.data[digits] == mark &&
-           text.data[0] != '0' && text_read_digits(bytes_after(text, digits + 1), &ignored) == 3;
+           text.data[0] != '0' && scan_read_digits(bytes_after(text, digits + 1), &ignored) == 3;
 }
 
 static bool parse_decimal_comma(Bytes text, Number *number) {

@@ -99,7 +99,7 @@ bool layout_find(Reader *reader, Splitter *splitter, Layout *layout) {
     if (row->fault)
         return text_fail(input, layout->line, "%s", row->fault);
     uint64_t ignored;
-    layout->starts_with_digit = text_read_digits(row->cells[0], &ignored) > 0;
+    layout->starts_with_digit = scan_read_digits(row->cells[0], &ignored) > 0;
     size_t hash_cells = first.is_header ? count_hash_cells(row, first.separator) : 0;
     layout->max_cells = row->count - hash_cells;
     layout->min_cells = row->filled - min_u64(hash_cells, row->filled);
@@ -130,7 +130,7 @@ static Likeness compare_with_request(const Picks *measures, const Row *row) {
         likeness.starts_with_measure |= pick->index == 0;
         Bytes cell = pick->index < row->count ? row->cells[pick->index] : (Bytes){0};
         uint64_t ignored;
-        likeness.has_word_for_measure |= cell.size > 1 && text_read_digits(cell, &ignored) == 0;
+        likeness.has_word_for_measure |= cell.size > 1 && scan_read_digits(cell, &ignored) == 0;
     }
     return likeness;
 }

@@ -1,8 +1,26 @@
 #include "trace/formats/format.h"
 
+#include "base/choice.h"
 #include "trace/input/text.h"
 
 #include <inttypes.h>
+
+const Format *const trace_formats[FORMAT_COUNT] = {
+    &format_lines, &format_csv,      &format_tsv,     &format_oracle_general, &format_arc,
+    &format_lirs,  &format_combined, &format_w3c,     &format_squid,          &format_alb,
+    &format_s3,    &format_jsonl,    &format_monitor, &format_twitter,        &format_cachelib,
+};
+
+const Format *trace_format_named(Job *job, const char *name) {
+    const char *names[FORMAT_COUNT];
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        names[i] = trace_formats[i]->name;
+    int choice;
+    if (choice_find(bytes_of_text(name), names, FORMAT_COUNT, &choice))
+        return trace_formats[choice];
+    choice_refuse(job, "format", bytes_quote(bytes_of_text(name)), names, FORMAT_COUNT);
+    return NULL;
+}
 
 bool reader_set_count(Reader *reader, uint64_t count) {
     Input *input = reader->input;

@@ -1,4 +1,4 @@
-/* A file format turns an input into rows. Each is a file here and a line in trace/file.c. */
+/* A file format turns an input into rows. Each is a file here and a name in format.c. */
 #ifndef LRUBLOOM_TRACE_FORMATS_FORMAT_H
 #define LRUBLOOM_TRACE_FORMATS_FORMAT_H
 
@@ -10,7 +10,7 @@
 typedef struct ReadOptions {
     const Description *description; /* its files, format, drop_query and order are the caller's */
     Needs needs;
-    bool ignores_fields; /* no row will be asked for its fields or its cells */
+    bool wants_fields; /* rows may be asked for their fields, so one thread must read them all */
 } ReadOptions;
 
 typedef struct Reader {
@@ -101,5 +101,12 @@ static inline Need reader_need(const Reader *reader, Role role) {
 extern const Format format_lines, format_csv, format_tsv, format_oracle_general, format_arc,
     format_lirs, format_combined, format_w3c, format_squid, format_alb, format_s3, format_jsonl,
     format_monitor, format_twitter, format_cachelib, format_log_format;
+
+/* Those that can be named or recognised. */
+enum { FORMAT_COUNT = 15 };
+extern const Format *const trace_formats[FORMAT_COUNT];
+
+/* The format of this name, in any letter case. NULL, after listing the names, if there is none. */
+const Format *trace_format_named(Job *job, const char *name);
 
 #endif

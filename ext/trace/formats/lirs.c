@@ -11,7 +11,7 @@ static bool next(Reader *reader, bool *found) {
     } while (bytes_equal(*key, bytes_of_text("*")));
     *found = key->size > 0;
     uint64_t block;
-    return text_read_digits(*key, &block) == key->size ||
+    return scan_read_digits(*key, &block) == key->size ||
            text_fail(input, input->line, "is %s, not a block number or *; check the format",
                      bytes_quote(*key).text);
 }

@@ -4,7 +4,7 @@
 #define LRUBLOOM_TRACE_FORMATS_LOG_H
 
 #include "trace/formats/format.h"
-#include "trace/input/scan.h"
+#include "trace/input/text.h"
 
 /* The longest line where one may hold a whole value or document. Elsewhere it is KEY_SIZE_MAX. */
 enum { LONG_LINE_MAX = 256 << 20 };

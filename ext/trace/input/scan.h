@@ -3,7 +3,7 @@
 #ifndef LRUBLOOM_TRACE_INPUT_SCAN_H
 #define LRUBLOOM_TRACE_INPUT_SCAN_H
 
-#include "trace/input/text.h"
+#include "base/bytes.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -140,12 +140,23 @@ ALWAYS_INLINE Bytes scan_take_last(Bytes *rest, uint8_t separator) {
     return cell;
 }
 
+/* How many digits it begins with. Up to SCAN_DIGITS_MAX of them give their true `value`. */
+enum { SCAN_DIGITS_MAX = 19 };
+static inline size_t scan_read_digits(Bytes text, uint64_t *value) {
+    size_t count = 0;
+    uint64_t sum = 0;
+    for (; count < text.size && text.data[count] >= '0' && text.data[count] <= '9'; count++)
+        sum = sum * 10 + (uint64_t)(text.data[count] - '0');
+    *value = sum;
+    return count;
+}
+
 /* Whether the text is digits alone, and no more of them than 63 bits surely hold. */
 ALWAYS_INLINE bool scan_integer(Bytes text, int64_t *integer) {
     uint64_t value;
-    size_t digits = text_read_digits(text, &value);
+    size_t digits = scan_read_digits(text, &value);
     *integer = (int64_t)value;
-    return digits == text.size && digits > 0 && digits < TEXT_DIGITS_MAX;
+    return digits == text.size && digits > 0 && digits < SCAN_DIGITS_MAX;
 }
 
 /* The value of eight digits, the first in the low byte, or else -1. Neighbours are added in pairs,

@@ -3,6 +3,7 @@
 #define LRUBLOOM_TRACE_INPUT_TEXT_H
 
 #include "trace/input/input.h"
+#include "trace/input/scan.h"
 
 typedef struct Line {
     Bytes text;
@@ -42,17 +43,6 @@ static inline Bytes text_without_mark(Bytes text) {
 static inline bool text_ends_in(Bytes text, const char *ending) {
     size_t size = strlen(ending);
     return text.size >= size && bytes_match(bytes_after(text, text.size - size), ending);
-}
-
-/* How many digits it begins with. Up to TEXT_DIGITS_MAX of them give their true `value`. */
-enum { TEXT_DIGITS_MAX = 19 };
-static inline size_t text_read_digits(Bytes text, uint64_t *value) {
-    size_t count = 0;
-    uint64_t sum = 0;
-    for (; count < text.size && text.data[count] >= '0' && text.data[count] <= '9'; count++)
-        sum = sum * 10 + (uint64_t)(text.data[count] - '0');
-    *value = sum;
-    return count;
 }
 
 /* bytes_trim(), without the call where there is plainly nothing to trim. */

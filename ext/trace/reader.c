@@ -1,0 +1,70 @@
+#include "trace/reader.h"
+
+#include "base/memory.h"
+#include "trace/formats/chosen.h"
+
+/* A format without columns has what it has: none can be chosen, except by its default name. */
+static bool check_fixed_column(const Reader *reader, Role role) {
+    const Input *input = reader->input;
+    const Format *format = reader->format;
+    const Description *description = reader->options.description;
+    const Choice *choice = &description->choices[role];
+    const char *name = choice->count == 1 ? choice->columns[0].name : NULL;
+    bool exists =
+        role == ROLE_KEY || (role <= ROLE_TIME && format->content == CONTENT_KEYS_SIZES_TIMES);
+    bool is_default = name && bytes_match(bytes_of_text(name), role_name(role));
+    if (choice->count > 0 && !(exists && is_default))
+        return job_fail(input->job,
+                        "%s is read as %s, which has no columns to choose from; give the "
+                        "format 'csv', or leave out %s",
+                        input->name.text, format->name, description_option(description, role));
+    return exists || reader_need(reader, role) != NEED_REQUIRED ||
+           job_fail(input->job,
+                    "this needs a %s for each access, but %s is read as %s, which has none; use a "
+                    "CSV file with a column called %s",
+                    role_name(role), input->name.text, format->name, role_name(role));
+}
+
+/* Format.next, for a log some of whose fields are chosen as columns. */
+static bool next_with_chosen(Reader *reader, bool *found) {
+    for (;;) {
+        if (!reader->format->next(reader, found))
+            return false;
+        if (!*found)
+            return chosen_check_found(reader);
+        Verdict verdict = chosen_apply_fields(reader, reader->chosen);
+        if (verdict == LINE_ROW || verdict == LINE_FAILED)
+            return verdict == LINE_ROW;
+        reader->repeats = 0;
+        reader->tally.skipped++;
+    }
+}
+
+static bool prepare_columns(Reader *reader) {
+    const Description *description = reader->options.description;
+    Content content = reader->format->content;
+    if (content == CONTENT_FIELDS && description_chooses_columns(description)) {
+        reader->next = next_with_chosen;
+        reader->chosen = chosen_create(reader, false);
+        return reader->chosen != NULL;
+    }
+    /* A log that has just been rotated is empty, and lacks nothing. */
+    bool is_empty = reader->input->has_ended && reader->input->window.unread.size == 0;
+    if (content >= CONTENT_FIELDS || (is_empty && description->style == STYLE_DESCRIBED))
+        return true;
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        if (!check_fixed_column(reader, role))
+            return false;
+    return true;
+}
+
+Reader *reader_start(Input *input, const Format *format, ReadOptions options) {
+    Job *job = input->job;
+    Reader *reader = memory_allocate(job, 1, sizeof *reader);
+    void *state = reader ? memory_allocate(job, 1, format->state_size) : NULL;
+    if (!state)
+        return NULL;
+    *reader =
+        (Reader){input, format, options, format->next, state, access_blank(), .fields.job = job};
+    return prepare_columns(reader) && (!format->start || format->start(reader)) ? reader : NULL;
+}
