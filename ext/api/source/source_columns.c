@@ -1,6 +1,7 @@
 #include "api/source/source_columns.h"
 
 #include "base/memory.h"
+#include "trace/dictionary.h"
 
 #include <inttypes.h>
 

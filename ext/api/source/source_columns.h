@@ -3,7 +3,7 @@
 #define LRUBLOOM_API_SOURCE_SOURCE_COLUMNS_H
 
 #include "api/glue/arguments.h"
-#include "api/source/source.h"
+#include "api/source/source_find.h"
 #include "trace/picks.h"
 
 typedef struct SourceColumns {

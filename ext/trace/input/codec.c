@@ -1,7 +1,7 @@
 #include "trace/input/codec.h"
 
 #include "base/memory.h"
-#include "trace/input/scan.h"
+#include "trace/input/text.h"
 
 #include <bzlib.h>
 #include <lzma.h>

@@ -3,7 +3,6 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "trace/input/scan.h"
 
 struct Splitter {
     Input *input;
