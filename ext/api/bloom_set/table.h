@@ -29,15 +29,15 @@ int set_table_is_shadow(const char *suffix);
 int set_table_update(sqlite3_vtab *table, int argc, sqlite3_value **argv, sqlite3_int64 *rowid);
 int set_table_begin(sqlite3_vtab *table);
 int set_table_sync(sqlite3_vtab *table);
-int set_table_end(sqlite3_vtab *table);
-int set_table_savepoint(sqlite3_vtab *table, int savepoint);
+int set_table_end(sqlite3_vtab *base);
+int set_table_savepoint(sqlite3_vtab *base, int savepoint);
 int set_table_release(sqlite3_vtab *table, int savepoint);
-int set_table_rollback_to(sqlite3_vtab *table, int savepoint);
+int set_table_rollback_to(sqlite3_vtab *base, int savepoint);
 
 /* cursor.c */
 int set_table_best_index(sqlite3_vtab *table, sqlite3_index_info *info);
 int set_cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor);
-int set_cursor_close(sqlite3_vtab_cursor *cursor);
+int set_cursor_close(sqlite3_vtab_cursor *base);
 int set_cursor_filter(sqlite3_vtab_cursor *cursor, int plan, const char *plan_text, int argc,
                       sqlite3_value **argv);
 int set_cursor_next(sqlite3_vtab_cursor *cursor);

@@ -254,6 +254,6 @@ int table_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
             return SQLITE_NOMEM;
         cursor->pass.first_rowid = hash_mix(hash) / 4 + 1;
     }
-    *rowid = (sqlite3_int64)(cursor->pass.first_rowid + cursor->row);
+    *rowid = (sqlite3_int64)cursor->pass.first_rowid + (sqlite3_int64)cursor->row;
     return SQLITE_OK;
 }

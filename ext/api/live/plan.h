@@ -16,6 +16,6 @@ typedef enum Condition {
     CONDITION_LEFT_TO_SQLITE = 's',
 } Condition;
 
-int live_table_plan(sqlite3_vtab *table, sqlite3_index_info *info);
+int live_table_plan(sqlite3_vtab *base, sqlite3_index_info *info);
 
 #endif
