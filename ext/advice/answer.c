@@ -7,10 +7,10 @@
 /* A server needs about as much as an ideal LRU, so its search starts there. */
 static bool open_server(const Question *question, Workload *workload, const Comparison *ideal,
                         Answer *answer) {
-    answer->grid = question->server->grid;
     answer->ample = CAPACITY_MAX;
     if (!question->server->list_choices(question, workload, &answer->choices))
         return false;
+    answer->grid = server_grid(question->server, answer->choices.each[0]);
     Found near = ideal->target.candidate ? ideal->target : ideal->plateau;
     uint64_t capacities[] = {answer->ample, grid_round_from(answer->grid, near.capacity)};
     Candidates simplest = candidates_of(answer->choices.each[0]);
@@ -104,7 +104,7 @@ static bool choose(const Question *question, Workload *workload, const Compariso
         answer->verdict = VERDICT_NO_HITS;
         return true;
     }
-    if (hits > answer->max_hits && (question->kind == QUESTION_TARGET || question->has_target)) {
+    if (hits > answer->max_hits && question_seeks_target(question)) {
         answer->verdict = VERDICT_OUT_OF_REACH;
         answer->chosen = answer->simplest = ideal->plateau;
         return !question->server ||

@@ -35,11 +35,6 @@ json_t *comparison_value(const Workload *workload, const Comparison *comparison)
 /* The round capacities from `bottom` to `top`, thinned out from the top to save time. */
 Ladder ladder_between(const Workload *workload, Grid grid, uint64_t bottom, uint64_t top);
 
-/* The hits at which more room stops paying. */
-static inline uint64_t plateau_hits(uint64_t max_hits) {
-    return max_hits - max_hits / 100;
-}
-
 /* Looks for a choice after the first that has `hits` where the first was found to fall short. */
 bool search_rivals(Workload *workload, const Candidates *choices, Grid grid, uint64_t hits,
                    Found first, Found *rival);

@@ -85,13 +85,16 @@ Figure figure_bytes(uint64_t bytes) {
     return in_units(bytes, 1000, (const char *[]){"B", "kB", "MB", "GB", "TB", "PB", "EB"});
 }
 
+Figure figure_binary_bytes(uint64_t bytes) {
+    return in_units(bytes, 1024, (const char *[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"});
+}
+
 Figure figure_capacity(uint64_t capacity, bool in_bytes) {
     if (!in_bytes)
         return figure_counted(capacity, "entry", "entries");
     if (capacity % 1024 != 0 || to_three_digits((double)capacity) == (double)capacity)
         return figure_bytes(capacity);
-    return in_units(capacity, 1024,
-                    (const char *[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"});
+    return figure_binary_bytes(capacity);
 }
 
 Figure figure_duration(double seconds) {
@@ -110,9 +113,13 @@ bool time_is_date(double seconds) {
     return seconds >= 3e8 && seconds < 1e10; /* from 1979 to 2286 */
 }
 
+Figure figure_seconds(double seconds) {
+    return figure_of("%s s", number_format(round_half_even(seconds, 3)).text);
+}
+
 Figure figure_time(double seconds) {
     if (!time_is_date(seconds))
-        return figure_of("%s s", number_format(round_half_even(seconds, 3)).text);
+        return figure_seconds(seconds);
     Figure figure;
     struct tm date;
     strftime(figure.text, sizeof figure.text, "%Y-%m-%d %H:%M:%S",

@@ -29,13 +29,19 @@ Figure figure_points(double gain);
 /* To three digits: 1.23 MB. */
 Figure figure_bytes(uint64_t bytes);
 
+/* To three digits: 1.17 MiB. */
+Figure figure_binary_bytes(uint64_t bytes);
+
 /* 2,480 entries, or bytes to three digits in the units that they were chosen in: 1.2 MB, 48 MiB. */
 Figure figure_capacity(uint64_t capacity, bool in_bytes);
 
 /* Exactly, as --ttl and nginx take it: 90s, 10m, 2h, 1d. */
 Figure figure_duration(double seconds);
 
-/* 2026-01-05 10:00:00 in UTC if it is a plausible Unix time, and otherwise 12.5 s. */
+/* 12.5 s */
+Figure figure_seconds(double seconds);
+
+/* 2026-01-05 10:00:00 in UTC if it is a plausible Unix time, and otherwise seconds. */
 Figure figure_time(double seconds);
 bool time_is_date(double seconds);
 

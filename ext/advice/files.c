@@ -1,7 +1,7 @@
 #include "advice/files.h"
 
 #include "advice/fields.h"
-#include "advice/question.h"
+#include "advice/options.h"
 #include "trace/load.h"
 
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "advice/grid.h"
 
-enum { FEWEST_OF_A_UNIT = 20 };
+enum { FEWEST_OF_A_UNIT = 16 };
 
 static uint64_t step_at(Grid grid, uint64_t amount) {
     uint64_t step = grid.unit;

@@ -6,7 +6,7 @@
 
 /* A decimal grid has the numbers of three significant digits, and its round ones are 1, 2, 5, 10...
  *
- * A binary one, for a server's settings, has those numbers of its `unit`, or from 20 of the next
+ * A binary one, for a server's settings, has those numbers of its `unit`, or from 16 of the next
  * unit on, of that: 2,530 KiB, 48 MiB. Its round ones are the powers of two. */
 typedef struct Grid {
     uint64_t unit;  /* 1 if it is decimal, or else a KiB or a MiB */

@@ -1,4 +1,4 @@
-/* What the user asks. The options are those of docs/advise.md, as members of a JSON object. */
+/* What the user asks. */
 #ifndef LRUBLOOM_ADVICE_QUESTION_H
 #define LRUBLOOM_ADVICE_QUESTION_H
 
@@ -39,11 +39,10 @@ typedef struct Question {
     bool names_size, names_time; /* a column was chosen, so every row must have a usable one */
 } Question;
 
-/* The first SOURCE_OPTION_COUNT say how to read files. */
-enum { SOURCE_OPTION_COUNT = 9, OPTION_COUNT = 21 };
-extern const char *const option_names[OPTION_COUNT];
-
-/* `options` may be NULL. */
-bool question_read(Job *job, const json_t *options, Question *question);
+/* Whether the answer must reach the target. */
+static inline bool question_seeks_target(const Question *question) {
+    return question->kind == QUESTION_TARGET ||
+           (question->kind == QUESTION_COST && question->has_target);
+}
 
 #endif

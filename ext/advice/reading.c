@@ -4,7 +4,7 @@
 #include "advice/figure.h"
 #include "advice/servers.h"
 
-enum { EXAMPLE_KEYS = 3 };
+enum { EXAMPLE_KEYS = 3, MANY_ROWS = 100 };
 
 /* The rows without a usable size, or without a usable time. */
 typedef struct Gaps {
@@ -54,6 +54,11 @@ static bool check_sizes(const Question *question, const Workload *workload) {
         return true;
     if (workload->trace->sizes || question->names_size)
         return refuse_gaps(workload->job, workload->trace, true);
+    if (workload->trace->reading.is_log)
+        return job_fail(workload->job,
+                        "%s needs sizes, but no line of this log tells one; give a log in which "
+                        "values are written or sent, or ask for an ideal cache in entries",
+                        reason);
     return job_fail(workload->job,
                     "%s needs sizes, but the trace has none; give it a column of "
                     "bytes, called size or named by --size",
@@ -149,6 +154,13 @@ static bool warn(const Question *question, const Workload *workload, json_t *adv
                                  "in all). A size is a whole number from 0 up.",
                                  figure_count(gaps.first + 1).text, figure_count(gaps.count).text));
     }
+    uint64_t guessed = trace->reading.guessed_sizes;
+    if (guessed >= MANY_ROWS && guessed > trace->count / 4)
+        advice_warn(job, advice,
+                    json_sprintf("%s rows are for keys whose size the log never tells, and were "
+                                 "given the mean. If those keys are unlike the rest, every size in "
+                                 "bytes is off. A longer log has more of them being written.",
+                                 figure_count(guessed).text));
     /* As Unix seconds, 1e11 is in the year 5138. */
     if ((uses_times || question->has_prices) && trace->reading.last_time >= 1e11)
         advice_warn(job, advice,

@@ -12,9 +12,6 @@ typedef struct Search {
     double last_span; /* of the bracket, on a log scale, when it was last interpolated */
 } Search;
 
-/* Up to this many rivals are tried on both sides of a guess at once, to keep two threads busy. */
-enum { FEW_RIVALS = 2 };
-
 uint64_t hits_for_rate(uint64_t reads, double rate) {
     uint64_t hits = (uint64_t)(rate * (double)reads);
     while ((double)hits / (double)reads < rate)
@@ -73,15 +70,11 @@ static uint64_t round_probe(Search *search) {
     return search->high / 3 >= search->low && probe > search->low ? probe : 0;
 }
 
-/* Where in the bracket, from 0 to 1, the first rival would succeed if hits rose along a line. */
-static double interpolate(const Search *search) {
-    double least = 1;
-    for (size_t i = 0; i < search->rivals.count; i++) {
-        uint64_t at_low = candidate_hits(search->rivals.each[i], search->low);
-        uint64_t at_high = candidate_hits(search->rivals.each[i], search->high);
-        least = fmin(least, (double)(search->goal.hits - at_low) / (double)(at_high - at_low));
-    }
-    return least;
+/* Where in the bracket, from 0 to 1, a rival would succeed if its hits rose along a line. */
+static double interpolate(const Search *search, const Candidate *rival) {
+    uint64_t at_low = search->low > 0 ? candidate_hits(rival, search->low) : 0;
+    uint64_t at_high = candidate_hits(rival, search->high);
+    return (double)(search->goal.hits - at_low) / (double)(at_high - at_low);
 }
 
 static uint64_t capacity_at(const Search *search, double place, bool rounds_up) {
@@ -93,7 +86,8 @@ static uint64_t capacity_at(const Search *search, double place, bool rounds_up) 
                    min_u64(capacity, grid_floor(grid, search->high - 1)));
 }
 
-/* Chooses one or two capacities inside the bracket, and returns how many. */
+/* Chooses one or two capacities inside the bracket of a single rival, and returns how many. Two,
+ * on either side of a guess, keep two threads busy and usually enclose the answer. */
 static size_t choose_probes(Search *search, uint64_t probes[2]) {
     probes[0] = round_probe(search);
     if (probes[0] > 0)
@@ -102,15 +96,47 @@ static size_t choose_probes(Search *search, uint64_t probes[2]) {
     double span = log((double)search->high / (double)search->low);
     bool is_stuck = span > search->last_span / 2;
     search->last_span = is_stuck ? INFINITY : span;
-    double place = is_stuck ? 0.5 : interpolate(search);
+    double place = is_stuck ? 0.5 : interpolate(search, search->rivals.each[0]);
     double margin = is_stuck ? 1.0 / 6 : 1.0 / 24;
-    if (search->rivals.count > FEW_RIVALS) {
-        probes[0] = capacity_at(search, is_stuck ? place : place + margin, true);
-        return 1;
-    }
     probes[0] = capacity_at(search, place - margin, false);
     probes[1] = capacity_at(search, place + margin, true);
     return probes[0] == probes[1] ? 1 : 2;
+}
+
+static void measure(Search *search, const uint64_t *capacities, size_t count) {
+    if (replay_all(search->workload, &search->rivals, capacities, count))
+        narrow(search);
+}
+
+static bool goes_on(const Search *search) {
+    return job_ok(search->workload->job) && search->high <= search->goal.limit && !is_done(search);
+}
+
+static void close_in(Search *search) {
+    narrow(search);
+    while (goes_on(search)) {
+        uint64_t probes[2];
+        measure(search, probes, choose_probes(search, probes));
+    }
+}
+
+/* Closes in on the likeliest rival alone, and then holds the others to its result. That takes one
+ * replay of each: either none beats it and the search is done, or it drops out. */
+static void try_favourite(Search *search) {
+    size_t favourite = 0;
+    for (size_t i = 1; i < search->rivals.count; i++)
+        if (interpolate(search, search->rivals.each[i]) <
+            interpolate(search, search->rivals.each[favourite]))
+            favourite = i;
+    Search alone = *search;
+    alone.rivals = candidates_of(search->rivals.each[favourite]);
+    close_in(&alone);
+    if (alone.low > search->low)
+        measure(search, &alone.low, 1);
+    if (search->low == alone.low && search->high > alone.high) {
+        search->rivals.count = min_u64(search->rivals.count, favourite + 1); /* to break a tie */
+        measure(search, &alone.high, 1);
+    }
 }
 
 static bool search_curve(Workload *workload, const Curve *curve, Candidate *lru, Goal goal,
@@ -134,14 +160,10 @@ bool search_smallest(Workload *workload, Candidates candidates, Goal goal, Found
 
     Search search = {workload, candidates, goal, 0, goal.limit + 1, 1, INFINITY};
     narrow(&search);
-    if (search.high > goal.limit && replay_all(workload, &search.rivals, &goal.limit, 1))
-        narrow(&search);
-    while (job_ok(workload->job) && search.high <= goal.limit && !is_done(&search)) {
-        uint64_t probes[2];
-        size_t count = choose_probes(&search, probes);
-        if (replay_all(workload, &search.rivals, probes, count))
-            narrow(&search);
-    }
+    if (search.high > goal.limit)
+        measure(&search, &goal.limit, 1);
+    while (goes_on(&search))
+        try_favourite(&search);
     if (search.high <= goal.limit)
         *found = (Found){search.rivals.each[0], search.high, search.low};
     return job_ok(workload->job);

@@ -24,6 +24,11 @@ typedef struct Goal {
 /* The fewest hits that make this rate. */
 uint64_t hits_for_rate(uint64_t reads, double rate);
 
+/* The hits at which more room stops paying. */
+static inline uint64_t plateau_hits(uint64_t max_hits) {
+    return max_hits - max_hits / 100;
+}
+
 /* A candidate drops out when it fails where another succeeds. Of those left, the first wins. */
 bool search_smallest(Workload *workload, Candidates candidates, Goal goal, Found *found);
 

@@ -2,6 +2,7 @@
 
 #include "advice/fields.h"
 #include "advice/figure.h"
+#include "advice/search.h"
 #include "advice/working_set.h"
 
 #include <inttypes.h>
@@ -31,8 +32,7 @@ static bool add_choice(Job *job, Candidates *choices, const char *label, json_t 
 }
 
 /* The volatile policies are left out: they refuse writes once keys without a TTL fill the room. */
-static bool list_redis_choices(const Question *question, const Workload *workload,
-                               Candidates *choices) {
+static bool list_redis_choices(const Question *question, Workload *workload, Candidates *choices) {
     static const char *const names[] = {"allkeys-lru", "allkeys-lfu"};
     Job *job = workload->job;
     json_t *version = question->server_version != 0
@@ -53,16 +53,55 @@ static bool list_redis_settings(Job *job, const Question *question, const Candid
            list_add(job, settings, json_sprintf("maxmemory-policy %s", choice->label));
 }
 
-static bool list_memcached_choices(const Question *question, const Workload *workload,
+uint64_t memcached_item_limit(const Trace *trace, uint64_t most) {
+    enum { ITEM_OVERHEAD = 512, LIMIT_MAX = 1024 * MIB };
+    uint64_t limit = MIB;
+    for (uint32_t i = 0; i < trace->count; i++)
+        while (limit < (uint64_t)trace->sizes[i] + ITEM_OVERHEAD &&
+               2 * limit <= min_u64(most, LIMIT_MAX))
+            limit *= 2;
+    return limit;
+}
+
+/* A memcached with this -I, and its hits when it never has to evict. */
+static Candidate *try_item_limit(const Question *question, Workload *workload, uint64_t limit,
+                                 uint64_t *hits) {
+    json_t *json = json_pack("{ss, sO*}", "server", "memcached", "ttl", question->ttl_member);
+    Candidate *choice = NULL;
+    if (limit == MIB || field_put(workload->job, json, "max_object", count_value(limit)))
+        choice = candidate_create(workload->job, "memcached", json_incref(json), true);
+    json_decref(json);
+    Totals totals = {0};
+    bool is_replayed = choice && replay_one(workload, choice, CAPACITY_MAX, &totals);
+    *hits = totals.hits;
+    return is_replayed ? choice : NULL;
+}
+
+/* -I stays at its default unless that keeps the target out of reach. It is then the least that has
+ * nearly all the hits of the largest, and the target too if that has it. */
+static bool list_memcached_choices(const Question *question, Workload *workload,
                                    Candidates *choices) {
-    return add_choice(workload->job, choices, "memcached",
-                      json_pack("{ss, sO*}", "server", "memcached", "ttl", question->ttl_member));
+    uint64_t hits = 0, most = 0;
+    Candidate *choice = try_item_limit(question, workload, MIB, &hits);
+    uint64_t target = hits_for_rate(workload->counted, question->target);
+    uint64_t largest = memcached_item_limit(workload->trace, CAPACITY_MAX);
+    if (question_seeks_target(question) && hits < target && largest > MIB)
+        try_item_limit(question, workload, largest, &most);
+    uint64_t enough = max_u64(plateau_hits(most), most >= target ? target : 0);
+    for (uint64_t limit = MIB; choice && hits < enough && limit < largest;) {
+        limit *= 2;
+        choice = try_item_limit(question, workload, limit, &hits);
+    }
+    *choices = candidates_of(choice);
+    return job_ok(workload->job);
 }
 
 static bool list_memcached_settings(Job *job, const Question *question, const Candidate *choice,
                                     uint64_t capacity, json_t *settings) {
-    (void)question, (void)choice;
-    return list_add(job, settings, json_sprintf("-m %" PRIu64, capacity / MIB));
+    (void)question;
+    uint64_t limit = choice->cache.max_object;
+    return list_add(job, settings, json_sprintf("-m %" PRIu64, capacity / MIB)) &&
+           (limit == MIB || list_add(job, settings, json_sprintf("-I %" PRIu64 "m", limit / MIB)));
 }
 
 /* Less than `valid` would drop answers that are still good, and more only keeps use counts. */
@@ -70,8 +109,7 @@ double nginx_inactive(double valid) {
     return fmax(valid, NGINX_DEFAULT_INACTIVE);
 }
 
-static bool list_nginx_choices(const Question *question, const Workload *workload,
-                               Candidates *choices) {
+static bool list_nginx_choices(const Question *question, Workload *workload, Candidates *choices) {
     static const char *const labels[] = {"proxy_cache_min_uses 1", "proxy_cache_min_uses 2"};
     Job *job = workload->job;
     double inactive = nginx_inactive(question->ttl);
@@ -111,13 +149,17 @@ static bool list_nginx_settings(Job *job, const Question *question, const Candid
 
 enum { REDIS, VALKEY, MEMCACHED, NGINX, SERVER_COUNT };
 
-/* memcached will not start with less than twice its largest item. */
 static const ServerAdvisor servers[SERVER_COUNT] = {
     {"redis", {KIB, 32 << 10}, list_redis_choices, list_redis_settings},
     {"valkey", {KIB, 32 << 10}, list_redis_choices, list_redis_settings},
     {"memcached", {MIB, 2 << 20}, list_memcached_choices, list_memcached_settings},
     {"nginx", {KIB, 32 << 10}, list_nginx_choices, list_nginx_settings},
 };
+
+/* memcached will not start with less than twice its largest item. */
+Grid server_grid(const ServerAdvisor *server, const Candidate *choice) {
+    return server == &servers[MEMCACHED] ? (Grid){MIB, 2 * choice->cache.max_object} : server->grid;
+}
 
 static bool check_nginx(Job *job, const json_t *options, Question *question) {
     static const char plain[] =

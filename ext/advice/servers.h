@@ -11,7 +11,7 @@ typedef struct ServerAdvisor {
     Grid grid;
 
     /* Adds a candidate for each choice. The first is the simplest, and refuses the least. */
-    bool (*list_choices)(const Question *question, const Workload *workload, Candidates *choices);
+    bool (*list_choices)(const Question *question, Workload *workload, Candidates *choices);
 
     /* Adds to an array the directives or flags that make the server that candidate. */
     bool (*list_settings)(Job *job, const Question *question, const Candidate *choice,
@@ -20,6 +20,12 @@ typedef struct ServerAdvisor {
 
 /* Reads the options that concern a server, and checks that the rest of the question suits it. */
 bool server_options_read(Job *job, const json_t *options, Question *question);
+
+/* The capacities with which the server will start as this choice. */
+Grid server_grid(const ServerAdvisor *server, const Candidate *choice);
+
+/* The least value of memcached's -I, from its default up to `most`, that admits all it can. */
+uint64_t memcached_item_limit(const Trace *trace, uint64_t most);
 
 /* How long nginx is told to keep an answer that is not requested. */
 double nginx_inactive(double valid);

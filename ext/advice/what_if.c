@@ -89,16 +89,10 @@ static void plan_size_limits(Trials *trials) {
     }
 }
 
-/* memcached refuses items over 1 MiB unless it is told otherwise, up to half of its memory. */
+/* memcached takes items of up to half its memory. */
 static void plan_larger_items(Trials *trials) {
-    enum { MIB = 1 << 20, ITEM_OVERHEAD = 512 };
-    const Trace *trace = trials->workload->trace;
-    uint64_t most = min_u64(trials->chosen.capacity / 2, 1024 * MIB);
-    uint64_t limit = MIB;
-    for (uint32_t i = 0; i < trace->count; i++)
-        while (limit < (uint64_t)trace->sizes[i] + ITEM_OVERHEAD && 2 * limit <= most)
-            limit *= 2;
-    if (limit > MIB)
+    uint64_t limit = memcached_item_limit(trials->workload->trace, trials->chosen.capacity / 2);
+    if (limit > trials->chosen.candidate->cache.max_object)
         change_cache(trials, "item_size", json_pack("{so}", "max_object", count_value(limit)));
 }
 

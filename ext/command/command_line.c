@@ -1,7 +1,7 @@
 #include "command/command_line.h"
 
 #include "advice/fields.h"
-#include "advice/question.h"
+#include "advice/options.h"
 #include "base/memory.h"
 
 #include <limits.h>

@@ -1,6 +1,7 @@
 /*   lrubloom-advise --server nginx --ttl 10m --target 80% /var/log/nginx/access.log* */
 #include "advice/advice.h"
 #include "advice/files.h"
+#include "advice/options.h"
 #include "advice/render/render.h"
 #include "base/replace.h"
 #include "command/command_line.h"

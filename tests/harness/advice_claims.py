@@ -142,7 +142,7 @@ class Claims:
         if short := answer["falls_short_at"]:
             self.true(self.replay(cache, short).hits < whole.hits)
             self.true(not self.reaches_target(self.replay(cache, short).hits))
-            self.true(short >= min(0.95 * capacity, capacity - 1) or cache["server"] == "memcached")
+            self.true(short >= min(0.94 * capacity, capacity - 1) or cache["server"] == "memcached")
 
     def check_choice(self):
         """Only a clear winner is preferred to the simplest choice."""

@@ -101,8 +101,8 @@ class Sizes(LogTest):
         advice = self.advise_on_log(*prices, "--miss-price=0.03", log=log)
         self.assertHolds(advice)
         self.assertEqual(advice["recommendation"]["capacity"], 10_000_000)
-        self.assertIn("15.70 a month: 10.00 for room and 5.70 for misses. With no cache the misses "
-                      "cost 35.40", self.words)
+        self.assertIn("15.70 a month: 10.00 for room and 5.70 for misses. With no cache, this "
+                      "log's traffic costs 35.40", self.words)
         advice = self.advise_on_log(*prices, "--missed-gb-price=0.001", log=log)
         self.assertIsNone(advice["recommendation"])
         self.assertIn("At these prices no cache was found to pay", self.words)
@@ -121,8 +121,8 @@ class Sizes(LogTest):
         self.assertEqual(answer["comparison"][0]["capacity"], 1)
 
     def test_degenerate_traces_get_whole_sentences(self):
-        for keys, phrase in [("a", "1 read from"), ("a" * 20, "run lru with"),
-                             ("aba", "For nearly all the hits there are, run lru with"),
+        for keys, phrase in [("a", "at 0 s. 1 read;"), ("a" * 20, "run lru with"),
+                             ("aba", "For nearly every possible hit, run lru with"),
                              ("abcdefghijklm", "No cache has a single hit on this log")]:
             for size in 0, 7:
                 log = keys, [size] * len(keys), range(len(keys))
@@ -153,11 +153,11 @@ class Sentences(LogTest):
         self.assertEqual((advice["entries"]["best_policy"], advice["fallback"]["choice"]),
                          ("lru", "lru"))
         advice = self.advise(list("abc") * 50)
-        self.assertIn("Nothing else tried does clearly better here than lru; a tie", self.words)
+        self.assertIn("Each other policy was tried too, and is at best a tie", self.words)
 
     def test_a_short_log_is_told_apart_from_a_workload_that_cannot_hit(self):
         advice = self.advise(KEYS)
-        first = f"{100 * len(set(KEYS)) / len(KEYS):.1f}% of reads are a key's first read"
+        first = f"{100 * len(set(KEYS)) / len(KEYS):.1f}% first reads"
         self.assertEqual((advice["recommendation"], advice["shortfall"]["limit"]), (None, "log"))
         self.assertIn(first + ". That is a limit of this log", self.words)
 
@@ -165,8 +165,8 @@ class Sentences(LogTest):
         self.assertRight(advice, KEYS, 0.5, SIZES, TIMES, 10)
         most = advice["workload"]["max_hits"]
         expired = len(KEYS) - len(set(KEYS)) - most
-        self.assertIn(f"{first} and {100 * expired / len(KEYS):.1f}% find the key expired. That is "
-                      "a limit of the workload", self.words)
+        self.assertIn(f"{100 * expired / len(KEYS):.1f}% expired, {first}. That is a limit of the "
+                      "workload and the TTL", self.words)
         self.assertAlmostEqual(advice["shortfall"]["running_hit_rate"],
                                (most + len(set(KEYS[:20]))) / len(KEYS), places=5)
 
@@ -175,7 +175,7 @@ class Sentences(LogTest):
         self.assertNotIn("growing", self.words)
         stream = [n // 2 for n in range(len(TIMES))]
         self.assertIs(self.advise(stream)["growth"]["is_growing"], True)
-        self.assertIn("still growing when the log ends, from 540 to 600 keys", self.words)
+        self.assertIn("still growing, from 540 to 600 keys", self.words)
         advice = self.advise_on_log("--ttl=20", log=(stream, SIZES, TIMES))
         self.assertEqual(advice["growth"], {"keys_before": 20, "keys_at_end": 20, "is_growing": False})
 
@@ -201,7 +201,7 @@ class Sentences(LogTest):
 
     def test_when_everything_expires(self):
         self.assertRight(self.advise_on_log("--ttl", "0"), KEYS, 0.9, SIZES, TIMES, 0)
-        self.assertIn("find the key expired", self.words)
+        self.assertRegex(self.words, r"No cache has a single hit .* its reads are [\d.]+% expired")
 
     def test_times_in_milliseconds_get_a_warning_if_they_matter(self):
         log = KEYS, SIZES, [1_700_000_000_000 + 1000 * time for time in TIMES]
@@ -290,6 +290,13 @@ class Servers(LogTest):
         log = list("ab") * 20, [100, 3_000_000] * 20, range(40)
         self.settings("--server=memcached", "--capacity=64MiB", log=log)
         self.assertIn("Allowing items of up to 4 MiB with -I adds 47.5 points", self.words)
+
+    def test_memcached_gets_larger_items_if_the_target_needs_them(self):
+        """Of 41 reads, 19 can hit on small items, 19 on one of 3 MB, and none on the last."""
+        log = [*"ab" * 20, "c"], [100, 3_000_000] * 20 + [500_000_000], range(41)
+        self.assertEqual(self.settings("--server=memcached", "--target=0.4", log=log), ["-m 2"])
+        self.assertEqual(self.settings("--server=memcached", "--target=0.9", log=log),
+                         ["-m 8", "-I 4m"])
 
     def test_a_recognised_log_is_pointed_to_its_server(self):
         self.advice(self.command(EXAMPLE_LOG))

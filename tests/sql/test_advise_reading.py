@@ -15,8 +15,8 @@ class Reading(AdviceTest):
                  for n, request in enumerate(["GET /a", "POST /b", "GET /c", "GET /d", "GET /a"])]
         advice = self.advice(self.command(self.write("access.log", [*lines, "::1 - - [01/M"])))
         self.assertTrue(self.words.startswith(
-            "Read access.log (combined): 4 reads from 2024-03-01 09:00:00 to 09:00:04 UTC; 1 line "
-            "skipped, 1 unreadable. Keys look like '/a', '/c' and '/d'. Answer"), self.words)
+            "Read access.log (combined), from 2024-03-01 09:00:00 to 09:00:04 UTC. 4 reads; 1 line "
+            "skipped, 1 unreadable. Keys look like '/a', '/c' and '/d'. "), self.words)
         self.assertLessEqual({
             "format": "combined", "reads": 4, "writes": 0, "deletes": 0, "skipped": 1,
             "unreadable": 1, "first_time": 1709283600, "last_time": 1709283604, "sample": None
@@ -52,7 +52,7 @@ class Reading(AdviceTest):
                 "op": "verb", "ttl": "life", "drop_query": dropped})
             self.assertEqual((advice["recommendation"]["hits"], advice["warnings"],
                               advice["misses"]["by_cause"]["expired"]), (2, [], 1))
-            self.assertIn("4 reads and 1 write from 0 s to 9 s", self.words)
+            self.assertIn("from 0 s to 9 s. 4 reads and 1 write", self.words)
 
     def test_a_log_format(self):
         self.write("custom.log", [f"{n}.5|{key}|200|7" for n, key in enumerate(["/a", "/b", "/a"])])
@@ -65,6 +65,11 @@ class Reading(AdviceTest):
         self.assertIn("only writes and deletes", self.command("writes.csv", "--op=op").stderr)
         self.write("posts.log", ['::1 - - [01/Mar/2024:10:00:00 +0000] "POST / HTTP/1.1" 200 5'])
         self.assertIn("only 1 line that a cache would not serve", self.command("posts.log").stderr)
+
+    def test_a_log_that_tells_no_sizes(self):
+        self.write("monitor.txt", ['1709287200.1 [0 lua] "GET" "a"'] * 2)
+        self.assertIn("no line of this log tells one",
+                      self.command("monitor.txt", "--server=redis").stderr)
 
 
 class Warnings(AdviceTest):
@@ -94,6 +99,11 @@ class Warnings(AdviceTest):
         self.write("log.csv", KEYS, times, header="key,time")
         self.assertWarns(["log.csv", "--ttl=5"], ["--describe", '{"order": "time"}'], "at row 201")
         self.assertEqual(self.advice(self.command("log.csv"))["warnings"], [])
+
+    def test_many_sizes_that_are_guesses(self):
+        lines = ['1709287200.1 [0 lua] "SET" "a" "value"',
+                 *(f'1709287200.2 [0 lua] "GET" "b{n % 9}"' for n in range(120))]
+        self.assertWarns([self.write("monitor.txt", lines)], [], "120 rows are for keys whose size")
 
     def test_a_time_that_could_be_two_numbers(self):
         (self.folder / "log.csv").write_text("key;time\na;5,120\na;6,340\n")

@@ -174,7 +174,7 @@ class Command(AdviceTest):
         printed, _ = process.communicate()
         self.assertTrue(is_drawn)
         self.assertRegex(os.read(terminal, 65536), rb"\r[\w ]+ \[[#.]+\]")
-        self.assertRegex(printed, rb"^Read +standard input .lines.: 100,000 reads[^\r\x1b]*$")
+        self.assertRegex(printed, rb"^Read +standard input .lines..\s+100,000 reads[^\r\x1b]*$")
 
     def test_a_long_wait_is_silent_elsewhere(self):
         process = self.slow_run(subprocess.PIPE)

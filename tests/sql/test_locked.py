@@ -29,7 +29,7 @@ class Locked(SqlTest):
 
     def test_no_other_function_reads_or_writes_one(self):
         for query in ["* FROM trace_file('secret.csv')", "* FROM trace_file('/dev/stdin')",
-                      "bloom_load('SELECT key FROM peek')", "lrubloom_write('secret.csv', '')"]:
+                      "bloom_load('SELECT key FROM peek')", "lrubloom_write('hll.json', '', 1)"]:
             self.assertFails(f"SELECT {query}", "connection is locked")
         self.assertEqual([file.read_text() for file in self.folder.iterdir()], ["key\npassword\n"])
 

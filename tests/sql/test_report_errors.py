@@ -129,12 +129,19 @@ class ReportErrors(LabTest):
         assertSays("/.*params.json is missing")
 
     def test_files_are_written_only_when_all_have_come(self):
-        rows = "FROM (SELECT 'a' AS name, 1 AS n UNION ALL SELECT 'b', -1 << 63)"
+        rows = "FROM (SELECT 'hll.json' AS name, 1 AS n UNION ALL SELECT 'scan.json', -1 << 63)"
         self.assertFails(f"SELECT lrubloom_write(name, abs(n), 2) {rows}", "overflow")
         self.assertFails(f"SELECT lrubloom_write(name, n, 3) {rows}", "there were 2 rows")
         self.assertEqual(sorted(file.name for file in self.folder.iterdir()), ["in", "out"])
         self.assertEqual(self.db.value(f"SELECT lrubloom_write(name, n, 2) {rows}"), 2)
-        self.assertEqual((self.folder / "a").read_text(), "1\n")
+        self.assertEqual((self.folder / "hll.json").read_text(), "1\n")
+
+    def test_only_reports_are_written_and_only_by_a_direct_call(self):
+        for name in "notes.txt", "my_hll.json", "hll.json/profile", "hll.json/", "":
+            self.assertFails(f"SELECT lrubloom_write('{name}', 'x', 1)", "not one of lrubloom's")
+        self.db.text("CREATE VIEW writer AS SELECT lrubloom_write('hll.json', 'x', 1)")
+        self.assertFails("SELECT * FROM writer", "unsafe use")
+        self.assertEqual(sorted(file.name for file in self.folder.iterdir()), ["in", "out"])
 
     def test_a_folder_in_the_place_of_one_file(self):
         (self.out / "sizing.json").mkdir()

@@ -1,7 +1,7 @@
 /* The advice's parts, each on its own. tests/sql/test_advise*.py has the whole. */
 #include "advice/figure.h"
 #include "advice/groups.h"
-#include "advice/question.h"
+#include "advice/options.h"
 #include "advice/render/html.h"
 #include "advice/search.h"
 #include "advice/working_set.h"
@@ -61,7 +61,7 @@ static void a_grid_has_short_numbers(Job *job) {
     CHECK(grid_floor(DECIMAL_GRID, 12345) == 12300 && grid_next(DECIMAL_GRID, 12345) == 12400);
     CHECK(grid_next(DECIMAL_GRID, 999) == 1000 && grid_next(DECIMAL_GRID, 1000) == 1010);
     CHECK(grid_round_from(DECIMAL_GRID, 201) == 500 && grid_round_below(DECIMAL_GRID, 200) == 100);
-    CHECK(grid_next(binary, 20400 << 10) == 20 << 20 && grid_next(binary, 20 << 20) == 21 << 20);
+    CHECK(grid_next(binary, 16300 << 10) == 16 << 20 && grid_next(binary, 16 << 20) == 17 << 20);
     CHECK(grid_round_from(binary, 0) == 32 << 10 && grid_round_below(binary, 1) == 32 << 10);
     CHECK(grid_round_from(DECIMAL_GRID, CAPACITY_MAX) <= INT64_MAX);
 }

@@ -3,11 +3,15 @@
 #include "base/memory.h"
 #include "chart/markup.h"
 
-void html_text(Buffer *html, const char *text) {
+static void put_bytes(Buffer *html, Bytes text) {
     Buffer printable = {.job = html->job};
-    buffer_append_printable(&printable, bytes_of_text(text));
+    buffer_append_printable(&printable, text);
     markup_append(html, buffer_text(&printable));
     memory_free(html->job, printable.data);
+}
+
+void html_text(Buffer *html, const char *text) {
+    put_bytes(html, bytes_of_text(text));
 }
 
 /* Wraps the words in an element, unless there are none. `opening` may have attributes. */
@@ -17,7 +21,10 @@ static void put_words(Buffer *html, Part part, const char *opening, Wording *wor
     if (words.size == 0)
         return;
     buffer_printf(html, "<%s>", opening);
-    html_text(html, buffer_text(&words));
+    for (Bytes rest = buffer_bytes(&words); rest.size > 0;) {
+        put_bytes(html, take_sentence(&rest));
+        buffer_append_text(html, rest.size > 0 ? " " : "");
+    }
     buffer_printf(html, "</%.*s>\n", (int)strcspn(opening, " "), opening);
     memory_free(html->job, words.data);
 }

@@ -12,9 +12,10 @@ static size_t width_of(const char *text, size_t size) {
     return width;
 }
 
-static void put_paragraph(Buffer *screen, const char *topic, Bytes words) {
+/* On a new line, after the topic's name, and wrapped. */
+static void put_sentence(Buffer *screen, const char *topic, Bytes sentence) {
     Buffer printable = {.job = screen->job};
-    buffer_append_printable(&printable, words);
+    buffer_append_printable(&printable, sentence);
     buffer_printf(screen, "%s%-*s", screen->size > 0 ? "\n" : "", INDENT - 1, topic);
     size_t column = INDENT - 1;
     for (const char *word = buffer_text(&printable); *word && job_ok(screen->job);) {
@@ -36,14 +37,20 @@ static void put_topic(Buffer *screen, Part advice, const char *topic, Wording *c
     Buffer words = {.job = screen->job};
     for (; *wordings; wordings++)
         (*wordings)(advice, &words);
-    if (words.size > 0)
-        put_paragraph(screen, topic, buffer_bytes(&words));
+    for (Bytes rest = buffer_bytes(&words); rest.size > 0; topic = "")
+        put_sentence(screen, topic, take_sentence(&rest));
+}
+
+/* Leaves one blank line before whatever comes next. */
+static void end_section(Buffer *screen) {
+    if (job_ok(screen->job) && screen->data[screen->size - 1] != '\n')
+        buffer_append_byte(screen, '\n');
 }
 
 static void put_warnings(Buffer *screen, Part advice) {
     Part warnings = part_list(advice, "warnings");
     for (size_t i = 0; i < list_size(warnings); i++)
-        put_paragraph(screen, "Warning", bytes_of_text(list_text(warnings, i)));
+        put_sentence(screen, "Warning", bytes_of_text(list_text(warnings, i)));
 }
 
 static void put_settings(Buffer *screen, Part answer) {
@@ -90,18 +97,19 @@ bool advice_render_text(const json_t *json, Buffer *screen) {
     bool has_answer = advice_answer(advice, &answer);
     put_topic(screen, advice, "Read", (Wording *[]){say_reading, NULL});
     put_warnings(screen, advice);
-    buffer_append_byte(screen, '\n');
-    put_topic(screen, advice, "Answer",
-              (Wording *[]){say_shortfall, say_answer, say_expectation, NULL});
+    end_section(screen);
+    put_topic(screen, advice, "Limit", (Wording *[]){say_shortfall, NULL});
+    end_section(screen);
+    put_topic(screen, advice, "Answer", (Wording *[]){say_answer, say_expectation, NULL});
     if (has_answer)
         put_settings(screen, answer);
     put_topic(screen, advice, "", (Wording *[]){say_usage, NULL});
-    if (job_ok(screen->job) && screen->data[screen->size - 1] != '\n')
-        buffer_append_byte(screen, '\n');
-    put_topic(screen, advice, "Cost", (Wording *[]){say_cost, NULL});
-    put_topic(screen, advice, "Today", (Wording *[]){say_observed, NULL});
+    end_section(screen);
     if (has_answer)
         put_sizes(screen, advice, answer);
+    end_section(screen);
+    put_topic(screen, advice, "Cost", (Wording *[]){say_cost, NULL});
+    put_topic(screen, advice, "Observed", (Wording *[]){say_observed, NULL});
     put_topic(screen, advice, "Policy", (Wording *[]){say_policy, NULL});
     put_topic(screen, advice, "Misses", (Wording *[]){say_misses, NULL});
     put_topic(screen, advice, "What if", (Wording *[]){say_what_if, NULL});

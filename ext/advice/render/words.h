@@ -6,7 +6,8 @@
 #include "advice/figure.h"
 #include "advice/render/part.h"
 
-/* Appends sentences, or nothing if the advice has nothing on its topic. */
+/* Appends sentences with a NUL between each and the next, or nothing if the advice has nothing on
+ * its topic. The screen gives each sentence a line. */
 typedef void Wording(Part advice, Buffer *text);
 
 /* words_answer.c */
@@ -33,24 +34,32 @@ void say_change(Part change, Buffer *text);
 Wording say_source;
 
 typedef struct Cause {
-    const char *name;    /* in the advice */
-    const char *label;   /* for a legend */
-    const char *of_read; /* completes "12% of reads ..." */
+    const char *name;  /* in the advice */
+    const char *label; /* for a legend */
+    const char *kind;  /* completes "12% ..." */
 } Cause;
 
 enum { CAUSES = 6 };
 extern const Cause causes[CAUSES];
 
-/* As in "12.0%<whole> are a key's first read and 3.1% find the key expired". */
-void say_causes(Part shares, const char *whole, Buffer *text);
+/* As in "12.0% first reads and 3.1% expired", the largest first. */
+void say_causes(Part shares, Buffer *text);
 
 /* The `capacity` of a part, in the advice's unit. */
 Figure capacity_of(Part advice, Part part);
 
-/* Appends a blank if the text has a sentence already, and returns it. */
+/* Readies the text for another sentence, and returns it. */
 static inline Buffer *next_sentence(Buffer *text) {
-    buffer_append_text(text, text->size > 0 ? " " : "");
+    if (text->size > 0)
+        buffer_append_byte(text, '\0');
     return text;
+}
+
+/* Removes the first sentence from `words`, and returns it. */
+static inline Bytes take_sentence(Bytes *words) {
+    Bytes sentence = {words->data, strnlen((const char *)words->data, words->size)};
+    *words = bytes_after(*words, min_u64(sentence.size + 1, words->size));
+    return sentence;
 }
 
 /* What goes before item `index` of `count` in a list: nothing, a comma or "and". */

@@ -1,12 +1,12 @@
 #include "advice/render/words.h"
 
 const Cause causes[CAUSES] = {
-    {"first", "First read of the key", "are a key's first read"},
-    {"evicted", "Evicted", "find the key evicted"},
-    {"expired", "Expired", "find the key expired"},
-    {"deleted", "Deleted", "find the key deleted"},
-    {"refused", "Refused by admission or size", "are for a key that was not admitted"},
-    {"pass", "Not cacheable", "cannot be cached"},
+    {"first", "First read of the key", "first reads"},
+    {"evicted", "Evicted", "evicted"},
+    {"expired", "Expired", "expired"},
+    {"deleted", "Deleted", "deleted"},
+    {"refused", "Too large or not admitted", "not admitted"},
+    {"pass", "Uncacheable", "uncacheable"},
 };
 
 static Part question_of(Part advice) {
@@ -38,38 +38,51 @@ static const char *server_title(Part advice) {
     return part_says(question, "server", "valkey") ? "Valkey" : part_text(question, "server");
 }
 
-void say_causes(Part shares, const char *whole, Buffer *text) {
+void say_causes(Part shares, Buffer *text) {
+    double unsaid[CAUSES];
     size_t count = 0;
-    for (size_t i = 0; i < CAUSES; i++)
-        count += part_rate(shares, causes[i].name) > 0;
-    for (size_t i = 0, said = 0; i < CAUSES; i++) {
-        double share = part_rate(shares, causes[i].name);
-        if (share == 0)
-            continue;
-        buffer_printf(text, "%s%s%s %s", joint(said, count), figure_percent(share).text,
-                      said == 0 ? whole : "", causes[i].of_read);
-        said++;
+    for (size_t i = 0; i < CAUSES; i++) {
+        unsaid[i] = part_rate(shares, causes[i].name);
+        count += unsaid[i] > 0;
     }
+    for (size_t said = 0; said < count; said++) {
+        size_t largest = 0;
+        for (size_t i = 1; i < CAUSES; i++)
+            largest = unsaid[i] > unsaid[largest] ? i : largest;
+        buffer_printf(text, "%s%s %s", said > 0 ? ", " : "", figure_percent(unsaid[largest]).text,
+                      causes[largest].kind);
+        unsaid[largest] = 0;
+    }
+}
+
+static void say_limit(Part advice, Part shortfall, Buffer *text) {
+    if (part_says(shortfall, "limit", "log")) {
+        buffer_printf(next_sentence(text),
+                      "That is a limit of this log, which starts from an empty cache. A longer one "
+                      "may reach %s; its own second half has %s.",
+                      target_of(advice).text, hit_rate_of(advice, shortfall, "warm_hit_rate").text);
+        return;
+    }
+    bool has_expiry = part_rate(part_object(shortfall, "share_by_cause"), "expired") > 0;
+    buffer_printf(next_sentence(text),
+                  "That is a limit of the workload%s, not of the log's empty start: a cache that "
+                  "began warm would reach %s at most.",
+                  has_expiry ? " and the TTL" : "",
+                  hit_rate_of(advice, shortfall, "running_hit_rate").text);
 }
 
 void say_shortfall(Part advice, Buffer *text) {
     bool has_target = is_asked(advice, "target") || part_flag(question_of(advice), "has_target");
-    if (!has_target || !part_has(advice, "shortfall"))
+    if (!has_target || !part_has(advice, "shortfall") || !part_has(advice, "misses"))
         return;
     Part shortfall = part_object(advice, "shortfall");
     buffer_printf(next_sentence(text),
-                  "No size reaches %s on this log. With room for every key "
-                  "the hit rate is %s, as ",
+                  "No size reaches %s on this log: room for every key gives %s.",
                   target_of(advice).text, hit_rate_of(advice, shortfall, "hit_rate").text);
-    say_causes(part_object(shortfall, "share_by_cause"), " of reads", text);
-    if (part_says(shortfall, "limit", "log"))
-        buffer_append_text(text, ". That is a limit of this log, which starts from an empty cache, "
-                                 "not of the cache: a longer log may reach it.");
-    else
-        buffer_printf(text,
-                      ". That is a limit of the workload, not of the log's length: a cache "
-                      "that was already warm would reach %s at most.",
-                      hit_rate_of(advice, shortfall, "running_hit_rate").text);
+    buffer_append_text(next_sentence(text), "The rest is ");
+    say_causes(part_object(shortfall, "share_by_cause"), text);
+    buffer_append_byte(text, '.');
+    say_limit(advice, shortfall, text);
 }
 
 static void say_no_cache(Part advice, Buffer *text) {
@@ -86,7 +99,7 @@ void say_answer(Part advice, Buffer *text) {
     }
     next_sentence(text);
     if (!part_has(advice, "recommendation"))
-        buffer_append_text(text, "For nearly all the hits there are,");
+        buffer_append_text(text, "For nearly every possible hit,");
     else if (is_asked(advice, "capacity"))
         buffer_append_text(text, "At the size you gave,");
     else if (is_asked(advice, "target"))
@@ -123,7 +136,7 @@ void say_expectation(Part advice, Buffer *text) {
                       figure_percent(part_rate(answer, "byte_hit_rate")).text);
     buffer_append_byte(text, '.');
     if (is_asked(advice, "capacity") && part_flag(question_of(advice), "has_target"))
-        buffer_printf(text, " That %s the target of %s.",
+        buffer_printf(next_sentence(text), "That %s the target of %s.",
                       part_rate(answer, "hit_rate") >= part_rate(advice, "target_hit_rate")
                           ? "meets"
                           : "falls short of",
@@ -143,41 +156,61 @@ static void suggest_server(Part advice, Buffer *text) {
                   part_text(reading, "likely_server"), lacks_ttl ? " and a --ttl" : "");
 }
 
+static void say_peak(Part advice, Part answer, Buffer *text) {
+    uint64_t capacity = part_count(answer, "capacity");
+    uint64_t peak = part_count(answer, "peak_bytes");
+    if (peak <= capacity + capacity / 10)
+        return;
+    Figure room = figure_binary_bytes(peak);
+    if (part_says(question_of(advice), "server", "nginx"))
+        buffer_printf(next_sentence(text),
+                      "The disk peaks at %s, as nginx enforces max_size only at intervals.",
+                      room.text);
+    else
+        buffer_printf(next_sentence(text), "%s goes past that size: its memory peaks at %s.",
+                      server_title(advice), room.text);
+}
+
+static void explain_no_hits(Part advice, Buffer *text) {
+    if (part_has(advice, "cost"))
+        return;
+    buffer_append_text(next_sentence(text), "With room for every key, its reads are ");
+    say_causes(part_object(part_object(advice, "shortfall"), "share_by_cause"), text);
+    buffer_append_byte(text, '.');
+}
+
 void say_usage(Part advice, Buffer *text) {
     Part answer;
-    if (!advice_answer(advice, &answer))
+    if (!advice_answer(advice, &answer)) {
+        explain_no_hits(advice, text);
         return;
+    }
     if (!part_has(question_of(advice), "server")) {
         suggest_server(advice, text);
         return;
     }
-    bool is_nginx = part_says(question_of(advice), "server", "nginx");
-    if (is_nginx)
-        buffer_append_text(next_sentence(text), "These go in the http block, with `proxy_cache "
-                                                "cache;` in each location to be cached.");
+    if (part_says(question_of(advice), "server", "nginx"))
+        buffer_append_text(
+            next_sentence(text),
+            "Put these in the http block, and \"proxy_cache cache;\" in a location.");
     else if (part_has(advice, "ttl_seconds"))
         buffer_append_text(next_sentence(text), "The TTL is for your application to set.");
-    uint64_t capacity = part_count(answer, "capacity");
-    uint64_t peak = part_count(answer, "peak_bytes");
-    if (peak > capacity + capacity / 10)
-        buffer_printf(next_sentence(text), "%s goes past that size: %s at %s.",
-                      server_title(advice), is_nginx ? "the disk peaks" : "its memory peaks",
-                      figure_bytes(peak).text);
+    if (part_has(part_object(answer, "cache"), "max_object"))
+        buffer_append_text(next_sentence(text), "Without -I it would refuse the larger objects.");
+    say_peak(advice, answer, text);
 }
 
 void say_cost(Part advice, Buffer *text) {
     if (!part_has(advice, "cost"))
         return;
     Part cost = part_object(advice, "cost");
-    buffer_printf(next_sentence(text),
-                  "At this log's rate %s costs %s a month: %s for room and %s for misses. With no "
-                  "cache the misses cost %s.",
-                  part_has(advice, "recommendation") || part_has(advice, "fallback")
-                      ? "it"
-                      : "the cheapest one found",
+    bool is_advised = part_has(advice, "recommendation") || part_has(advice, "fallback");
+    buffer_printf(next_sentence(text), "%s%s a month: %s for room and %s for misses.",
+                  is_advised ? "" : "The cheapest cache found costs ",
                   figure_money(part_real(cost, "total")).text,
                   figure_money(part_real(cost, "room")).text,
-                  figure_money(part_real(cost, "misses")).text,
+                  figure_money(part_real(cost, "misses")).text);
+    buffer_printf(next_sentence(text), "With no cache, this log's traffic costs %s a month.",
                   figure_money(part_real(cost, "without_cache")).text);
 }
 
@@ -198,29 +231,28 @@ static void say_overall(Part advice, Buffer *text) {
     bool in_bytes = part_says(question_of(advice), "unit", "bytes");
     Part ideal = part_object(advice, in_bytes ? "bytes" : "entries");
     if (!part_has(ideal, "best_gain")) {
-        buffer_append_text(next_sentence(text), "Over all the sizes tried, no policy does clearly "
-                                                "better than lru; a tie goes to the simpler.");
+        buffer_append_text(next_sentence(text),
+                           "Over the sizes tried, no policy does better than tie with lru.");
         return;
     }
     Part gain = part_object(ideal, "best_gain");
-    buffer_printf(next_sentence(text),
-                  "Over all the sizes tried, %s has the most hits. It gains most at %s, with %s "
-                  "fewer misses than lru.",
-                  part_text(ideal, "best_policy"), capacity_of(advice, gain).text,
+    buffer_printf(next_sentence(text), "Over the sizes tried, %s has the most hits.",
+                  part_text(ideal, "best_policy"));
+    buffer_printf(next_sentence(text), "It gains most at %s, with %s fewer misses than lru.",
+                  capacity_of(advice, gain).text,
                   figure_percent(part_rate(gain, "share_saved")).text);
 }
 
 void say_policy(Part advice, Buffer *text) {
     Part answer;
-    if (!advice_answer(advice, &answer) || list_size(part_list(advice, "choices")) < 2)
+    Part choices = part_list(advice, "choices");
+    if (!advice_answer(advice, &answer) || list_size(choices) < 2)
         return;
     if (part_has(advice, "baseline"))
         say_baseline(advice, answer, text);
     else if (part_has(advice, "recommendation"))
-        buffer_printf(next_sentence(text),
-                      "Nothing else tried does clearly better here than %s; a tie goes to the "
-                      "simpler.",
-                      part_text(answer, "choice"));
+        buffer_printf(next_sentence(text), "%s was tried too, and is at best a tie.",
+                      list_size(choices) == 2 ? list_text(choices, 1) : "Each other policy");
     else if (!part_has(question_of(advice), "server"))
         say_overall(advice, text);
 }
@@ -229,7 +261,7 @@ void say_observed(Part advice, Buffer *text) {
     if (!part_has(advice, "observed"))
         return;
     Part observed = part_object(advice, "observed");
-    buffer_printf(next_sentence(text), "By the log's own cache status the server hit %s of %s",
+    buffer_printf(next_sentence(text), "The log says that the server hit %s of %s",
                   hit_rate_of(advice, observed, "hit_rate").text,
                   figure_counted(part_count(observed, "reads"), "read", "reads").text);
     Part answer;

@@ -30,13 +30,17 @@ static void say_period(Part reading, Buffer *text) {
     enum { DAY_SIZE = sizeof "2026-01-05" };
     if (!part_has(reading, "first_time"))
         return;
-    bool is_dated = time_is_date(part_real(reading, "first_time")) &&
-                    time_is_date(part_real(reading, "last_time"));
-    Figure first = figure_time(part_real(reading, "first_time"));
-    Figure last = figure_time(part_real(reading, "last_time"));
+    double start = part_real(reading, "first_time");
+    double end = part_real(reading, "last_time");
+    bool is_dated = time_is_date(start) && time_is_date(end);
+    Figure first = is_dated ? figure_time(start) : figure_seconds(start);
+    Figure last = is_dated ? figure_time(end) : figure_seconds(end);
     bool is_one_day = is_dated && memcmp(first.text, last.text, DAY_SIZE) == 0;
-    buffer_printf(text, " from %s to %s%s", first.text, last.text + (is_one_day ? DAY_SIZE : 0),
-                  is_dated ? " UTC" : "");
+    if (strcmp(first.text, last.text) == 0)
+        buffer_printf(text, ", at %s", first.text);
+    else
+        buffer_printf(text, ", from %s to %s", first.text, last.text + (is_one_day ? DAY_SIZE : 0));
+    buffer_append_text(text, is_dated ? " UTC" : "");
 }
 
 static void say_requests(Part reading, Buffer *text) {
@@ -53,14 +57,20 @@ static void say_requests(Part reading, Buffer *text) {
     }
 }
 
-static void say_estimates(Part reading, Buffer *text) {
+static void say_counts(Part reading, Buffer *text) {
+    say_requests(reading, next_sentence(text));
+    if (part_has(reading, "format"))
+        buffer_printf(text, "; %s skipped, %s unreadable",
+                      figure_counted(part_count(reading, "skipped"), "line", "lines").text,
+                      figure_count(part_count(reading, "unreadable")).text);
     uint64_t guessed = part_count(reading, "guessed_sizes");
     if (guessed > 0)
-        buffer_printf(text, " %s no size, and got the mean.",
-                      figure_counted(guessed, "row had", "rows had").text);
+        buffer_printf(text, "; %s guessed", figure_counted(guessed, "size", "sizes").text);
+    buffer_append_byte(text, '.');
     if (part_has(reading, "estimated_bytes_share") &&
         part_rate(reading, "estimated_bytes_share") > 0)
-        buffer_printf(text, " %s of the bytes are estimates, for values that are not strings.",
+        buffer_printf(next_sentence(text),
+                      "%s of the bytes are estimates, for values that are not strings.",
                       figure_percent(part_rate(reading, "estimated_bytes_share")).text);
 }
 
@@ -69,19 +79,14 @@ void say_reading(Part advice, Buffer *text) {
     say_source(advice, next_sentence(text));
     if (part_has(reading, "format"))
         buffer_printf(text, " (%s)", part_text(reading, "format"));
-    buffer_append_text(text, ": ");
-    say_requests(reading, text);
     say_period(reading, text);
-    if (part_has(reading, "format"))
-        buffer_printf(text, "; %s skipped, %s unreadable",
-                      figure_counted(part_count(reading, "skipped"), "line", "lines").text,
-                      figure_count(part_count(reading, "unreadable")).text);
+    buffer_append_byte(text, '.');
+    say_counts(reading, text);
     Part keys = part_list(reading, "example_keys");
-    buffer_append_text(text, ". Keys look like ");
+    buffer_append_text(next_sentence(text), "Keys look like ");
     for (size_t i = 0; i < list_size(keys); i++)
         buffer_printf(text, "%s%s", joint(i, list_size(keys)), quote(list_text(keys, i)).text);
     buffer_append_byte(text, '.');
-    say_estimates(reading, text);
 }
 
 void say_workload(Part advice, Buffer *text) {
@@ -93,7 +98,7 @@ void say_workload(Part advice, Buffer *text) {
     buffer_printf(text, ", %s of them read only once.",
                   figure_count(part_count(workload, "one_hit_keys")).text);
     if (part_has(workload, "skew"))
-        buffer_printf(text, " Skew is %s: the ten busiest draw %s of reads.",
+        buffer_printf(next_sentence(text), "Skew is %s: the ten busiest draw %s of reads.",
                       part_text(workload, "skew"),
                       figure_percent(part_rate(workload, "top10_share")).text);
 }
@@ -102,23 +107,27 @@ void say_growth(Part advice, Buffer *text) {
     Part growth = part_object(advice, "growth");
     if (part_flag(growth, "is_growing"))
         buffer_printf(next_sentence(text),
-                      "The working set is still growing when the log ends, from %s to %s keys in "
-                      "its last tenth. A longer log may give another answer.",
+                      "The working set is still growing, from %s to %s keys in the log's last "
+                      "tenth, so a longer log may give another answer.",
                       figure_count(part_count(growth, "keys_before")).text,
                       figure_count(part_count(growth, "keys_at_end")).text);
 }
 
-/* Says nothing where nearly all the misses have one prefix. */
+/* Whether naming the group tells the reader anything. The group "/" is only the files at the top.
+ */
+static bool is_telling(Part group) {
+    return part_has(group, "group") && strlen(part_text(group, "group")) > 1 &&
+           part_rate(group, "share_of_misses") < 0.99;
+}
+
 static void say_groups(Part groups, Buffer *text) {
     size_t count = 0;
-    while (count < GROUPS_NAMED_MAX && count < list_size(groups) &&
-           part_has(list_object(groups, count), "group") &&
-           *part_text(list_object(groups, count), "group") &&
-           part_rate(list_object(groups, 0), "share_of_misses") < 0.99)
+    while (count < min_u64(GROUPS_NAMED_MAX, list_size(groups)) &&
+           is_telling(list_object(groups, count)))
         count++;
     for (size_t i = 0; i < count; i++) {
         Part group = list_object(groups, i);
-        buffer_printf(text, "%s%s %s %s%s", i == 0 ? " By prefix, " : joint(i, count),
+        buffer_printf(i == 0 ? next_sentence(text) : text, "%s%s %s %s%s", joint(i, count),
                       figure_percent(part_rate(group, "share_of_misses")).text,
                       i == 0 ? "are under" : "under", quote(part_text(group, "group")).text,
                       i + 1 == count ? "." : "");
@@ -129,12 +138,9 @@ void say_misses(Part advice, Buffer *text) {
     if (!part_has(advice, "misses"))
         return;
     Part misses = part_object(advice, "misses");
-    Part shares = part_object(misses, "share_by_cause");
     if (part_count(misses, "total") == 0)
         return;
-    buffer_printf(next_sentence(text), "Of %s, ",
-                  figure_counted(part_count(misses, "total"), "miss", "misses").text);
-    say_causes(shares, "", text);
+    say_causes(part_object(misses, "share_by_cause"), next_sentence(text));
     buffer_append_byte(text, '.');
     say_groups(part_list(misses, "by_group"), text);
 }

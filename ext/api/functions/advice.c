@@ -3,6 +3,7 @@
  */
 #include "advice/advice.h"
 #include "advice/files.h"
+#include "advice/options.h"
 #include "advice/render/render.h"
 #include "api/families.h"
 #include "api/glue/arguments.h"

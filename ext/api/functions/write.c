@@ -1,7 +1,8 @@
 /*   SELECT lrubloom_write('out/' || name, json, (SELECT count(*) FROM reports)) FROM reports;
  *
  * The scripts in sql/ write through this, since the shell's writefile() cuts a file short when a
- * write fails. */
+ * write fails. It is of no use for anything else: it takes only the names of their files, and only
+ * in a program whose SQL could already write them. */
 #include "api/families.h"
 #include "api/glue/arguments.h"
 #include "api/glue/function.h"
@@ -30,12 +31,25 @@ static bool check_host_writes_files(Call *call) {
                                 "use the sqlite3 shell, or write them from the program");
 }
 
+static bool check_name(Job *job, const char *path) {
+    static const char *const names[] = {"advice.json", "advice.html",   "trace_stats.json",
+                                        "hits.json",   "scan.json",     "sizing.json",
+                                        "bloom.json",  "pipeline.json", "hll.json"};
+    const char *slash = strrchr(path, '/');
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(slash ? slash + 1 : path, names[i]) == 0)
+            return true;
+    return job_fail(job, "%s is not one of lrubloom's reports; write other files with writefile()",
+                    bytes_quote(bytes_of_text(path)).text);
+}
+
 static bool step(Call *call, void *state) {
     Files *files = state;
     const char *path = "";
     const char *text = "";
-    return (files->count++ > 0 || check_host_writes_files(call)) &&
-           argument_text(call, PATH, &path) && argument_text(call, TEXT, &text) &&
+    return job_may_use_files(&call->job) && (files->count++ > 0 || check_host_writes_files(call)) &&
+           argument_text(call, PATH, &path) && check_name(&call->job, path) &&
+           argument_text(call, TEXT, &text) &&
            argument_integer(call, FILES, 1, INT64_MAX, &files->expected) &&
            replacement_add(&call->job, &files->replacement, path, bytes_of_text(text));
 }

@@ -14,4 +14,4 @@ SELECT length(lru_advise('file:fixtures/logs/monitor.txt',
 SELECT lru_advice_render('{"reading": {"files": [7]}}');
 
 -- fails
-SELECT lrubloom_write('nowhere', 'text', 1);
+SELECT lrubloom_write('advice.json', 'text', 1);

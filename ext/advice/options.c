@@ -1,4 +1,4 @@
-#include "advice/question.h"
+#include "advice/options.h"
 
 #include "advice/fields.h"
 #include "advice/servers.h"
