@@ -40,6 +40,23 @@ static bool next_with_chosen(Reader *reader, bool *found) {
     }
 }
 
+/* A unit that nothing would be multiplied by must not pass unnoticed. */
+static bool check_units(const Reader *reader) {
+    const Description *description = reader->options.description;
+    const Format *format = reader->format;
+    bool has_own_sizes = format->content != CONTENT_COLUMNS && format->content != CONTENT_KEYS &&
+                         description->choices[ROLE_SIZE].count == 0;
+    const char *member =
+        has_own_sizes && description->size_unit > 1 ? "size_unit"
+        : format->content == CONTENT_KEYS_SIZES_TIMES && description->time_unit > TIME_UNIT_S
+            ? "time_unit"
+            : NULL;
+    return !member || job_fail(reader->input->job,
+                               "%s is read as %s, which has its own units; leave out %s, or "
+                               "convert in a query over trace_rows",
+                               reader->input->name.text, format->name, member);
+}
+
 static bool prepare_columns(Reader *reader) {
     const Description *description = reader->options.description;
     Content content = reader->format->content;
@@ -66,5 +83,7 @@ Reader *reader_start(Input *input, const Format *format, ReadOptions options) {
         return NULL;
     *reader =
         (Reader){input, format, options, format->next, state, access_blank(), .fields.job = job};
-    return prepare_columns(reader) && (!format->start || format->start(reader)) ? reader : NULL;
+    bool is_ready =
+        check_units(reader) && prepare_columns(reader) && (!format->start || format->start(reader));
+    return is_ready ? reader : NULL;
 }

@@ -134,8 +134,16 @@ static bool is_json_object(Bytes line) {
     return scan_take(&line, "{") && scan_begins(bytes_trim(line), "\"");
 }
 
+static bool has_signature(Job *job, Bytes line) {
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        if (trace_formats[i]->recognise &&
+            trace_formats[i]->recognise(job, line) <= LINE_NO_REQUEST)
+            return true;
+    return false;
+}
+
 /* Sets `format` if the lines are a server's or JSON. A header with a key column rules them out,
- * since a cell may hold such a line. */
+ * since a cell below it may hold such a line. */
 static bool recognise_lines(Input *input, const Description *description, const Format **format) {
     bool has_choices = description_chooses_columns(description);
     Sample sample = {input};
@@ -148,8 +156,8 @@ static bool recognise_lines(Input *input, const Description *description, const 
         return true;
     }
     bool is_table = count_cells_beside_key(sample.line) >= 2 && !is_json_object(sample.line) &&
-                    format_cachelib.recognise(input->job, sample.line) != LINE_NO_REQUEST;
-    return is_table || find_log(input, has_choices, format);
+                    !has_signature(input->job, sample.line);
+    return job_ok(input->job) && (is_table || find_log(input, has_choices, format));
 }
 
 const Format *recognise_format(Input *input, Bytes name, const Description *description) {

@@ -176,16 +176,28 @@ static void find_target(const Custom *log, WebRequest *request) {
     }
 }
 
+/* The blanks that were trimmed off a line may be what stood before an empty value. They are still
+ * in the input's window, which ends in a NUL. */
+static Bytes with_trailing_blanks(Bytes line) {
+    line.size += strspn((const char *)line.data + line.size, " \t");
+    return line;
+}
+
+static bool match_somehow(Custom *log, Bytes line) {
+    if (match_line(log, line, false))
+        return true;
+    Bytes whole = with_trailing_blanks(line);
+    Bytes bare = log_without_service(line);
+    return (whole.size > line.size && match_line(log, whole, false)) ||
+           (bare.size < line.size && match_line(log, bare, false)) || match_line(log, line, true);
+}
+
 static Verdict read_line(Reader *reader, Bytes line) {
     Custom *log = reader->state;
     WebRequest *request = &log->web.request;
     request->time = ABSENT;
-    if (!match_line(log, line, false)) {
-        Bytes bare = log_without_service(line);
-        if ((bare.size == line.size || !match_line(log, bare, false)) &&
-            !match_line(log, line, true))
-            return web_judge_other_line(line);
-    }
+    if (!match_somehow(log, line))
+        return web_judge_other_line(line);
     request->method = value_of(log, MEANS_METHOD);
     request->host = value_of(log, MEANS_HOST);
     request->status = value_of(log, MEANS_STATUS);

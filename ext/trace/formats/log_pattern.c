@@ -81,11 +81,16 @@ static uint8_t *copy_unescaped(Bytes *rest, uint8_t quote, uint8_t *to) {
     return to;
 }
 
+static bool is_directive(Bytes text, const char *name) {
+    size_t size = strlen(name);
+    return text.size > size && text.data[size] <= ' ' && bytes_match(scan_first(text, size), name);
+}
+
 /* The string itself, out of `log_format main '...' '...';` or `LogFormat "..." name`. */
 static Bytes unwrap(Bytes text, uint8_t *room) {
-    bool is_nginx = scan_take(&text, "log_format ") ||
+    bool is_nginx = is_directive(text, "log_format") ||
                     (scan_begins(text, "'") && (scan_ends(text, "'") || scan_ends(text, "';")));
-    bool is_apache = scan_take(&text, "LogFormat ") ||
+    bool is_apache = is_directive(text, "LogFormat") ||
                      (scan_begins(text, "\"") && memmem(text.data, text.size, "\\\"", 2));
     uint8_t *end = is_nginx || is_apache ? room : copy_unescaped(&text, 0, room);
     while (text.size > 0) {

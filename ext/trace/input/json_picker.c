@@ -31,9 +31,9 @@ static void keep_first(JsonPicker *picker, PathSet paths, Bytes text) {
     picker->found |= paths;
 }
 
-static bool keep_value(JsonPicker *picker, PathSet paths, Bytes text) {
+static bool keep_value(JsonPicker *picker, PathSet paths, Bytes text, bool is_element) {
     keep_first(picker, paths, text);
-    if (!(paths & picker->arrays))
+    if (!is_element)
         return true;
     JsonElement *elements =
         memory_reserve(picker->copy.job, picker->elements, &picker->element_capacity,
@@ -47,15 +47,17 @@ static bool keep_value(JsonPicker *picker, PathSet paths, Bytes text) {
 
 static bool on_value(JsonPicker *picker, Bytes text, bool is_word) {
     PathSet paths = picker->next.ending;
+    bool is_element = picker->next.is_in_array;
     if (is_word) {
         picker->has_wanted_word |= paths != 0;
     } else if (picker->gap_count++ < SHAPE_GAPS_MAX) {
         picker->gap_starts[picker->gap_count - 1] = (size_t)(text.data - picker->copy.data);
         picker->gap_paths[picker->gap_count - 1] = paths;
+        picker->element_gaps |= (uint64_t)is_element << (picker->gap_count - 1);
     }
-    if (picker->next.is_in_array)
+    if (is_element)
         picker->arrays |= paths;
-    return !paths || keep_value(picker, paths, text);
+    return !paths || keep_value(picker, paths, text, is_element);
 }
 
 static bool open_container(JsonPicker *picker, bool is_array) {
@@ -101,7 +103,7 @@ static uint8_t *make_copy(JsonPicker *picker, Bytes object) {
 
 static bool parse(JsonPicker *picker, Bytes object) {
     picker->found = picker->arrays = picker->element_count = 0;
-    picker->open_count = picker->gap_count = 0;
+    picker->open_count = picker->gap_count = picker->element_gaps = 0;
     picker->has_wanted_word = false;
     picker->next = (JsonPlace){.passing = UINT64_MAX};
     char *copy = (char *)make_copy(picker, object);
@@ -117,6 +119,7 @@ static void learn_shape(JsonPicker *picker, Bytes object) {
     KnownShape *known = &picker->known[picker->latest_known];
     json_shape_learn(&known->shape, object, picker->gap_starts, picker->gap_count);
     known->arrays = picker->arrays;
+    known->element_gaps = picker->element_gaps;
     known->wanted_gaps = 0;
     for (size_t i = 0; i < picker->gap_count; i++) {
         known->gap_paths[i] = picker->gap_paths[i];
@@ -153,7 +156,7 @@ static bool read_by_shape(JsonPicker *picker, const KnownShape *known, Bytes obj
     picker->arrays = known->arrays;
     for (uint64_t gaps = known->wanted_gaps; gaps; gaps &= gaps - 1) {
         int gap = __builtin_ctzll(gaps);
-        if (!keep_value(picker, known->gap_paths[gap], values[gap]))
+        if (!keep_value(picker, known->gap_paths[gap], values[gap], known->element_gaps >> gap & 1))
             return false;
     }
     return true;

@@ -29,7 +29,8 @@ typedef struct JsonElement {
 typedef struct KnownShape {
     JsonShape shape;
     PathSet gap_paths[SHAPE_GAPS_MAX], arrays;
-    uint64_t wanted_gaps; /* a bit for each that has a path */
+    uint64_t wanted_gaps;  /* a bit for each that has a path */
+    uint64_t element_gaps; /* and for each that is within an array */
 } KnownShape;
 
 /* Start with `{.copy.job = job}`. What it finds lasts until the next object. */
@@ -51,6 +52,7 @@ typedef struct JsonPicker {
     /* While parsing. */
     size_t gap_starts[SHAPE_GAPS_MAX], gap_count;
     PathSet gap_paths[SHAPE_GAPS_MAX];
+    uint64_t element_gaps;
     bool has_wanted_word; /* null, true, false or [], which is no gap */
     JsonPlace next;       /* of the value to come */
     JsonPlace open[JSON_DEPTH_MAX];
