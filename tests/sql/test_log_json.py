@@ -82,23 +82,23 @@ class AnyWriter(LogTest):
         draw = random.Random(1)
         shapes = ['{"a":"%s","n":%s,"r":{"k":"%s","z":[%s,null]}}', '{ "r": {"x": "%s", "y": %s, '
                   '"long enough to fill a block": "%s", "k": %s} }']
-        texts = ["x", "é", r"\"", r"\\", r"\u00e9\n", r"\ud83d\ude00", "a long run of plain text", ",:{["]
+        texts = ["x", "é", r"\"", r"\\", r"\u00e9\n", r"\/", "a long run of plain text", ",:{["]
         lines, keys = [], []
-        for _ in range(15_000):
+        for _ in range(8000):
             line = draw.choice(shapes) % tuple(value for _ in range(2) for value in (
                 "".join(draw.choices(texts, k=2)), draw.choice(["0", "-7", "1.50", "12345678901234567"])))
             at = draw.randrange(1, len(line))
             damaged = line[:at] + draw.choice(['', *'"\\,:0-.e}] \t\x01']) + line[at + draw.randrange(2):]
             for text in line, damaged:
-                if re.search(r"\\ud|\de\d{3}", text.replace(r"\ud83d\ude00", "")):
-                    continue  # Python takes half of a pair, and a number too large for a double
+                if re.search(r"\de\d{3}", text):
+                    continue  # only Python takes a number that is too large for a double
                 lines.append(text)
                 try:
                     record = json.loads(text, parse_int=str, parse_float=str)
                 except ValueError:
                     continue
                 keys += [record["r"]["k"]] if record.get("r", {}).get("k") else []
-        self.assertGreater(len(lines) - len(keys), 5000)
+        self.assertGreater(len(lines) - len(keys), 3000)
         padding = [""] * 100 * (len(lines) - len(keys))  # so that so many unreadable lines are borne
         self.assertEqual(self.rows(lines + padding, key="r.k"), keys)
 

@@ -56,15 +56,18 @@ class Nginx(ServerTest):
                 {" ".join(f"access_log {name}.log {name};" for name in ["combined", *self.FORMATS])}
                 server {{ listen unix:{self.folder}/socket; root .; location /old {{ return 301 /a; }} }}
             }}""")
+        self.write("json.log", "")
         return self.start(NGINX, "-p", self.folder, "-c", "nginx.conf", "-e", "errors",
                           env={"TZ": "<+0330>-3:30"})
 
     def ask(self, request, *headers):
         """The size of the answer's body."""
-        client = self.connect()
-        client.sendall("\r\n".join([request, *headers, "", ""]).encode("latin-1"))
-        with client.makefile("rb") as answer:
-            return len(answer.read().partition(b"\r\n\r\n")[2])
+        with self.connect() as client, client.makefile("rb") as answer:
+            logged = (self.folder / "json.log").stat().st_size
+            client.sendall("\r\n".join([request, *headers, "", ""]).encode("latin-1"))
+            body = answer.read().partition(b"\r\n\r\n")[2]
+        self.wait_for(lambda: (self.folder / "json.log").stat().st_size > logged)
+        return len(body)
 
     def test_its_log_gives_what_was_asked_and_answered(self):
         began = time.time()
@@ -83,8 +86,8 @@ class Nginx(ServerTest):
                     ("/gone%20", self.ask("GET /gone%20 HTTP/1.0"), "pass")]
         self.ask("POST /a HTTP/1.0")
         self.ask("\x16\x03\x01\x02\x00")
-        self.wait_for(lambda: (self.folder / "json.log").read_bytes().count(b"\n") == 10)
         server.terminate()
+        server.wait()
         for name, text in [("combined", None), *self.FORMATS.items()]:
             with self.subTest(name):
                 members = {"file": f"{name}.log", "log_format": text}
