@@ -1,11 +1,13 @@
 /* memcached's items, and the segmented LRU that each slab class keeps of its own.
  *
- *   new --> HOT --------> COLD --> evicted       An item is active once it has been fetched twice,
- *            |            ^  |                   and after that by any fetch since it last moved.
- *            | active     |  | active            An active item at the end of WARM goes round
- * again.
+ *   new --> HOT --------> COLD --> evicted
+ *            |            ^  |
+ *            | active     |  | active
  *            +--> WARM ---+  |
  *                  ^---------+
+ *
+ * An item is active once it has been fetched twice, and after that by any fetch since it last
+ * moved. An active item at the end of WARM goes round again.
  *
  * The server's maintainer thread adapts its pace to the traffic, waking several times for each move
  * that it finds to make. The model therefore makes each move as soon as it is due. */

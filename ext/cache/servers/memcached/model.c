@@ -85,7 +85,7 @@ ALWAYS_INLINE Outcome serve(void *state, Cache *cache, Request request) {
 }
 
 ALWAYS_INLINE void prefetch(const void *state, KeyId id) {
-    __builtin_prefetch(&((const Memcached *)state)->items.keys[id]);
+    fetch_early(&((const Memcached *)state)->items.keys[id]);
 }
 
 static void replay(void *state, Cache *cache, Span span) {

@@ -54,7 +54,7 @@ typedef struct Nginx {
 
     Node *nodes;         /* by id */
     uint64_t *last_uses; /* a bit at each node's last_use, from `oldest` on: the LRU order */
-    uint32_t oldest;
+    uint32_t oldest, fetched_word;
     uint64_t node_count, watermark;
     uint64_t blocks, block_limit, peak_blocks;
 
@@ -106,10 +106,25 @@ static inline uint32_t find_oldest(Nginx *nginx) {
     return nginx->oldest = bitmap_find(nginx->last_uses, nginx->oldest);
 }
 
+/* Starts fetching the nodes that come after the oldest, a word of the bitmap at a time. */
+static inline void fetch_victims_early(Nginx *nginx) {
+    const Trace *trace = nginx->cache->trace;
+    const uint32_t word = nginx->oldest / 64 + 1;
+    if (word == nginx->fetched_word || word > trace->count / 64)
+        return;
+    nginx->fetched_word = word;
+    for (uint64_t bits = nginx->last_uses[word]; bits; bits &= bits - 1) {
+        const KeyId id = trace->ids[word * 64 + (uint32_t)__builtin_ctzll(bits)];
+        fetch_early(&nginx->nodes[id]);
+        fetch_early(&nginx->cache->keys[id]);
+    }
+}
+
 /* A file that is stale by then counts as expired, since more room would not have saved it. */
 static void remove_oldest(Nginx *nginx, double now, Outcome cause) {
     const KeyId id = nginx->cache->trace->ids[find_oldest(nginx)];
     Node *node = &nginx->nodes[id];
+    fetch_victims_early(nginx);
     if (cache_holds(nginx->cache, id))
         cache_note_absent(nginx->cache, id,
                           now >= node->valid_until + 1.0 ? OUTCOME_EXPIRED : cause);
@@ -221,7 +236,7 @@ ALWAYS_INLINE Outcome serve(void *state, Cache *cache, Request request) {
 }
 
 ALWAYS_INLINE void prefetch(const void *state, KeyId id) {
-    __builtin_prefetch(&((const Nginx *)state)->nodes[id]);
+    fetch_early(&((const Nginx *)state)->nodes[id]);
 }
 
 static void replay(void *state, Cache *cache, Span span) {
