@@ -7,8 +7,10 @@ import hashlib
 import math
 import re
 import subprocess
+import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from server import Cache, Server, require
 from workload import Request
@@ -25,7 +27,7 @@ http {{
     error_log stderr;
     access_log off;
     client_body_temp_path temp;
-    proxy_temp_path temp;
+    proxy_temp_path {files}/temp;
     fastcgi_temp_path temp;
     scgi_temp_path temp;
     uwsgi_temp_path temp;
@@ -38,7 +40,7 @@ http {{
     }}
     server {{
         listen unix:{home}/origin;
-        root bodies;
+        root {files}/bodies;
         try_files /$http_size =404;
         add_header X-Accel-Expires $http_ttl;
     }}
@@ -75,13 +77,15 @@ class Nginx(Server):
                 f"proxy_cache_min_uses {cache.get('min_uses', 1)};"]
 
     def command(self) -> list[str]:
-        """Whatever path the settings name, the cache is kept in `home`."""
-        settings = re.sub(r"(proxy_cache_path\s+)\S+", r"\1cache", "\n".join(self.settings))
+        """Whatever path the settings name, the cache is in memory: a busy disk holds a client up."""
+        self.files = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
+        settings = re.sub(r"(proxy_cache_path\s+)\S+", rf"\1{self.files}/cache",
+                          "\n".join(self.settings))
         (self.home / "nginx.conf").write_text(CONFIGURATION.format(
-            user=getpass.getuser(), home=self.home, settings=settings,
+            user=getpass.getuser(), home=self.home, files=self.files, settings=settings,
             zone=re.findall(r"keys_zone=([^:]+)", settings)[0],
             log=f'"{self.log}" combined buffer=64k' if self.log else "off"))
-        (self.home / "bodies").mkdir()
+        (self.files / "bodies").mkdir()
         if self.log:
             self.log.write_bytes(b"")
         return ["/usr/sbin/nginx", "-p", str(self.home), "-c", "nginx.conf", "-e", "stderr"]
@@ -99,7 +103,7 @@ class Nginx(Server):
         """Returns the answer's header."""
         if request.size not in self.body_sizes:
             self.body_sizes.add(request.size)
-            with (self.home / "bodies" / str(request.size)).open("wb") as body:
+            with (self.files / "bodies" / str(request.size)).open("wb") as body:
                 body.truncate(request.size)
         lines = [f"GET /{request.key} HTTP/1.1", "Host: cache", f"Size: {request.size}",
                  f"TTL: {request.ttl or ''}", *headers, "\r\n"]
@@ -120,13 +124,13 @@ class Nginx(Server):
     def delete(self, request: Request) -> None:
         """nginx has no purge of its own, so people remove the file."""
         name = hashlib.md5(f"/{request.key}".encode()).hexdigest()
-        (self.home / "cache" / name).unlink(missing_ok=True)
+        (self.files / "cache" / name).unlink(missing_ok=True)
 
     def used_bytes(self) -> int:
         """The most that the manager found when it woke, or that is on the disk now."""
         found = re.findall(r"cache size: (\d+)", (self.home / "manager.log").read_text())
         now = 0
-        for file in (self.home / "cache").rglob("*"):
+        for file in (self.files / "cache").rglob("*"):
             with suppress(FileNotFoundError):  # the manager is at work
                 now += math.ceil(file.stat().st_size / BLOCK) if file.is_file() else 0
         return BLOCK * max([now, *map(int, found)])
