@@ -48,6 +48,8 @@ typedef enum Need { NEED_IGNORED, NEED_OPTIONAL, NEED_REQUIRED } Need;
 
 typedef struct Needs {
     Need size, time;
+    bool takes_sample; /* if not, a sample is an error, and "auto" reads the whole source */
+    uint8_t copies;    /* of the trace that the call will make, which "auto" leaves room for */
 } Needs;
 
 static inline int64_t size_of_number(Number number) {

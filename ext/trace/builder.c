@@ -32,7 +32,7 @@ struct TraceBuilder {
 
     Batch ring[RING_SIZE];
     pthread_t thread;
-    bool has_thread;
+    bool may_have_thread, has_thread;
     Monitor monitor; /* guards the next three */
     uint64_t sent, looked_up;
     bool is_over;
@@ -97,6 +97,7 @@ TraceBuilder *trace_builder_start(Job *job, Needs needs) {
     builder->job = job;
     builder->needs = needs;
     builder->keeps_values = needs.size || needs.time;
+    builder->may_have_thread = job->host->threads > 1;
     builder->monitor = (Monitor)MONITOR_INITIALIZER;
     job_begin_child(&builder->lookup.job, job, true);
     return builder;
@@ -104,6 +105,10 @@ TraceBuilder *trace_builder_start(Job *job, Needs needs) {
 
 void trace_builder_keep_operations(TraceBuilder *builder) {
     builder->keeps_operations = builder->keeps_values = true;
+}
+
+void trace_builder_keep_to_one_thread(TraceBuilder *builder) {
+    builder->may_have_thread = false;
 }
 
 /* Waits until no more than `backlog` batches are still to be looked up. */
@@ -135,7 +140,7 @@ static bool send_batch(TraceBuilder *builder) {
 }
 
 static bool send_full_batch(TraceBuilder *builder) {
-    if (!builder->has_thread && builder->job->host->threads > 1) {
+    if (!builder->has_thread && builder->may_have_thread) {
         builder->lookup.job.on_host_thread = false;
         builder->has_thread =
             thread_start(builder->job, &builder->thread, look_up_batches, builder);
@@ -214,6 +219,18 @@ static bool keep_values(TraceBuilder *builder, const Access *access) {
     return job_ok(builder->job);
 }
 
+size_t trace_builder_row_size(const TraceBuilder *builder, const Access *access) {
+    const Trace *rows = &builder->rows;
+    const bool operations = builder->keeps_operations;
+    size_t size = sizeof *rows->ids;
+    size += rows->sizes || (builder->needs.size && access->size >= 0) ? sizeof *rows->sizes : 0;
+    size += rows->times || (builder->needs.time && access->time >= 0) ? sizeof *rows->times : 0;
+    size += rows->ops || (operations && access->op != OP_GET) ? sizeof *rows->ops : 0;
+    size += rows->ttls || (operations && access->ttl > 0) ? sizeof *rows->ttls : 0;
+    size += rows->costs || (operations && access->cost >= 0) ? sizeof *rows->costs : 0;
+    return size;
+}
+
 bool trace_builder_add(TraceBuilder *builder, const Access *access) {
     Batch *batch = &builder->filling;
     size_t size = access->key.size;
@@ -234,6 +251,56 @@ bool trace_builder_add(TraceBuilder *builder, const Access *access) {
     return true;
 }
 
+bool trace_builder_pause(TraceBuilder *builder, Trace *rows) {
+    if (!job_ok(builder->job) || !send_batch(builder) || !await_lookup(builder, 0))
+        return false;
+    *rows = builder->rows;
+    rows->ids = builder->lookup.ids;
+    rows->keys = builder->lookup.keys;
+    return true;
+}
+
+ALWAYS_INLINE void move_item(void *column, size_t item_size, size_t to, size_t from) {
+    if (column)
+        memmove((uint8_t *)column + to * item_size, (uint8_t *)column + from * item_size,
+                item_size);
+}
+
+static bool thin_rows(TraceBuilder *builder, const bool *keeps) {
+    Trace *rows = &builder->rows;
+    Lookup *lookup = &builder->lookup;
+    KeyId *new_ids = memory_resize(builder->job, NULL, lookup->keys.count, sizeof *new_ids);
+    if (!new_ids)
+        return false;
+    for (KeyId id = 0, kept = 0; id < lookup->keys.count; kept += keeps[id++])
+        new_ids[id] = kept;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < rows->count && job_step(builder->job, i); i++) {
+        KeyId id = lookup->ids[i];
+        lookup->ids[count] = new_ids[id];
+        move_item(rows->sizes, sizeof *rows->sizes, count, i);
+        move_item(rows->times, sizeof *rows->times, count, i);
+        move_item(rows->ops, sizeof *rows->ops, count, i);
+        move_item(rows->ttls, sizeof *rows->ttls, count, i);
+        move_item(rows->costs, sizeof *rows->costs, count, i);
+        count += keeps[id];
+    }
+    lookup->count = rows->count = count;
+    memory_free(builder->job, new_ids);
+    return job_ok(builder->job);
+}
+
+/* The second thread is idle, so this one may use its job. */
+bool trace_builder_thin(TraceBuilder *builder, const bool *keeps) {
+    Lookup *lookup = &builder->lookup;
+    if (!thin_rows(builder, keeps) || !resize_columns(builder, &builder->rows, builder->rows.count))
+        return false;
+    lookup->capacity = lookup->count;
+    lookup->ids = resize_column(&lookup->job, lookup->ids, lookup->count, sizeof *lookup->ids);
+    dictionary_retain(&lookup->job, &lookup->keys, keeps);
+    return job_advance(builder->job, 0); /* which passes on their failure */
+}
+
 static void free_batch(Job *job, Batch *batch) {
     memory_free(job, batch->keys.bytes);
     memory_free(job, batch->keys.labels);
@@ -241,13 +308,10 @@ static void free_batch(Job *job, Batch *batch) {
 
 bool trace_builder_finish(TraceBuilder *builder, Trace *trace) {
     Job *job = builder->job;
-    if (job_ok(job) && send_batch(builder))
-        await_lookup(builder, 0);
-    if (!stop_lookup(builder))
+    bool is_whole = trace_builder_pause(builder, trace);
+    if (!stop_lookup(builder) || !is_whole)
         return false;
-    *trace = builder->rows;
-    trace->ids = builder->lookup.ids;
-    trace->keys = builder->lookup.keys;
+    trace->ids = resize_column(job, trace->ids, trace->count, sizeof *trace->ids);
     dictionary_drop_index(job, &trace->keys);
     free_batch(job, &builder->filling);
     for (size_t i = 0; i < RING_SIZE; i++)

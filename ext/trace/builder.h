@@ -16,8 +16,20 @@ TraceBuilder *trace_builder_start(Job *job, Needs needs);
 /* Keeps operations, TTLs and costs too. Call it before the first row. */
 void trace_builder_keep_operations(TraceBuilder *builder);
 
+/* Does without the second thread, and so without its batches' memory. */
+void trace_builder_keep_to_one_thread(TraceBuilder *builder);
+
+/* The bytes that each row will take, apart from its key, once this one has been added. */
+size_t trace_builder_row_size(const TraceBuilder *builder, const Access *access);
+
 /* Copies the access, and now and then checks for Ctrl-C. */
 bool trace_builder_add(TraceBuilder *builder, const Access *access);
+
+/* Shows the rows so far, which last until the builder is next used. */
+bool trace_builder_pause(TraceBuilder *builder, Trace *rows);
+
+/* After a pause, keeps only the keys whose ids are marked, and their rows. */
+bool trace_builder_thin(TraceBuilder *builder, const bool *keeps);
 
 /* Frees the builder. The trace belongs to the job, and has the rows as they came, fills and all. */
 bool trace_builder_finish(TraceBuilder *builder, Trace *trace);

@@ -6,6 +6,7 @@
 
 #include "base/job.h"
 #include "trace/access.h"
+#include "trace/sample.h"
 
 struct json_t;
 
@@ -96,6 +97,7 @@ typedef struct Description {
     size_t op_count;
     QueryFilter drop_query;
     Order order;
+    Sampling sample;
 } Description;
 
 /* Whether the user has chosen a column for any role. */

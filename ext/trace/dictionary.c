@@ -11,7 +11,6 @@
 
 enum {
     OFFSET_BITS = 40,
-    HEADER_SIZE = 8,
     FEWEST_SLOTS = 64,
     GROUP_SIZE = 64 /* keys whose memory is fetched together */
 };
@@ -27,7 +26,7 @@ static const uint8_t *slot_record(const Dictionary *dictionary, uint64_t slot) {
 }
 
 static Bytes record_key(const uint8_t *record) {
-    return (Bytes){record + HEADER_SIZE, load_le32(record + 4) >> 1};
+    return (Bytes){record + RECORD_HEADER_SIZE, load_le32(record + 4) >> 1};
 }
 
 Bytes dictionary_key(const Dictionary *dictionary, KeyId id) {
@@ -100,7 +99,7 @@ KeyId dictionary_find(const Dictionary *dictionary, Bytes key) {
 }
 
 static bool reserve(Job *job, Dictionary *dictionary, uint32_t keys, size_t key_bytes) {
-    uint64_t size = dictionary->records_size + keys * HEADER_SIZE + key_bytes + KEY_PADDING;
+    uint64_t size = dictionary->records_size + keys * RECORD_HEADER_SIZE + key_bytes + KEY_PADDING;
     if (size > offset_mask)
         return job_fail(job, "the distinct keys take more than the limit of 1 TiB; use digests");
     uint8_t *records =
@@ -122,8 +121,8 @@ static uint64_t write_record(Dictionary *dictionary, Bytes key, uint32_t label) 
     uint8_t *record = dictionary->records + offset;
     store_le32(record, dictionary->count);
     store_le32(record + 4, label);
-    memcpy(record + HEADER_SIZE, key.data, key.size);
-    dictionary->records_size += HEADER_SIZE + key.size;
+    memmove(record + RECORD_HEADER_SIZE, key.data, key.size);
+    dictionary->records_size += RECORD_HEADER_SIZE + key.size;
     dictionary->offsets[dictionary->count++] = offset;
     return offset;
 }
@@ -149,6 +148,23 @@ bool dictionary_renumber(Job *job, Dictionary *dictionary, const KeyId *old_ids,
     dictionary->offsets = offsets;
     dictionary->offsets_capacity = dictionary->count = count;
     return true;
+}
+
+bool dictionary_retain(Job *job, Dictionary *dictionary, const bool *keeps) {
+    dictionary_drop_index(job, dictionary);
+    const Dictionary old = *dictionary;
+    dictionary->count = 0;
+    dictionary->records_size = 0;
+    for (KeyId id = 0; id < old.count && job_step(job, id); id++) {
+        Bytes key = dictionary_key(&old, id);
+        if (keeps[id])
+            write_record(dictionary, key, key_label(key.size, dictionary_is_blob(&old, id)));
+    }
+    dictionary->records_capacity = dictionary->records_size + KEY_PADDING;
+    dictionary->records = memory_resize(job, old.records, dictionary->records_capacity, 1);
+    dictionary->offsets_capacity = dictionary->count;
+    dictionary->offsets = memory_resize(job, old.offsets, dictionary->count, sizeof *old.offsets);
+    return job_ok(job);
 }
 
 void dictionary_drop_index(Job *job, Dictionary *dictionary) {
@@ -208,7 +224,7 @@ static const uint8_t *intern_group(Dictionary *dictionary, const uint8_t *bytes,
         const uint8_t *near =
             dictionary->records + (dictionary->slots[candidates[i]] & offset_mask);
         __builtin_prefetch(near);
-        __builtin_prefetch(near + HEADER_SIZE + KEY_PADDING - 2);
+        __builtin_prefetch(near + RECORD_HEADER_SIZE + KEY_PADDING - 2);
     }
     at = bytes;
     for (uint32_t i = 0; i < count; at += labels[i++] >> 1) {

@@ -25,7 +25,7 @@ typedef struct KeyBatch {
     uint32_t count;
 } KeyBatch;
 
-enum { KEY_PADDING = 16 };
+enum { KEY_PADDING = 16, RECORD_HEADER_SIZE = 8 };
 
 static inline uint32_t key_label(size_t size, bool is_blob) {
     return (uint32_t)size << 1 | is_blob;
@@ -39,6 +39,10 @@ bool dictionary_append(Job *job, Dictionary *dictionary, Bytes key, bool is_blob
 
 /* Keeps `count` of the keys, in the order of their `old_ids`. There must be no index. */
 bool dictionary_renumber(Job *job, Dictionary *dictionary, const KeyId *old_ids, uint32_t count);
+
+/* Keeps the keys whose ids are marked, in their order, and frees the index and the spare room. It
+ * must never have been renumbered. */
+bool dictionary_retain(Job *job, Dictionary *dictionary, const bool *keeps);
 
 /* Only interning and finding need the index, so a finished trace does without. */
 bool dictionary_build_index(Job *job, Dictionary *dictionary);

@@ -84,9 +84,11 @@ static bool fill_sizes(Job *job, Trace *trace) {
     if (lacking > 0 &&
         !(note_size_gaps(job, trace) && spread_both_ways(job, trace, sizes, &unknown, &lacking)))
         return false;
+    uint64_t mean = trace->sample ? round_to_count(sample_mean_size(trace->sample))
+                                  : (uint64_t)(sum / max_u64(sized, 1));
     for (uint32_t i = 0; lacking > 0 && i < trace->count; i++) {
         if (sizes[i] == ABSENT) {
-            sizes[i] = (int64_t)(sum / max_u64(sized, 1));
+            sizes[i] = (int64_t)mean;
             trace->reading.guessed_sizes += trace_op_at(trace, i) != OP_FILL;
         }
         if (!job_step(job, i))

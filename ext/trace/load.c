@@ -34,15 +34,26 @@ bool loader_start(Job *job, const Description *description, bool is_plain, Needs
                        .needs = needs,
                        .builder = trace_builder_start(job, kept),
                        .scratch = {.job = job}};
-    if (loader->builder && !is_plain)
+    if (!loader->builder)
+        return false;
+    if (!is_plain)
         trace_builder_keep_operations(loader->builder);
-    return loader->builder != NULL;
+    const Sampling *sampling = &description->sample;
+    if (!needs.takes_sample)
+        return !sampling_is_fixed(sampling) || trace_refuse_sample(job);
+    if (sampling->is_auto || sampling_is_fixed(sampling)) {
+        loader->sampler = sampler_start(job, sampling, needs, loader->builder);
+        loader->is_verbatim = false;
+    }
+    return job_ok(job);
 }
 
 bool loader_add_refined(Loader *loader, const Access *access) {
     Access refined = *access;
-    return access_refine(loader->description, loader->is_plain, &refined, &loader->scratch) &&
-           trace_builder_add(loader->builder, &refined);
+    if (!access_refine(loader->description, loader->is_plain, &refined, &loader->scratch))
+        return false;
+    return loader->sampler ? sampler_add(loader->sampler, &refined)
+                           : trace_builder_add(loader->builder, &refined);
 }
 
 static bool refuse_untimed_row(Job *job, const Trace *trace) {
@@ -97,7 +108,9 @@ bool loader_finish(Loader *loader, const Reading *reading, Trace *trace) {
     if (!trace_builder_finish(loader->builder, trace))
         return false;
     trace->reading = *reading;
+    bool by_time = !loader->is_plain && loader->description->order != ORDER_READ && trace->times;
     return trace_survey(job, trace) &&
+           (!loader->sampler || sampler_finish(loader->sampler, by_time, trace)) &&
            (loader->is_plain || prepare_for_replay(job, loader, trace)) &&
            trace_check_needs(job, trace, loader->needs);
 }

@@ -3,8 +3,8 @@
 #define LRUBLOOM_TRACE_LOAD_H
 
 #include "base/buffer.h"
-#include "trace/builder.h"
 #include "trace/description.h"
+#include "trace/sampler.h"
 
 /* Reads each file once, so it may be a pipe. The trace belongs to the job and meets `needs`. */
 bool trace_load_files(Job *job, const Description *description, Needs needs, Trace *trace);
@@ -18,9 +18,10 @@ bool access_refine(const Description *description, bool is_plain, Access *access
 typedef struct Loader {
     const Description *description;
     bool is_plain;
-    bool is_verbatim; /* access_refine() would change nothing */
+    bool is_verbatim; /* access_refine() would change nothing, and there is no sampler */
     Needs needs;
     TraceBuilder *builder;
+    Sampler *sampler; /* NULL if every row is kept */
     Buffer scratch;
 } Loader;
 

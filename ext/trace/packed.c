@@ -1,8 +1,8 @@
 /* Format versions 1 and 2:
  *
  *   'L' 'B' 'T' version
- *   flags       varint: 1 for sizes, 2 for times; in version 2 also 4 for ops, 8 for TTLs and 16
- *               for costs. Any other is refused, which leaves 32 free for a sampling rate.
+ *   flags       varint: 1 for sizes, 2 for times; in version 2 also 4 for ops, 8 for TTLs, 16
+ *               for costs and 32 for a sample. Any other is refused.
  *   rows        varint
  *   keys        varint
  *   each key    varint of 2 * length + (1 if a BLOB), then its bytes, in order of first access
@@ -20,7 +20,7 @@
 enum {
     NEWEST_VERSION = 2,
     V1_FLAGS = HAS_SIZES | HAS_TIMES,
-    V2_FLAGS = V1_FLAGS | HAS_OPS | HAS_TTLS | HAS_COSTS,
+    V2_FLAGS = V1_FLAGS | HAS_OPS | HAS_TTLS | HAS_COSTS | IS_SAMPLE,
     CHECKSUM_SIZE = 8,
 };
 
@@ -53,7 +53,7 @@ static void write_ids(const Trace *trace, Buffer *blob) {
 bool packed_write(const Trace *trace, Buffer *blob) {
     uint64_t flags = (trace->sizes ? HAS_SIZES : 0) | (trace->times ? HAS_TIMES : 0) |
                      (trace->ops ? HAS_OPS : 0) | (trace->ttls ? HAS_TTLS : 0) |
-                     (trace->costs ? HAS_COSTS : 0);
+                     (trace->costs ? HAS_COSTS : 0) | (trace->sample ? IS_SAMPLE : 0);
     uint8_t version = flags <= V1_FLAGS ? 1 : 2;
     uint8_t prefix[STORED_PREFIX_SIZE];
     stored_write_prefix(prefix, STORED_TRACE, version);

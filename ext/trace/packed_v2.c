@@ -7,12 +7,14 @@
  *   the record  10 varints: fills, guessed sizes, skipped lines, unreadable lines, the server's
  *               lookups, its hits, sized bytes, estimated bytes, and the bits of two doubles, the
  *               first and last times
+ *   the sample  if the flags say so, as packed_sample.h draws it
  */
 #include "trace/packed_versions.h"
 
 #include "base/memory.h"
 #include "base/thread.h"
 #include "trace/packed_blocks.h"
+#include "trace/packed_sample.h"
 
 #include <math.h>
 
@@ -54,6 +56,8 @@ void packed_write_v2(const Trace *trace, Buffer *blob) {
         memcpy(&value, (const uint8_t *)&trace->reading + record_fields[i], sizeof value);
         buffer_append_varint(blob, value);
     }
+    if (trace->sample)
+        packed_write_sample(trace->sample, blob);
 }
 
 typedef struct Decoding {
@@ -127,5 +131,6 @@ bool packed_read_v2(Job *job, Bytes *rest, uint64_t flags, Needs needs, Trace *t
     uint64_t wanted = HAS_OPS | HAS_TTLS | HAS_COSTS | (needs.size ? HAS_SIZES : 0) |
                       (needs.time || flags & HAS_TTLS ? HAS_TIMES : 0);
     return read_columns(job, rest, flags, wanted, trace) && trace_survey(job, trace) &&
-           read_format(job, rest, &trace->reading) && read_record(rest, &trace->reading);
+           read_format(job, rest, &trace->reading) && read_record(rest, &trace->reading) &&
+ (!(flags & IS_SAMPLE) || packed_read_sample(job, rest, trace));
 }

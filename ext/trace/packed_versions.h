@@ -5,10 +5,11 @@
 #ifndef LRUBLOOM_TRACE_PACKED_VERSIONS_H
 #define LRUBLOOM_TRACE_PACKED_VERSIONS_H
 
-#include "trace/packed.h"
+#include "base/buffer.h"
+#include "trace/trace.h"
 
 /* The flags. Version 1 has the first two. */
-enum { HAS_SIZES = 1, HAS_TIMES = 2, HAS_OPS = 4, HAS_TTLS = 8, HAS_COSTS = 16 };
+enum { HAS_SIZES = 1, HAS_TIMES = 2, HAS_OPS = 4, HAS_TTLS = 8, HAS_COSTS = 16, IS_SAMPLE = 32 };
 
 void packed_write_v1(const Trace *trace, Buffer *blob);
 bool packed_read_v1(Job *job, Bytes *rest, uint64_t flags, Needs needs, Trace *trace);

@@ -98,6 +98,7 @@ bool trace_select(Job *job, const Trace *trace, const uint32_t *positions, uint3
                   Trace *selection) {
     *selection = *trace;
     selection->next = NULL;
+    selection->sample = NULL;
     uint32_t key_count;
     KeyId *old_ids = gather_all(&(Selection){job, positions, count}, selection)
                          ? renumber_ids(job, selection, &key_count)

@@ -34,6 +34,15 @@ static bool count_reads(Job *job, const Trace *trace, uint32_t *counts, int64_t 
     return sum <= INT64_MAX || trace_refuse_total_size(job);
 }
 
+static void scale_up(const Trace *trace, TraceStats *stats) {
+    stats->accesses = trace->reading.reads;
+    stats->distinct_keys = min_u64(trace_scale_up(trace, stats->distinct_keys), stats->accesses);
+    stats->one_hit_keys = min_u64(trace_scale_up(trace, stats->one_hit_keys), stats->accesses);
+    stats->top10_accesses = 0;
+    if (stats->distinct_bytes != ABSENT)
+        stats->distinct_bytes = (int64_t)trace_scale_up(trace, (uint64_t)stats->distinct_bytes);
+}
+
 bool trace_measure(Job *job, const Trace *trace, TraceStats *stats) {
     *stats = (TraceStats){0};
     uint32_t *counts = memory_allocate(job, trace->keys.count, sizeof *counts);
@@ -49,5 +58,7 @@ bool trace_measure(Job *job, const Trace *trace, TraceStats *stats) {
     for (size_t i = 0; i < TOP; i++)
         stats->top10_accesses += top[i];
     memory_free(job, counts);
+    if (trace->sample)
+        scale_up(trace, stats);
     return true;
 }

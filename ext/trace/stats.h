@@ -7,11 +7,12 @@
 typedef struct TraceStats {
     uint64_t accesses;
     uint64_t distinct_keys;
-    uint64_t top10_accesses; /* to the ten most frequent keys */
+    uint64_t top10_accesses; /* to the ten most frequent keys; 0 for a sample, which lacks them */
     uint64_t one_hit_keys;   /* requested exactly once */
     int64_t distinct_bytes;  /* the sum of each key's first size; ABSENT if any access has none */
 } TraceStats;
 
+/* For a sample, estimates of the whole source's. Its `accesses` are exact. */
 bool trace_measure(Job *job, const Trace *trace, TraceStats *stats);
 
 #endif

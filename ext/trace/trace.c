@@ -70,6 +70,14 @@ bool trace_survey(Job *job, Trace *trace) {
     return true;
 }
 
+void trace_set_sample(Trace *trace, const Sample *sample) {
+    const double *totals = sample_end(sample)->totals;
+    trace->sample = sample;
+    trace->reading.reads = round_to_count(totals[TOTAL_READS]);
+    trace->reading.writes = round_to_count(totals[TOTAL_WRITES]);
+    trace->reading.deletes = round_to_count(totals[TOTAL_DELETES]);
+}
+
 static bool refuse_absent(Job *job, uint32_t position, const char *what, const char *expectation) {
     return job_fail(job, "row %" PRIu32 " of the trace has no usable %s; it must be %s from 0 up",
                     position + 1, what, expectation);
@@ -92,6 +100,8 @@ static bool check_sizes(Job *job, const Trace *trace) {
 }
 
 bool trace_check_needs(Job *job, const Trace *trace, Needs needs) {
+    if (trace->sample && !needs.takes_sample)
+        return trace_refuse_sample(job);
     if (needs.size == NEED_REQUIRED && !check_sizes(job, trace))
         return false;
     for (uint32_t i = 0;

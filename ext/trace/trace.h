@@ -5,6 +5,7 @@
 #include "trace/access.h"
 #include "trace/dictionary.h"
 #include "trace/reading.h"
+#include "trace/sample.h"
 
 /* Positions and ids fit 32 bits, with values to spare for markers. */
 #define ACCESSES_MAX 4000000000U
@@ -22,8 +23,19 @@ typedef struct Trace {
     uint32_t *next; /* the position of the key's next access, or NEVER; see trace_link_future() */
     uint8_t *size_gaps; /* a bit for each row, set where its size was filled in; may be NULL */
     Dictionary keys;
-    Reading reading;
+    Reading reading;      /* of the whole source, even if the rows are a sample */
+    const Sample *sample; /* NULL if the rows are the whole source */
 } Trace;
+
+/* The share of the source's keys that it has. */
+static inline double trace_rate(const Trace *trace) {
+    return trace->sample ? trace->sample->rate : 1;
+}
+
+/* What a number of its keys, or a sum over them, would be in the whole source. */
+static inline uint64_t trace_scale_up(const Trace *trace, uint64_t amount) {
+    return trace->sample ? round_to_count((double)amount / trace->sample->rate) : amount;
+}
 
 static inline int64_t trace_size_at(const Trace *trace, uint32_t position) {
     return trace->sizes ? trace->sizes[position] : ABSENT;
@@ -53,12 +65,20 @@ static inline bool trace_refuse_total_size(Job *job) {
     return job_fail(job, "the sizes add up to 2^63 or more; count in larger units");
 }
 
+static inline bool trace_refuse_sample(Job *job) {
+    return job_fail(job, "this needs every request, but the source is a sample; leave out "
+                         "\"sample\", or use lru_replay, lru_curve or trace_stats");
+}
+
+/* Makes a surveyed trace a sample, whose `reading` has the whole source's counts of rows. */
+void trace_set_sample(Trace *trace, const Sample *sample);
+
 /* Works out the part of `reading` that the rows tell: how many there are of each operation, their
  * period, and where their times are absent or run backwards. */
 bool trace_survey(Job *job, Trace *trace);
 
-/* Fails unless every row of a surveyed trace has what is required, and required sizes add up
- * within 63 bits. */
+/* Fails unless every row of a surveyed trace has what is required, required sizes add up within
+ * 63 bits, and it is whole or need not be. */
 bool trace_check_needs(Job *job, const Trace *trace, Needs needs);
 
 /* Frees the operations, TTLs or costs if they say nothing. */

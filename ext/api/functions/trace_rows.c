@@ -74,7 +74,6 @@ static bool next_of_files(Pass *pass, bool *has_row) {
 }
 
 static bool next(Call *call, void *state, uint64_t row, bool *has_row) {
-    (void)call;
     Pass *pass = state;
     if (pass->source.packed.data) {
         *has_row = row < pass->trace.count;
@@ -83,9 +82,15 @@ static bool next(Call *call, void *state, uint64_t row, bool *has_row) {
         return true;
     }
     bool is_plain = pass->query ? pass->columns.picks.is_plain : pass->files.is_plain;
-    return (pass->query ? next_of_query(pass, has_row) : next_of_files(pass, has_row)) &&
-           (!*has_row ||
-            access_refine(&pass->source.description, is_plain, &pass->access, &pass->key));
+    const Description *description = &pass->source.description;
+    for (uint64_t dropped = 0; job_step(&call->job, dropped); dropped++) {
+        if (!(pass->query ? next_of_query(pass, has_row) : next_of_files(pass, has_row)) ||
+            (*has_row && !access_refine(description, is_plain, &pass->access, &pass->key)))
+            return false;
+        if (!*has_row || sampling_keeps(&description->sample, pass->access.key))
+            return true;
+    }
+    return false;
 }
 
 /* JSON has neither BLOBs, which become hexadecimal text, nor infinities. */
