@@ -34,6 +34,9 @@ typedef struct KeyState {
 typedef struct Counts {
     uint64_t evictions, expirations;
     uint64_t bytes_written; /* meaningless unless every row has a size */
+
+    /* In a sample: about how many misses a server's model cannot vouch for at that scale. */
+    double doubtful_misses;
 } Counts;
 
 typedef struct Cache {
@@ -41,6 +44,11 @@ typedef struct Cache {
     const CacheDescription *description;
     uint64_t capacity; /* if in entries, never more than the trace has keys */
     bool in_bytes;
+
+    /* The share of the real cache that a sample's has, or else 1. A policy's `capacity` has been
+     * scaled by it. A server's is still its setting, and the model scales what should be. */
+    double scale;
+
     KeyState *keys; /* by id */
     Counts counts;
     KeyId first_evicted; /* since it was last set to NO_KEY */
@@ -82,6 +90,16 @@ ALWAYS_INLINE Request request_at(const Trace *trace, uint32_t position, double d
 /* The row's own cost, or 1. */
 static inline double cost_of_miss(const Trace *trace, uint32_t position) {
     return trace->costs && trace->costs[position] >= 0 ? trace->costs[position] : 1;
+}
+
+/* An amount of the real cache's, at this one's scale. */
+static inline uint64_t cache_scale(const Cache *cache, uint64_t amount) {
+    return cache->scale < 1 ? round_to_count(cache->scale * (double)amount) : amount;
+}
+
+/* The reverse. */
+static inline uint64_t cache_unscale(const Cache *cache, uint64_t amount) {
+    return cache->scale < 1 ? round_to_count((double)amount / cache->scale) : amount;
 }
 
 /* What a get of the key would find now. */

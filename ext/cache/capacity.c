@@ -48,7 +48,8 @@ bool capacity_parse(Bytes text, Capacity *capacity) {
 void capacity_resolve(Capacity *capacity, const Trace *trace) {
     Number share;
     if (number_parse(capacity->percentage, &share) && share.real > 0 &&
-        number_scale(capacity->percentage, trace->keys.count, 100, &capacity->amount))
+        number_scale(capacity->percentage, trace_scale_up(trace, trace->keys.count), 100,
+                     &capacity->amount))
         capacity->amount = max_u64(capacity->amount, 1);
     capacity->percentage = (Bytes){0};
 }

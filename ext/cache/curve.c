@@ -105,16 +105,44 @@ static bool count_distances(Job *job, const Trace *trace, uint64_t warmup, uint3
 }
 
 bool curve_is_possible(const Trace *trace) {
+    if (trace->sample && (trace->sample->shortest_ttl > 0 || trace->reading.deletes > 0))
+        return false;
     return !trace->ttls && !(trace->ops && memchr(trace->ops, OP_DELETE, trace->count));
 }
 
+static bool check_possible(Job *job, const Trace *trace) {
+    return curve_is_possible(trace) ||
+           job_fail(job,
+                    "the source has %s, which the one-pass curve cannot follow; use lru_replay "
+                    "with a list of capacities",
+                    trace->ttls || trace->reading.deletes == 0 ? "TTLs" : "deletes");
+}
+
+uint32_t *curve_distances(Job *job, const Trace *trace) {
+    Superseded superseded;
+    if (!check_possible(job, trace) || !superseded_start(job, &superseded, trace->count))
+        return NULL;
+    uint32_t *lasts = trace_allocate_unset(job, trace);
+    uint32_t *distances = memory_allocate(job, trace->count, sizeof *distances);
+    job_stage(job, "measuring", trace->count);
+    for (uint32_t i = 0; lasts && distances && i < trace->count && job_step(job, i); i++) {
+        uint32_t *last = &lasts[trace->ids[i]];
+        if (trace_op_at(trace, i) == OP_PASS) {
+            supersede(&superseded, i);
+            continue;
+        }
+        if (*last != NEVER)
+            distances[i] = i - *last - supersede(&superseded, *last);
+        *last = i;
+    }
+    memory_free(job, lasts);
+    return job_ok(job) ? distances : NULL;
+}
+
 bool curve_compute(Job *job, const Trace *trace, uint64_t warmup, Curve *curve) {
-    if (!curve_is_possible(trace))
-        return job_fail(job,
-                        "the source has %s, which the one-pass curve cannot follow; use "
-                        "lru_replay with a list of capacities",
-                        trace->ttls ? "TTLs" : "deletes");
-    uint32_t reads = count_reads(trace);
+    if (!check_possible(job, trace))
+        return false;
+    uint64_t reads = count_reads(trace);
     *curve = (Curve){.accesses = reads - min_u64(warmup, reads),
                      .hits = memory_allocate(job, trace->keys.count + 1, sizeof *curve->hits),
                      .largest = trace->keys.count};

@@ -13,7 +13,10 @@ typedef struct Curve {
 /* Whether a larger cache always holds what a smaller one does. Deletes and TTLs break that. */
 bool curve_is_possible(const Trace *trace);
 
-/* The first `warmup` reads are not counted. */
+/* The stack distance of each row, or 0 for a key's first use and for a pass. NULL on failure. */
+uint32_t *curve_distances(Job *job, const Trace *trace);
+
+/* For a whole trace. The first `warmup` reads are not counted. */
 bool curve_compute(Job *job, const Trace *trace, uint64_t warmup, Curve *curve);
 
 static inline uint64_t curve_hits(const Curve *curve, uint64_t capacity) {

@@ -10,23 +10,39 @@ bool run_check(Job *job, const Setup *setup) {
                     setup->cache.policy->name);
 }
 
+/* Gives the cache its room, and a doorkeeper to match. */
+static void fit_to_trace(Run *run) {
+    Cache *cache = &run->cache;
+    CacheDescription *description = &run->setup.cache;
+    if (!description->policy->is_server)
+        cache->capacity = cache_scale(cache, cache->capacity);
+    if (description->doorkeeper > 0)
+        description->doorkeeper = max_u64(cache_scale(cache, description->doorkeeper), 1);
+    /* No policy evicts from a cache with room for every key, so more room would change nothing. */
+    if (!cache->in_bytes)
+        cache->capacity = min_u64(cache->capacity, cache->trace->keys.count);
+}
+
 Run *run_start(Job *job, const Setup *setup, const Trace *trace) {
+    return run_start_scaled(job, setup, trace, trace_rate(trace));
+}
+
+Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double scale) {
     Run *run = run_check(job, setup) ? memory_allocate(job, 1, sizeof *run) : NULL;
     if (!run)
         return NULL;
-    /* No policy evicts from a cache with room for every key, so more room would change nothing. */
-    uint64_t capacity = setup->capacity.amount;
-    if (!setup->capacity.in_bytes)
-        capacity = min_u64(capacity, trace->keys.count);
-    const Policy *policy = setup->cache.policy;
     run->setup = *setup;
-    run->replayer = (capacity < policy->smallest_capacity ? policies[0] : policy)->replayer;
     run->cache = (Cache){.trace = trace,
                          .description = &run->setup.cache,
-                         .capacity = capacity,
+                         .capacity = setup->capacity.amount,
                          .in_bytes = setup->capacity.in_bytes,
+                         .scale = scale,
                          .keys = memory_allocate(job, trace->keys.count, sizeof(KeyState)),
                          .first_evicted = NO_KEY};
+    fit_to_trace(run);
+    const Policy *policy = setup->cache.policy;
+    run->replayer =
+        (run->cache.capacity < policy->smallest_capacity ? policies[0] : policy)->replayer;
     if (setup->stale_after != NO_TTL)
         run->loaded_at = memory_allocate(job, trace->keys.count, sizeof *run->loaded_at);
     if (job_ok(job))
@@ -91,11 +107,13 @@ static uint32_t count_reads_between(const Trace *trace, uint32_t begin, uint32_t
     return reads;
 }
 
-uint32_t count_reads(const Trace *trace) {
-    return (uint32_t)trace->reading.reads;
+uint64_t count_reads(const Trace *trace) {
+    return trace->reading.reads;
 }
 
 uint32_t position_after_reads(const Trace *trace, uint64_t reads) {
+    if (trace->sample)
+        return sample_after_reads(trace->sample, reads).position;
     uint32_t position = 0;
     while (reads > 0 && position < trace->count) {
         uint32_t end = (uint32_t)min_u64(reads, trace->count - position) + position;

@@ -22,6 +22,9 @@ bool run_check(Job *job, const Setup *setup);
 /* The setup must have been prepared. */
 Run *run_start(Job *job, const Setup *setup, const Trace *trace);
 
+/* The same with `scale` times the room, where run_start() has the trace's rate. */
+Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double scale);
+
 /* Replays the next rows: at most SPAN_MAX, and none from `end` on. The span's outcomes last until
  * the next call. */
 Span run_span(Run *run, uint32_t end);
@@ -32,10 +35,10 @@ bool run_until(Job *job, Run *run, uint32_t end);
 /* Ends the run, and gives the resident keys and their number. A policy's next victim is first. */
 KeyId *run_take_residents(Job *job, Run *run, uint64_t *count);
 
-/* How many of the rows are reads. */
-uint32_t count_reads(const Trace *trace);
+/* How many reads the whole source has. */
+uint64_t count_reads(const Trace *trace);
 
-/* The position just after this many reads, or the trace's end if it has fewer. */
+/* The position just after this many of those, or the trace's end if it has fewer. */
 uint32_t position_after_reads(const Trace *trace, uint64_t reads);
 
 #endif

@@ -28,7 +28,7 @@ bool setup_prepare(Job *job, Setup *setup, Trace *trace) {
         return job_fail(job, "the source has TTLs but no times; name its time column, or leave the "
                              "TTLs out with \"ttl\": null");
     if (trace->ttls && trace->reading.untimed_rows > 0 &&
-        !trace_check_needs(job, trace, (Needs){.time = NEED_REQUIRED}))
+        !trace_check_needs(job, trace, (Needs){.time = NEED_REQUIRED, .takes_sample = true}))
         return false;
     capacity_resolve(&setup->capacity, trace);
     return !setup->cache.policy->needs_future || setup_is_bound(setup) ||
@@ -37,6 +37,8 @@ bool setup_prepare(Job *job, Setup *setup, Trace *trace) {
 
 bool setup_is_exact(const Setup *setup, const Trace *trace) {
     const CacheDescription *cache = &setup->cache;
+    if (trace->sample)
+        return false;
     if (!cache->policy->needs_future)
         return !cache->policy->is_server;
     return !setup->capacity.in_bytes && setup->stale_after == NO_TTL &&

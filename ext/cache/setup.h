@@ -9,6 +9,7 @@ typedef struct Setup {
     CacheDescription cache;
     Capacity capacity;
     double stale_after; /* seconds until an entry must be reloaded in place, or NO_TTL */
+    bool wants_error;   /* a sample is to give an interval, which takes two more replays */
 } Setup;
 
 static inline Setup setup_of(CacheDescription cache, Capacity capacity) {
@@ -30,7 +31,7 @@ void setup_add_needs(const Setup *setup, Needs *needs);
  * it must come before any thread reads that. */
 bool setup_prepare(Job *job, Setup *setup, Trace *trace);
 
-/* False for a server's model, for a bound, and for `optimal` where it may not be the best. */
+/* False for a sample, a server's model, a bound, and for `optimal` where it may not be the best. */
 bool setup_is_exact(const Setup *setup, const Trace *trace);
 
 #endif

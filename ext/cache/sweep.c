@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "cache/bound.h"
+#include "cache/sampling/estimate.h"
 
 typedef struct Sweep {
     const Trace *trace;
@@ -11,6 +12,7 @@ typedef struct Sweep {
     uint32_t begin;  /* the position at which the warm-up ends */
     uint32_t middle; /* and at which the second half begins */
     bool has_bytes;
+    Weights weights; /* if the trace is a sample */
     Totals *totals;
     bool *is_done;
     atomic_size_t taken;
@@ -69,6 +71,12 @@ static bool total_bound(Job *job, const Sweep *all, const Setup *setup, Totals *
     return bound_hits(job, setup, trace, all->begin, &totals->hits);
 }
 
+static bool total(Job *job, const Sweep *all, const Setup *setup, Totals *totals) {
+    if (all->trace->sample)
+        return estimate_totals(job, &all->weights, setup, totals);
+    return (setup_is_bound(setup) ? total_bound : total_run)(job, all, setup, totals);
+}
+
 /* Takes one setup after another until none is left. */
 static bool work(Job *job, void *context, size_t worker) {
     (void)worker;
@@ -81,8 +89,7 @@ static bool work(Job *job, void *context, size_t worker) {
             continue;
         Totals totals = {.has_bytes = all->has_bytes,
                          .is_exact = setup_is_exact(setup, all->trace)};
-        if (!job_advance(job, 0) ||
-            !(setup_is_bound(setup) ? total_bound : total_run)(job, all, setup, &totals))
+        if (!job_advance(job, 0) || !total(job, all, setup, &totals))
             return false;
         all->totals[index] = totals;
         all->is_done[index] = true;
@@ -94,7 +101,8 @@ static bool work(Job *job, void *context, size_t worker) {
 static bool run_remaining(Job *job, Sweep *all, size_t workers) {
     uint64_t remaining = 0;
     for (size_t i = 0; i < all->count; i++)
-        remaining += !all->is_done[i];
+        if (!all->is_done[i])
+            remaining += all->trace->sample ? estimate_passes(&all->setups[i]) : 1;
     all->taken = 0;
     job_stage(job, "replaying", remaining * all->trace->count);
     return run_in_parallel(job, work, all, workers);
@@ -144,5 +152,9 @@ Totals *sweep(Job *job, Trace *trace, Setup *setups, size_t count, uint64_t warm
                  .has_bytes = needs.size == NEED_REQUIRED || sizes_add_up(trace),
                  .totals = memory_allocate(job, count, sizeof(Totals)),
                  .is_done = memory_allocate(job, count, sizeof(bool))};
-    return job_ok(job) && run_within_budget(job, &all) ? all.totals : NULL;
+    if (!job_ok(job) || (trace->sample && !weights_compute(job, trace, warmup, &all.weights)) ||
+        !run_within_budget(job, &all))
+        return NULL;
+    memory_free(job, all.weights.gets);
+    return all.totals;
 }

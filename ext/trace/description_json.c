@@ -148,14 +148,15 @@ static bool read_sample(Job *job, const json_t *object, Sampling *sampling) {
     sampling->is_auto = bytes_match(document_bytes(member), "auto");
     sampling->rate = json_number_value(member);
     return sampling->is_auto || (sampling->rate >= SAMPLE_RATE_MIN && sampling->rate <= 1) ||
-           refuse_item(job, "sample", "\"auto\", or a share of the keys from 1e-9 to 1 such as 0.01",
-                       member);
+           refuse_item(job, "sample",
+                       "\"auto\", or a share of the keys from 1e-9 to 1 such as 0.01", member);
 }
 
 bool description_apply(Job *job, json_t *object, Description *description) {
     static const char *const known[] = {
-        "file", "from", "format", "log_format", "separator", "key", "size",       "time",  "op",
-        "ttl",  "cost", "count",  "time_unit",  "size_unit", "ops", "drop_query", "order", "sample", "seed",
+        "file", "from",       "format", "log_format", "separator", "key",       "size",
+        "time", "op",         "ttl",    "cost",       "count",     "time_unit", "size_unit",
+        "ops",  "drop_query", "order",  "sample",     "seed",
     };
     if (!members_check(job, "the source", object, known, COUNT_OF(known)))
         return false;
@@ -171,5 +172,5 @@ bool description_apply(Job *job, json_t *object, Description *description) {
            read_ops(job, object, description) &&
            read_drop_query(job, object, &description->drop_query) &&
            read_time_unit_and_order(job, object, description) &&
- read_sample(job, object, &description->sample);
+           read_sample(job, object, &description->sample);
 }

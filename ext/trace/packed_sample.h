@@ -1,4 +1,5 @@
-/* The end of a packed trace that is a sample. Each number is a varint, and a double one of its bits.
+/* The end of a packed trace that is a sample. Each number is a varint, and a double one of its
+ * bits.
  *
  *   rate             a double
  *   shortest TTL     a double, or 0

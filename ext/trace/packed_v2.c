@@ -132,5 +132,5 @@ bool packed_read_v2(Job *job, Bytes *rest, uint64_t flags, Needs needs, Trace *t
                       (needs.time || flags & HAS_TTLS ? HAS_TIMES : 0);
     return read_columns(job, rest, flags, wanted, trace) && trace_survey(job, trace) &&
            read_format(job, rest, &trace->reading) && read_record(rest, &trace->reading) &&
- (!(flags & IS_SAMPLE) || packed_read_sample(job, rest, trace));
+           (!(flags & IS_SAMPLE) || packed_read_sample(job, rest, trace));
 }

@@ -32,13 +32,13 @@ static bool check_oracle_general(Input *input, Bytes name, const Format **format
 }
 
 /* A walk over the first lines. */
-typedef struct Sample {
+typedef struct Excerpt {
     Input *input;
     size_t offset;
     Bytes line; /* empty after the last */
-} Sample;
+} Excerpt;
 
-static bool sample_next(Sample *sample) {
+static bool sample_next(Excerpt *sample) {
     size_t limit = min_u64(SAMPLE_BYTES, sample->input->job->host->memory / 8);
     Line line = {.span = 1};
     for (sample->line.size = 0;
@@ -71,7 +71,7 @@ static size_t count_cells_beside_key(Bytes line) {
 /* Whether the first line, or one after comments, heads a table with a key column. If that column is
  * known to exist, it may be the only one, or stand below titles. */
 static bool find_header(Input *input, bool is_expected, bool *found) {
-    Sample sample = {input};
+    Excerpt sample = {input};
     for (int i = 0; i < MISFITS_MAX; i++) {
         if (!sample_next(&sample))
             return false;
@@ -87,7 +87,7 @@ static bool find_header(Input *input, bool is_expected, bool *found) {
  * than were unreadable: the first line may have been cut. `log` stays NULL if there is none. */
 static bool find_log(Input *input, bool has_choices, const Format **log) {
     int misfits[FORMAT_COUNT] = {0};
-    Sample sample = {input};
+    Excerpt sample = {input};
     for (bool is_open = true; is_open;) {
         if (!sample_next(&sample) || !job_advance(input->job, 0))
             return false;
@@ -146,7 +146,7 @@ static bool has_signature(Job *job, Bytes line) {
  * since a cell below it may hold such a line. */
 static bool recognise_lines(Input *input, const Description *description, const Format **format) {
     bool has_choices = description_chooses_columns(description);
-    Sample sample = {input};
+    Excerpt sample = {input};
     if (!sample_next(&sample))
         return false;
     if (sample.line.size == 0)

@@ -96,8 +96,10 @@ static size_t find_stretch(const SampleTotals *totals, double time, uint32_t pos
 
 static bool place_milestones(Job *job, SampleTotals *totals, bool by_time, const Trace *trace,
                              Sample *sample) {
-    /* Each stretch that is out of order may straddle any milestone, and counts wholly on one side. */
-    sample->milestone_error = round(totals->stride * sqrt((double)order_stretches(totals, by_time)));
+    /* Each stretch that is out of order may straddle any milestone, and counts wholly on one side.
+     */
+    sample->milestone_error =
+        round(totals->stride * sqrt((double)order_stretches(totals, by_time)));
     sample->milestone_count = totals->count + 2;
     Milestone *milestones = memory_allocate(job, sample->milestone_count, sizeof *milestones);
     for (uint32_t i = 0; milestones && i < trace->count && job_step(job, i); i++)

@@ -35,7 +35,8 @@ struct Sampler {
     uint64_t copies; /* of its rows and keys that a trace needs room for */
     uint64_t allowance;
     uint64_t row_size;
-    uint64_t room; /* what is left of the allowance, if each row since the last look was a new key */
+    uint64_t
+        room; /* what is left of the allowance, if each row since the last look was a new key */
 };
 
 static uint64_t salt_of(const Sampling *sampling) {
@@ -77,7 +78,8 @@ Sampler *sampler_start(Job *job, const Sampling *sampling, Needs needs, TraceBui
     return job_ok(job) ? sampler : NULL;
 }
 
-static uint64_t footprint(const Sampler *sampler, uint64_t rows, uint64_t keys, uint64_t key_bytes) {
+static uint64_t footprint(const Sampler *sampler, uint64_t rows, uint64_t keys,
+                          uint64_t key_bytes) {
     return sampler->copies * (rows * sampler->row_size + key_bytes) + keys * KEY_OVERHEAD;
 }
 

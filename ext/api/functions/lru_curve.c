@@ -8,14 +8,20 @@
 #include "api/source/source.h"
 #include "base/memory.h"
 #include "cache/curve.h"
+#include "cache/sampling/curve.h"
+
+#include <inttypes.h>
 
 enum { SOURCE, CAPACITIES, WARMUP };
-enum { CAPACITY, HITS, MISSES, HIT_RATE };
+enum { CAPACITY, HITS, MISSES, HIT_RATE, IS_EXACT, HIT_RATE_ERROR };
 
 typedef struct Points {
-    Curve curve;
+    Trace trace;
+    Curve curve;          /* of a whole trace */
+    SampledCurve sampled; /* or else of a sample */
+    uint64_t accesses;
     Capacity *asked; /* a row for each of these, or if NULL for each of `rises` */
-    uint32_t *rises;
+    uint32_t *rises; /* capacities for the trace's own keys, to be scaled up */
 } Points;
 
 static bool read_capacities(Call *call, Points *points, uint64_t *rows) {
@@ -34,46 +40,70 @@ static bool read_capacities(Call *call, Points *points, uint64_t *rows) {
     return true;
 }
 
+static uint64_t hits_at(const Points *points, uint64_t capacity) {
+    return points->trace.sample ? sampled_curve_hits(&points->sampled, capacity)
+                                : curve_hits(&points->curve, capacity);
+}
+
+/* A sample says nothing of the smallest capacities, so they are left out. */
 static bool find_rises(Job *job, Points *points, uint64_t *rows) {
-    const Curve *curve = &points->curve;
-    points->rises = memory_resize(job, NULL, curve->largest, sizeof *points->rises);
-    for (uint32_t capacity = 1; points->rises && capacity <= curve->largest; capacity++)
-        if (curve->hits[capacity] > curve->hits[capacity - 1])
+    const Trace *trace = &points->trace;
+    if (trace->sample && trace->keys.count < FEWEST_OBJECTS)
+        return job_fail(job, "the sample has only %" PRIu32 " keys, too few for a curve; raise it",
+                        trace->keys.count);
+    points->rises = memory_resize(job, NULL, trace->keys.count, sizeof *points->rises);
+    uint64_t most = 0;
+    for (uint32_t capacity = trace->sample ? FEWEST_OBJECTS : 1;
+         points->rises && capacity <= trace->keys.count; capacity++) {
+        uint64_t hits = hits_at(points, trace_scale_up(trace, capacity));
+        if (hits > most)
             points->rises[(*rows)++] = capacity;
+        most = hits;
+    }
     return points->rises;
 }
 
 static bool start(Call *call, void *state, uint64_t *rows) {
     Points *points = state;
     int64_t warmup = 0;
-    Trace trace;
+    Trace *trace = &points->trace;
     if ((argument_given(call, CAPACITIES) && !read_capacities(call, points, rows)) ||
         !argument_integer(call, WARMUP, 0, INT64_MAX, &warmup) ||
-        !source_read(call, SOURCE, (Needs){0}, &trace) ||
-        !curve_compute(&call->job, &trace, (uint64_t)warmup, &points->curve))
+        !source_read(call, SOURCE, (Needs){.takes_sample = true}, trace) ||
+        !(trace->sample
+              ? sampled_curve_compute(&call->job, trace, (uint64_t)warmup, &points->sampled)
+              : curve_compute(&call->job, trace, (uint64_t)warmup, &points->curve)))
         return false;
+    points->accesses = trace->reading.reads - min_u64((uint64_t)warmup, trace->reading.reads);
     if (!points->asked)
         return find_rises(&call->job, points, rows);
     for (uint64_t i = 0; i < *rows; i++)
-        capacity_resolve(&points->asked[i], &trace);
+        capacity_resolve(&points->asked[i], trace);
     return true;
 }
 
 static bool column(Call *call, void *state, uint64_t row, int index) {
     const Points *points = state;
-    uint64_t capacity = points->asked ? points->asked[row].amount : points->rises[row];
-    uint64_t hits = curve_hits(&points->curve, capacity);
+    const Trace *trace = &points->trace;
+    uint64_t capacity =
+        points->asked ? points->asked[row].amount : trace_scale_up(trace, points->rises[row]);
+    uint64_t hits = hits_at(points, capacity);
     switch (index) {
     case CAPACITY: return result_count(call, capacity);
     case HITS: return result_count(call, hits);
-    case MISSES: return result_count(call, points->curve.accesses - hits);
-    default: return result_rate(call, hits, points->curve.accesses);
+    case MISSES: return result_count(call, points->accesses - hits);
+    case HIT_RATE: return result_rate(call, hits, points->accesses);
+    case IS_EXACT: return result_integer(call, !trace->sample);
+    default:
+        return result_real(call,
+                           trace->sample ? sampled_curve_error(&points->sampled, capacity) : 0);
     }
 }
 
 static const TableFunction function = {
     {"lru_curve", {"source", "capacities", "warmup"}, 1},
     {"capacity INTEGER", "hits INTEGER", "misses INTEGER", "hit_rate REAL"},
+    .hidden_columns = {"is_exact INTEGER", "hit_rate_error REAL"},
     .state_size = sizeof(Points),
     .start = start,
     .column = column,

@@ -37,7 +37,7 @@ enum {
 typedef struct Replay {
     const ValueList *capacities;
     double ttl;
-    bool has_costs;
+    bool has_costs, is_sample;
 
     /* One of each for every row. */
     Setup *setups;
@@ -99,16 +99,19 @@ static bool start(Call *call, void *state, uint64_t *rows) {
     if (!replay->capacities || !argument_integer(call, WARMUP, 0, INT64_MAX, &warmup) ||
         !argument_ttl(call, TTL, &replay->ttl) || !plan_rows(call, replay))
         return false;
-    Needs needs = {0};
+    Needs needs = {.takes_sample = true};
     if (table_reads_column(call, BYTE_HIT_RATE) || table_reads_column(call, BYTES_WRITTEN))
         needs.size = NEED_OPTIONAL;
-    for (size_t i = 0; i < replay->count; i++)
+    for (size_t i = 0; i < replay->count; i++) {
         setup_add_needs(&replay->setups[i], &needs);
+        replay->setups[i].wants_error = table_reads_column(call, HIT_RATE_ERROR);
+    }
     Trace trace;
     if (!source_read(call, SOURCE, needs, &trace))
         return false;
     replay->totals = sweep(&call->job, &trace, replay->setups, replay->count, (uint64_t)warmup);
     replay->has_costs = trace.costs;
+    replay->is_sample = trace.sample;
     *rows = replay->count;
     return replay->totals;
 }
@@ -146,7 +149,9 @@ static bool column(Call *call, void *state, uint64_t row, int index) {
     case HIT_RATE: return result_rate(call, totals->hits, totals->accesses);
     case BYTES: return !in_bytes || result_count(call, totals->bytes);
     case IS_EXACT: return result_integer(call, totals->is_exact);
-    case HIT_RATE_ERROR: return !totals->is_exact || result_real(call, 0);
+    case HIT_RATE_ERROR:
+        return !(totals->is_exact || replay->is_sample) ||
+               result_real(call, totals->hit_rate_error);
     default: return setup_is_bound(setup) || replayed_column(call, replay, row, index);
     }
 }

@@ -35,8 +35,8 @@ static bool load(Call *call) {
     Needs needs = {NEED_OPTIONAL, NEED_OPTIONAL, .takes_sample = true, .copies = 1};
     Trace trace;
     Buffer blob = {.job = &call->job};
-    return source_read(call, 0, needs, &trace) &&
-           packed_write(&trace, &blob) && result_blob_handed_over(call, blob.data, blob.size);
+    return source_read(call, 0, needs, &trace) && packed_write(&trace, &blob) &&
+           result_blob_handed_over(call, blob.data, blob.size);
 }
 
 static const Function functions[] = {

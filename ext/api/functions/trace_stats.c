@@ -35,7 +35,8 @@ typedef struct Summary {
 static bool start(Call *call, void *state, uint64_t *rows) {
     Summary *summary = state;
     bool shows_period = table_reads_column(call, FIRST_TIME) || table_reads_column(call, LAST_TIME);
-    Needs needs = {NEED_OPTIONAL, shows_period ? NEED_OPTIONAL : NEED_IGNORED, .takes_sample = true};
+    Needs needs = {NEED_OPTIONAL, shows_period ? NEED_OPTIONAL : NEED_IGNORED,
+                   .takes_sample = true};
     *rows = 1;
     return source_read(call, 0, needs, &summary->trace) &&
            trace_measure(&call->job, &summary->trace, &summary->stats);
@@ -49,7 +50,8 @@ static bool column(Call *call, void *state, uint64_t row, int index) {
     switch (index) {
     case ACCESSES: return result_count(call, stats->accesses);
     case DISTINCT_KEYS: return result_count(call, stats->distinct_keys);
-    case TOP10_SHARE: return trace->sample || result_rate(call, stats->top10_accesses, stats->accesses);
+    case TOP10_SHARE:
+        return trace->sample || result_rate(call, stats->top10_accesses, stats->accesses);
     case ONE_HIT_KEYS: return result_count(call, stats->one_hit_keys);
     case DISTINCT_BYTES: return result_size(call, stats->distinct_bytes);
     case FORMAT: return !reading->format || result_text(call, bytes_of_text(reading->format));
@@ -73,7 +75,8 @@ static const TableFunction function = {
      "distinct_bytes INTEGER"},
     .hidden_columns = {"format TEXT", "writes INTEGER", "deletes INTEGER", "fills INTEGER",
                        "skipped INTEGER", "unreadable INTEGER", "guessed_sizes INTEGER",
-                       "first_time NUMERIC", "last_time NUMERIC", "is_exact INTEGER", "sample REAL", "sampled_keys INTEGER"},
+                       "first_time NUMERIC", "last_time NUMERIC", "is_exact INTEGER", "sample REAL",
+                       "sampled_keys INTEGER"},
     .state_size = sizeof(Summary),
     .start = start,
     .column = column,

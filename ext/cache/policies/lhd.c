@@ -30,6 +30,7 @@ struct Order {
     uint32_t *places;    /* by id */
     uint32_t count;
     uint32_t clock; /* the uses so far */
+    uint32_t next_update;
     uint64_t explorers_used;
     uint64_t random;
     Densities *densities;
@@ -44,9 +45,10 @@ static bool start(Job *job, Order *lhd, const Cache *cache) {
 }
 
 ALWAYS_INLINE void tick(Order *lhd, Use use) {
-    (void)use;
-    if (lhd->clock++ % USES_PER_UPDATE == 0) {
-        uint64_t age = max_u64((uint64_t)EXPLORER_AGE * lhd->count, USES_PER_UPDATE);
+    if (lhd->clock++ == lhd->next_update) {
+        uint64_t period = max_u64(cache_scale(use.cache, USES_PER_UPDATE), 1);
+        uint64_t age = max_u64((uint64_t)EXPLORER_AGE * lhd->count, period);
+        lhd->next_update += (uint32_t)period;
         densities_update(lhd->densities, (uint32_t)min_u64(age, ACCESSES_MAX));
     }
 }

@@ -103,11 +103,19 @@ void items_maintain(Items *items, uint8_t class_id) {
         items_remove(items, items->slabs.chunks[id].key, OUTCOME_EXPIRED);
 }
 
+/* A class that a sample leaves with few chunks is a poor copy of the real one. */
+static void doubt_class(Items *items, uint8_t class_id) {
+    const SlabClass *class = &items->slabs.classes[class_id];
+    items->cache->counts.doubtful_misses += 1 / (1 + class->pages * class->chunks_per_page);
+}
+
 /* A chunk for the key, if need be by evicting from that class. NO_CHUNK if there is none. */
 ALWAYS_INLINE ChunkId allocate_chunk(Items *items, KeyId key, uint64_t bytes) {
     Slabs *slabs = &items->slabs;
     const uint8_t class_id = slabs_class_for(slabs, bytes);
     for (int tries = 1; !slabs_find_room(slabs, class_id); tries++) {
+        if (tries == 1 && items->cache->scale < 1)
+            doubt_class(items, class_id);
         if (tries == ALLOCATION_TRIES)
             return NO_CHUNK;
         const ChunkId victim = list_oldest(slabs, class_id, LIST_COLD);

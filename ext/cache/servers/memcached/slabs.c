@@ -2,9 +2,11 @@
 
 #include "base/memory.h"
 
+#include <math.h>
+
 static void add_class(Slabs *slabs, uint32_t previous_bytes, uint32_t chunk_bytes) {
     const uint8_t class_id = slabs->class_count++;
-    slabs->classes[class_id].chunks_per_page = PAGE_BYTES / chunk_bytes;
+    slabs->classes[class_id].chunks_per_page = floor((double)PAGE_BYTES / chunk_bytes);
     memset(&slabs->class_by_size[previous_bytes / CHUNK_ALIGNMENT + 1], class_id,
            (chunk_bytes - previous_bytes) / CHUNK_ALIGNMENT);
 }
@@ -37,10 +39,12 @@ static bool add_records(Slabs *slabs, size_t count, uint8_t class_id) {
     return true;
 }
 
-bool slabs_start(Job *job, Slabs *slabs, uint64_t page_limit, double growth_factor) {
+bool slabs_start(Job *job, Slabs *slabs, uint64_t page_limit, double growth_factor, double scale) {
     slabs->job = job;
     slabs->page_limit = page_limit;
     add_classes(slabs, growth_factor);
+    for (uint8_t class_id = 0; class_id < slabs->class_count; class_id++)
+        slabs->classes[class_id].chunks_per_page *= scale;
     return add_records(slabs, (size_t)CLASSES_MAX * LIST_COUNT, 0);
 }
 
@@ -49,8 +53,12 @@ bool slabs_add_page(Slabs *slabs, uint8_t class_id) {
     ChunkId page = list_oldest(slabs, class_id, LIST_SPARE_PAGES);
     if (is_anchor(page)) {
         page = (ChunkId)slabs->chunk_count;
-        if (!add_records(slabs, 1 + class->chunks_per_page, class_id))
+        const double before = ceil(class->pages_made++ * class->chunks_per_page);
+        const uint32_t chunks =
+            (uint32_t)(ceil(class->pages_made * class->chunks_per_page) - before);
+        if (!add_records(slabs, 1 + chunks, class_id))
             return false;
+        slabs->chunks[page].bytes = chunks;
     }
     list_remove(slabs, page);
     list_append(slabs, class_id, LIST_PAGES, page);

@@ -5,6 +5,8 @@
  *
  *   [an anchor for each list of each class] [page, its chunks...] [page, its chunks...] ...
  *
+ * For a sample there are as many pages as ever, and each has only the sample's share of its chunks.
+ *
  * Sizes are those of memcached 1.6 on a 64-bit machine, as `memcached -vv` prints them. */
 #ifndef LRUBLOOM_CACHE_SERVERS_MEMCACHED_SLABS_H
 #define LRUBLOOM_CACHE_SERVERS_MEMCACHED_SLABS_H
@@ -41,7 +43,7 @@ typedef struct Chunk {
     ChunkId next_part; /* of an item too large for one chunk, or NO_CHUNK */
 
     /* Of the item, in its first chunk. */
-    uint32_t bytes;
+    uint32_t bytes;               /* in a page's record, its number of chunks */
     uint32_t used_at, expires_at; /* seconds of the Clock */
     uint8_t segment;              /* a List */
     bool was_fetched, is_active;
@@ -50,8 +52,9 @@ typedef struct Chunk {
 } Chunk;
 
 typedef struct SlabClass {
-    uint32_t chunks_per_page;
+    double chunks_per_page; /* on average; whole unless it is scaled */
     uint32_t pages, free_chunks;
+    uint32_t pages_made; /* spare ones too */
 } SlabClass;
 
 typedef struct Slabs {
@@ -65,7 +68,7 @@ typedef struct Slabs {
 } Slabs;
 
 /* Sets up Slabs that are all zeros. */
-bool slabs_start(Job *job, Slabs *slabs, uint64_t page_limit, double growth_factor);
+bool slabs_start(Job *job, Slabs *slabs, uint64_t page_limit, double growth_factor, double scale);
 
 /* Gives a class a page of free chunks, whatever the limit. False if the job is out of memory. */
 bool slabs_add_page(Slabs *slabs, uint8_t class_id);
@@ -110,7 +113,7 @@ static inline void list_remove(Slabs *slabs, ChunkId id) {
 
 /* A page's chunks are those from `page` + 1 up to this. */
 static inline ChunkId page_end(const Slabs *slabs, ChunkId page) {
-    return page + 1 + slabs->classes[slabs->chunks[page].class_id].chunks_per_page;
+    return page + 1 + slabs->chunks[page].bytes;
 }
 
 static inline void slabs_free(Slabs *slabs, ChunkId id) {
@@ -137,8 +140,11 @@ static inline ChunkId slabs_take(Slabs *slabs, uint8_t class_id) {
 /* Whether the class has a free chunk, or could take a page. It gets its first past any limit. */
 static inline bool slabs_find_room(Slabs *slabs, uint8_t class_id) {
     const SlabClass *class = &slabs->classes[class_id];
-    return class->free_chunks > 0 || ((slabs->pages < slabs->page_limit || class->pages == 0) &&
-                                      slabs_add_page(slabs, class_id));
+    while (class->free_chunks == 0)
+        if ((slabs->pages >= slabs->page_limit && class->pages > 0) ||
+            !slabs_add_page(slabs, class_id))
+            return false;
+    return true;
 }
 
 #endif

@@ -51,6 +51,7 @@ typedef struct Nginx {
     Cache *cache;
     NginxSettings settings;
     uint16_t min_uses;
+    uint64_t manager_files; /* MANAGER_FILES, at the cache's scale */
 
     Node *nodes;         /* by id */
     uint64_t *last_uses; /* a bit at each node's last_use, from `oldest` on: the LRU order */
@@ -87,12 +88,15 @@ static void *start(Job *job, Cache *cache) {
                      .cache = cache,
                      .settings = *(const NginxSettings *)cache->description->settings,
                      .min_uses = (uint16_t)cache->description->min_uses,
+                     .manager_files = max_u64(cache_scale(cache, MANAGER_FILES), 1),
                      .nodes = memory_resize(job, NULL, trace->keys.count, sizeof(Node)),
                      .last_uses = bitmap_allocate(job, trace->count),
                      .watermark = UINT64_MAX,
-                     .block_limit = cache->capacity / BLOCK_BYTES,
+                     .block_limit = cache_scale(cache, cache->capacity / BLOCK_BYTES),
                      .clock = clock_start(trace),
                      .has_whole_times = has_whole_times(trace)};
+    if (nginx->settings.zone_keys != UINT64_MAX)
+        nginx->settings.zone_keys = max_u64(cache_scale(cache, nginx->settings.zone_keys), 1);
     nginx->next_waking = first_waking(nginx);
     for (KeyId id = 0; id < trace->keys.count && job_ok(job) && job_step(job, id); id++) {
         const size_t length = dictionary_key(&trace->keys, id).size;
@@ -150,16 +154,17 @@ static bool is_over_limits(const Nginx *nginx) {
 /* One waking of the manager. It passes over later ones before `time` that would find no work. */
 static void wake_manager(Nginx *nginx, double time) {
     const double now = nginx->next_waking;
-    int removed = 0;
-    for (; removed < MANAGER_FILES && until_inactive(nginx, now) <= 0; removed++)
+    uint64_t removed = 0;
+    for (; removed < nginx->manager_files && until_inactive(nginx, now) <= 0; removed++)
         remove_oldest(nginx, now, OUTCOME_EXPIRED);
     const double wait = until_inactive(nginx, now);
-    for (; removed < MANAGER_FILES && is_over_limits(nginx); removed++)
+    for (; removed < nginx->manager_files && is_over_limits(nginx); removed++)
         remove_oldest(nginx, now, OUTCOME_EVICTED);
     const double idle = floor(fmin(wait, time - now) / LONGEST_SLEEP) * LONGEST_SLEEP;
     const double sleep = fmax(fmin(wait, LONGEST_SLEEP), idle);
-    nginx->next_waking +=
-        removed * REMOVAL_TIME + (removed == MANAGER_FILES ? MANAGER_PAUSE : sleep);
+    const double files = (double)removed / nginx->cache->scale;
+    const double pauses = MANAGER_PAUSE * (files / MANAGER_FILES);
+    nginx->next_waking += files * REMOVAL_TIME + (removed == nginx->manager_files ? pauses : sleep);
 }
 
 static Spread spread_from(const Trace *trace, uint32_t begin) {
@@ -241,8 +246,8 @@ ALWAYS_INLINE void prefetch(const void *state, KeyId id) {
 
 static void replay(void *state, Cache *cache, Span span) {
     cache_serve_span(cache, state, span, serve, prefetch);
-    cache->peak_bytes =
-        min_u64(((const Nginx *)state)->peak_blocks, INT64_MAX / BLOCK_BYTES) * BLOCK_BYTES;
+    const uint64_t blocks = cache_unscale(cache, ((const Nginx *)state)->peak_blocks);
+    cache->peak_bytes = min_u64(blocks, INT64_MAX / BLOCK_BYTES) * BLOCK_BYTES;
 }
 
 const Replayer nginx_replayer = {.start = start, .replay = replay};

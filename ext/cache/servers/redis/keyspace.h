@@ -1,4 +1,5 @@
-/* The keys that a server holds, in its two hash tables, and the memory that it uses. */
+/* The keys that a server holds, in its two hash tables, and the memory that it uses. Memory is
+ * always the real server's: a sample's key counts as all those that it stands for. */
 #ifndef LRUBLOOM_CACHE_SERVERS_REDIS_KEYSPACE_H
 #define LRUBLOOM_CACHE_SERVERS_REDIS_KEYSPACE_H
 
@@ -75,8 +76,9 @@ static inline void table_insert(Keyspace *keyspace, TableId which, Slot slot) {
     table_place(keyspace, which, position, slot);
     table->next_draw = keyspace_draw(keyspace);
     __builtin_prefetch(&table->slots[draw_below(table->next_draw, table->count)]);
-    if (buckets_need_update(&table->buckets, table->count))
-        buckets_after_insertion(&table->buckets, table->count, keyspace_room(keyspace));
+    const uint64_t keys = cache_unscale(keyspace->cache, table->count);
+    if (buckets_need_update(&table->buckets, keys))
+        buckets_after_insertion(&table->buckets, keys, keyspace_room(keyspace));
 }
 
 /* Does nothing if the key is not there. */
@@ -87,8 +89,9 @@ static inline void table_remove(Keyspace *keyspace, TableId which, KeyId id) {
         return;
     table_place(keyspace, which, position, table->slots[--table->count]);
     keyspace->keys[id].positions[which] = NEVER;
-    if (buckets_need_update(&table->buckets, table->count))
-        buckets_recount(&table->buckets, table->count);
+    const uint64_t keys = cache_unscale(keyspace->cache, table->count);
+    if (buckets_need_update(&table->buckets, keys))
+        buckets_recount(&table->buckets, keys);
 }
 
 static inline bool keyspace_has_expired(const Keyspace *keyspace, const Slot *slot) {
@@ -96,7 +99,7 @@ static inline bool keyspace_has_expired(const Keyspace *keyspace, const Slot *sl
 }
 
 static inline void keyspace_remove(Keyspace *keyspace, KeyId id, Outcome cause) {
-    keyspace->bytes -= keyspace->keys[id].footprint;
+    keyspace->bytes -= cache_unscale(keyspace->cache, keyspace->keys[id].footprint);
     table_remove(keyspace, ALL_KEYS, id);
     table_remove(keyspace, EXPIRING_KEYS, id);
     cache_note_absent(keyspace->cache, id, cause);

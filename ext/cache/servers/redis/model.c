@@ -58,7 +58,8 @@ static void run_timer(Redis *redis, double time) {
     if (tick > redis->long_query_tick + 1)
         resize_buffer(redis, &redis->query_buffer, QUERY_BUFFER);
     for (Table *table = keyspace->tables; table < keyspace->tables + TABLE_COUNT; table++)
-        buckets_tick(&table->buckets, table->count, keyspace_room(keyspace), ticks);
+        buckets_tick(&table->buckets, cache_unscale(keyspace->cache, table->count),
+                     keyspace_room(keyspace), ticks);
 }
 
 static inline void advance_time(Redis *redis, double time) {
@@ -119,7 +120,8 @@ static void run_set(Redis *redis, KeyId id, uint64_t size, double ttl) {
         pair_footprint(redis->settings, (Pair){key->length, size, ttl != NO_TTL});
     const Slot stored = {id, eviction_first_use(&redis->eviction), keyspace->now + ttl};
     Slot *earlier = look_up(keyspace, id);
-    keyspace->bytes += footprint - (earlier ? key->footprint : 0);
+    keyspace->bytes +=
+        cache_unscale(cache, footprint) - cache_unscale(cache, earlier ? key->footprint : 0);
     key->footprint = (uint32_t)footprint;
     if (earlier) {
         eviction_touch(&redis->eviction, keyspace, earlier);

@@ -1,0 +1,64 @@
+#include "cache/sampling/weights.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+
+enum { CHANCE_DEVIATIONS = 2 };
+
+/* Something that none of a sample's keys shows may yet be true of this many / rate, at 95%. */
+enum { UNSEEN_KEYS = 3 };
+
+static void calibrate(Weights *weights) {
+    const double rate = weights->trace->sample->rate;
+    double gets = 0;
+    for (KeyId id = 0; id < weights->trace->keys.count; id++) {
+        gets += weights->gets[id];
+        weights->gets_squared += (double)weights->gets[id] * weights->gets[id];
+    }
+    double lacking = weights->totals[TOTAL_READS] - weights->totals[TOTAL_PASSES] - gets / rate;
+    double by_chance = CHANCE_DEVIATIONS * sqrt((1 - rate) * weights->gets_squared) / rate;
+    weights->lacking_gets = lacking;
+    weights->tilt_share = fabs(lacking) <= by_chance ? 1 : pow(by_chance / lacking, 2);
+    weights->tilt = weights->tilt_share * lacking * rate / fmax(weights->gets_squared, 1);
+}
+
+bool weights_compute(Job *job, const Trace *trace, uint64_t warmup, Weights *weights) {
+    const Milestone start = sample_after_reads(trace->sample, warmup);
+    *weights = (Weights){trace, start.position,
+                         .gets = memory_allocate(job, trace->keys.count, sizeof *weights->gets)};
+    if (!weights->gets)
+        return false;
+    for (Total total = 0; total < TOTAL_COUNT; total++)
+        weights->totals[total] = sample_end(trace->sample)->totals[total] - start.totals[total];
+    for (uint32_t i = start.position; i < trace->count && job_step(job, i); i++)
+        weights->gets[trace->ids[i]] += trace_op_at(trace, i) == OP_GET;
+    calibrate(weights);
+    return job_ok(job);
+}
+
+uint64_t weights_hits(const Weights *weights, double missed_gets) {
+    const double *totals = weights->totals;
+    return round_to_count(totals[TOTAL_READS] - totals[TOTAL_PASSES] - fmax(missed_gets, 0));
+}
+
+double weights_error(const Weights *weights, const Misses *misses) {
+    const Sample *sample = weights->trace->sample;
+    if (weights->trace->keys.count < FEWEST_OBJECTS)
+        return INFINITY;
+    /* The miss rate of the sample's hotter keys. The lacking gets miss that often at most. */
+    double hot_rate = misses->times_gets / fmax(weights->gets_squared, 1);
+    double slope = weights->tilt_share * hot_rate;
+    double residuals = misses->squared - slope * (2 * hot_rate - slope) * weights->gets_squared;
+    double spread = Z_95 * sqrt((1 - sample->rate) * fmax(residuals, 0)) / sample->rate;
+    double misplaced = weights->begin > 0 ? sample->milestone_error * misses->weighted /
+                                                fmax(weights->totals[TOTAL_READS], 1)
+                                          : 0;
+    return hypot(hypot(spread, hot_rate * weights->lacking_gets), misplaced) +
+           UNSEEN_KEYS * (1 - sample->rate) / sample->rate;
+}
+
+double weights_rate_error(const Weights *weights, uint64_t hits, double error) {
+    double reads = fmax(weights->totals[TOTAL_READS], 1);
+    return fmin(error, fmax((double)hits, reads - (double)hits)) / reads;
+}
