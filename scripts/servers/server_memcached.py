@@ -20,8 +20,9 @@ class Memcached(Server):
 
     @classmethod
     def settings_for(cls, cache: Cache, capacity: int) -> list[str]:
-        return [f"-m {capacity // MIB}", f"-f {cache.get('growth_factor', 1.25)}",
-                f"-I {cache.get('max_object', MIB)}"]
+        largest = cache.get("max_object", MIB)
+        return [f"-m {capacity // MIB}", f"-f {cache.get('growth_factor', 1.25)}", f"-I {largest}",
+                f"-o slab_chunk_max={min(largest, MIB // 2)}"]
 
     def command(self) -> list[str]:
         return ["memcached", "-u", getpass.getuser(), "-s", str(self.socket_path),

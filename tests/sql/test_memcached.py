@@ -71,6 +71,12 @@ class Slabs(MemcachedTest):
         self.assertEqual(self.causes("8MiB")[1::2], [None, "refused", "refused", None, "refused"])
         self.assertEqual(self.causes("8MiB", max_object="2MiB")[3], None)
 
+    def test_a_small_largest_item_is_also_the_largest_class(self):
+        """With -I 64k and a slab_chunk_max to match, the last classes are 42384 and 65536."""
+        for smaller, pages in (42385, 1), (42384, 2):
+            rows = gets("a", size=smaller - 60) + gets("b", size=65536 - 60)
+            self.assertEqual(self.pages(rows, max_object="64KiB"), pages)
+
     def test_a_large_item_is_a_head_whole_chunks_and_a_remainder(self):
         self.assertEqual(self.pages(gets("a", size=MIB // 2 - 60)), 1)
         self.assertEqual(self.pages(gets("a", size=MIB // 2 - 59)), 2)

@@ -76,6 +76,11 @@ class Manager(NginxTest):
         self.assertEqual(self.causes("1GiB", inactive=20, min_uses=2),
                          ["first", "refused", None, None, "expired", "refused", None])
 
+    def test_after_pauses_it_waits_for_inactive_files_at_the_middle_of_a_second_again(self):
+        rows = gets(range(650)) + gets([650], time=7) + gets([651], time=8) + idle_until(8.1)
+        for time, held in (9.7, [650, 651]), (9.9, [651]), (10.4, [651]), (10.6, []):
+            self.assertEqual(self.held(rows + idle_until(time), inactive=2), held)
+
     def test_a_stale_file_keeps_its_room_and_is_no_eviction(self):
         self.load(gets(range(5)) + gets(range(5, 10), time=7) + idle_until(9))
         self.assertEqual(self.replay("expirations, evictions, peak_bytes", "16KiB", valid=3),

@@ -31,7 +31,8 @@ static void *start(Job *job, Cache *cache) {
     Memcached *memcached = memory_allocate(job, 1, sizeof *memcached);
     Key *keys = memory_resize(job, NULL, dictionary->count, sizeof *keys);
     if (!memcached || !keys ||
-        !slabs_start(job, &memcached->items.slabs, pages, settings->growth_factor, cache->scale))
+        !slabs_start(job, &memcached->items.slabs, pages, settings->growth_factor, max_object,
+                     cache->scale))
         return NULL;
     for (KeyId id = 0; id < dictionary->count && job_step(job, id); id++)
         keys[id] = (Key){NO_CHUNK, (uint32_t)dictionary_key(dictionary, id).size};

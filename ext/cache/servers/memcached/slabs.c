@@ -11,16 +11,24 @@ static void add_class(Slabs *slabs, uint32_t previous_bytes, uint32_t chunk_byte
            (chunk_bytes - previous_bytes) / CHUNK_ALIGNMENT);
 }
 
+/* The server takes a small -I only with a slab_chunk_max to match, which must divide a page. */
+static uint32_t largest_chunk_for(uint64_t item_bytes_max) {
+    uint32_t bytes = CHUNK_BYTES_MAX;
+    while (bytes / 2 >= item_bytes_max)
+        bytes /= 2;
+    return bytes;
+}
+
 /* A factor too small to reach the largest size in CLASSES_MAX steps leaves a gap below it. */
-static void add_classes(Slabs *slabs, double growth_factor) {
+static void add_classes(Slabs *slabs, double growth_factor, uint32_t largest) {
     uint32_t previous = 0, bytes = CHUNK_BYTES_MIN;
-    while (slabs->class_count < CLASSES_MAX - 1 && bytes < CHUNK_BYTES_MAX / growth_factor) {
+    while (slabs->class_count < CLASSES_MAX - 1 && bytes < largest / growth_factor) {
         bytes = (bytes + CHUNK_ALIGNMENT - 1) / CHUNK_ALIGNMENT * CHUNK_ALIGNMENT;
         add_class(slabs, previous, bytes);
         previous = bytes;
         bytes = (uint32_t)(bytes * growth_factor);
     }
-    add_class(slabs, previous, CHUNK_BYTES_MAX);
+    add_class(slabs, previous, largest);
 }
 
 /* Adds records that are each a list of their own. */
@@ -39,10 +47,11 @@ static bool add_records(Slabs *slabs, size_t count, uint8_t class_id) {
     return true;
 }
 
-bool slabs_start(Job *job, Slabs *slabs, uint64_t page_limit, double growth_factor, double scale) {
+bool slabs_start(Job *job, Slabs *slabs, uint64_t page_limit, double growth_factor,
+                 uint64_t item_bytes_max, double scale) {
     slabs->job = job;
     slabs->page_limit = page_limit;
-    add_classes(slabs, growth_factor);
+    add_classes(slabs, growth_factor, largest_chunk_for(item_bytes_max));
     for (uint8_t class_id = 0; class_id < slabs->class_count; class_id++)
         slabs->classes[class_id].chunks_per_page *= scale;
     return add_records(slabs, (size_t)CLASSES_MAX * LIST_COUNT, 0);

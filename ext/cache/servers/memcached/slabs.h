@@ -16,7 +16,7 @@
 enum {
     PAGE_BYTES = 1 << 20,
     CHUNK_BYTES_MIN = 96,        /* an item's 48-byte header, and the default -n */
-    CHUNK_BYTES_MAX = 512 << 10, /* slab_chunk_max */
+    CHUNK_BYTES_MAX = 512 << 10, /* the default slab_chunk_max */
     CHUNK_ALIGNMENT = 8,
     CLASSES_MAX = 63,
 };
@@ -68,7 +68,8 @@ typedef struct Slabs {
 } Slabs;
 
 /* Sets up Slabs that are all zeros. */
-bool slabs_start(Job *job, Slabs *slabs, uint64_t page_limit, double growth_factor, double scale);
+bool slabs_start(Job *job, Slabs *slabs, uint64_t page_limit, double growth_factor,
+                 uint64_t item_bytes_max, double scale);
 
 /* Gives a class a page of free chunks, whatever the limit. False if the job is out of memory. */
 bool slabs_add_page(Slabs *slabs, uint8_t class_id);

@@ -63,6 +63,7 @@ typedef struct Nginx {
     bool has_whole_times;
     Spread spread;
     double next_waking; /* in seconds from the clock's origin */
+    bool is_pausing;    /* between two batches of removals */
 } Nginx;
 
 static bool has_whole_times(const Trace *trace) {
@@ -72,7 +73,7 @@ static bool has_whole_times(const Trace *trace) {
     return position == trace->count;
 }
 
-/* In the middle of a second, which is likewise the mean case for `inactive`. */
+/* In the middle of a second, which is the mean case for `inactive`. */
 static double first_waking(const Nginx *nginx) {
     const double start =
         nginx->has_whole_times ? 0.5 : nginx->cache->trace->times[0] - nginx->clock.origin;
@@ -151,7 +152,10 @@ static bool is_over_limits(const Nginx *nginx) {
            (nginx->blocks >= nginx->block_limit || nginx->node_count >= nginx->watermark);
 }
 
-/* One waking of the manager. It passes over later ones before `time` that would find no work. */
+/* One waking of the manager. It passes over later ones before `time` that would find no work.
+ *
+ * The manager sleeps whole seconds, so only its pauses move it within the second. While it needs
+ * none, it waits for inactive nodes at the middle of a second, which is the mean case. */
 static void wake_manager(Nginx *nginx, double time) {
     const double now = nginx->next_waking;
     uint64_t removed = 0;
@@ -160,11 +164,16 @@ static void wake_manager(Nginx *nginx, double time) {
     const double wait = until_inactive(nginx, now);
     for (; removed < nginx->manager_files && is_over_limits(nginx); removed++)
         remove_oldest(nginx, now, OUTCOME_EVICTED);
-    const double idle = floor(fmin(wait, time - now) / LONGEST_SLEEP) * LONGEST_SLEEP;
-    const double sleep = fmax(fmin(wait, LONGEST_SLEEP), idle);
     const double files = (double)removed / nginx->cache->scale;
-    const double pauses = MANAGER_PAUSE * (files / MANAGER_FILES);
-    nginx->next_waking += files * REMOVAL_TIME + (removed == nginx->manager_files ? pauses : sleep);
+    const double done = now + files * REMOVAL_TIME;
+    const double idle = floor(fmin(wait, time - now) / LONGEST_SLEEP) * LONGEST_SLEEP;
+    if (removed == nginx->manager_files)
+        nginx->next_waking = done + MANAGER_PAUSE * (files / MANAGER_FILES);
+    else if (wait >= LONGEST_SLEEP)
+        nginx->next_waking = done + fmax(LONGEST_SLEEP, idle);
+    else
+        nginx->next_waking = (nginx->is_pausing ? done : floor(now) + 0.5) + wait;
+    nginx->is_pausing = removed == nginx->manager_files;
 }
 
 static Spread spread_from(const Trace *trace, uint32_t begin) {
