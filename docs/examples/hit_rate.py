@@ -1,17 +1,17 @@
-"""Prints LRU's hit rate on a trace file. Needs a Python that can load extensions, as Debian's can.
+"""Prints LRU's hit rate on a log or a trace file.
 
-    /usr/bin/python3 hit_rate.py trace.txt 1000
+    python3 hit_rate.py access.log 1000
 """
 
 import sqlite3
 import sys
 
+import lrubloom
+
 path, capacity = sys.argv[1:]
 
 db = sqlite3.connect(":memory:")
-db.enable_load_extension(True)
-db.load_extension("lrubloom")  # or a path, such as "build/lrubloom"
-db.enable_load_extension(False)
+lrubloom.load(db)
 
 [(rate,)] = db.execute("SELECT hit_rate FROM lru_replay('file:' || ?, ?)", (path, capacity))
 print(f"{rate:.4f}")

@@ -13,17 +13,16 @@ from pathlib import Path
 __all__ = ["library_path", "load"]
 
 _PACKAGE = Path(__file__).resolve().parent
-_LIBRARY = "lrubloom.so"
 
 
 def library_path() -> str:
     """The extension's absolute path: the wheel's own copy, or in a checkout the one last built."""
-    library = _PACKAGE / _LIBRARY
+    library = _PACKAGE / "lib/lrubloom.so"
     if not library.is_file():
         build = os.environ.get("LRUBLOOM_BUILD") or _PACKAGE.parent.parent.parent / "build"
-        library = Path(build).absolute() / _LIBRARY
+        library = Path(build).absolute() / "lrubloom.so"
     if not library.is_file():
-        raise FileNotFoundError(f"lrubloom: there is no {library}; in a checkout, run scripts/build")
+        raise FileNotFoundError(f"lrubloom: no {library}; in a checkout, run scripts/build")
     return str(library)
 
 
