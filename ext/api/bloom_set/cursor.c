@@ -53,13 +53,8 @@ int set_table_best_index(sqlite3_vtab *table, sqlite3_index_info *info) {
 }
 
 int set_cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
-    Cursor *created = sqlite3_malloc64(sizeof *created);
-    if (!created)
-        return SQLITE_NOMEM;
-    *created = (Cursor){0};
-    *cursor = &created->base;
     set_store_check_for_commits(set_store_of(table));
-    return SQLITE_OK;
+    return cursor_allocate(sizeof(Cursor), cursor);
 }
 
 int set_cursor_close(sqlite3_vtab_cursor *base) {

@@ -21,12 +21,7 @@ typedef struct Cursor {
 
 int live_cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
     (void)table;
-    Cursor *cursor = sqlite3_malloc64(sizeof *cursor);
-    if (!cursor)
-        return SQLITE_NOMEM;
-    *cursor = (Cursor){0};
-    *result = &cursor->base;
-    return SQLITE_OK;
+    return cursor_allocate(sizeof(Cursor), result);
 }
 
 static void end_pass(Cursor *cursor) {
