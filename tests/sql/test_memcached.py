@@ -150,7 +150,7 @@ class Mover(MemcachedTest):
         return self.contents("8MiB")
 
     def test_pages_move_to_the_evicting_class_one_a_second_after_thirty(self):
-        for seconds, first_kept in (31, 0), (32, 10), (34, 30), (90, 60):
+        for seconds, first_kept in (30, 0), (31, 10), (33, 30), (90, 60):
             held = self.shifted(seconds)
             self.assertEqual({key for key in held if key[0] == "a"}, {*keys("a", first_kept, 80)})
         self.assertEqual(len(held), 20 + 7 * 12)

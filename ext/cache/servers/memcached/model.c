@@ -43,6 +43,7 @@ static void *start(Job *job, Cache *cache) {
     /* With -m under twice -I the server does not start, so nothing is ever stored. */
     items->item_bytes_max = pages * PAGE_BYTES >= 2 * max_object ? max_object : 0;
     crawler_run(&memcached->crawler, items);
+    mover_run(&memcached->mover, items);
     return job_ok(job) ? memcached : NULL;
 }
 

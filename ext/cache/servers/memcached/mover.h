@@ -29,7 +29,7 @@ typedef struct Mover {
     History histories[CLASSES_MAX];
 } Mover;
 
-/* Call it once a second. */
+/* Call it once a second, and first on the empty cache. */
 void mover_run(Mover *mover, Items *items);
 
 #endif
