@@ -7,7 +7,7 @@ import subprocess
 from typing import NamedTuple
 
 from fidelity import Fidelity
-from server import ROOT, Cache, Server
+from server import BUILD, Cache, Server
 from server_memcached import Memcached
 from server_nginx import Nginx
 from server_redis import Redis, Redis8, Valkey
@@ -21,6 +21,7 @@ SESSIONS = Workload("advice-sessions", keys=12_000, sizes=(200, 3000), skew=0.8)
 WRITTEN = Workload("advice-written", keys=8000, sizes=(50, 8000), ttls=(0, 15), sets=0.04,
                    deletes=0.01)
 FRAGMENTS = Workload("advice-fragments", keys=9000, sizes=(6000, 30_000))
+IMAGES = Workload("advice-images", keys=300, sizes=(50_000, 3_000_000), rate=50)
 PAGES = Workload("advice-pages", keys=6000, sizes=(2000, 60_000), skew=0.8, seconds=90, rate=300)
 
 
@@ -38,6 +39,7 @@ CASES = [
     Case(Redis8, SESSIONS, ["--server=redis", "--server-version=8"], [60]),
     Case(Valkey, WRITTEN, ["--server=valkey"], [70]),
     Case(Memcached, FRAGMENTS, ["--server=memcached", "--op=op"], [65, 78]),
+    Case(Memcached, IMAGES, ["--server=memcached", "--op=op"], [80]),
     Case(Nginx, PAGES, ["--server=nginx", "--ttl=10m"], [62, 76], {"valid": 600}),
     Case(Nginx, PAGES, ["--server=nginx", "--ttl=30s"], [62], {"valid": 600}),
 ]
@@ -53,8 +55,8 @@ def advised_trial(case: Case, target: int) -> tuple[Trial, float]:
     """A trial with the settings as they were printed, and the hit rate that was promised."""
     first = first_trial(case)
     printed = subprocess.check_output(
-        [str(ROOT / "scripts/advise"), *case.options, f"--target={target}%", f"--out={first.folder}",
-         str(first.log if first.logged else first.trace)], text=True)
+        [str(BUILD / "lrubloom-advise"), *case.options, f"--target={target}%",
+         f"--out={first.folder}", str(first.log if first.logged else first.trace)], text=True)
     answer = json.loads((first.folder / "advice.json").read_text())["recommendation"]
     if not answer:
         raise SystemExit(printed)
