@@ -3,6 +3,7 @@
 #include "advice/answer.h"
 #include "advice/cost.h"
 #include "advice/fields.h"
+#include "advice/intervals.h"
 #include "advice/members.h"
 #include "advice/misses.h"
 #include "advice/reading.h"
@@ -57,6 +58,7 @@ static const char *judge_skew(const TraceStats *stats) {
 }
 
 static json_t *workload_value(const Workload *workload, uint64_t max_hits) {
+    bool is_whole = !workload->trace->sample; /* a sample seldom has the busiest keys */
     TraceStats stats;
     if (!trace_measure(workload->job, workload->trace, &stats))
         return NULL;
@@ -65,8 +67,8 @@ static json_t *workload_value(const Workload *workload, uint64_t max_hits) {
         {"distinct_keys", count_value(stats.distinct_keys)},
         {"distinct_bytes", workload->has_sizes ? json_integer(stats.distinct_bytes) : json_null()},
         {"one_hit_keys", count_value(stats.one_hit_keys)},
-        {"top10_share", rate_value(stats.top10_accesses, stats.accesses)},
-        {"skew", text_value(workload->job, judge_skew(&stats))},
+        {"top10_share", is_whole ? rate_value(stats.top10_accesses, stats.accesses) : json_null()},
+        {"skew", text_value(workload->job, is_whole ? judge_skew(&stats) : NULL)},
         {"max_hits", count_value(max_hits)},
         {"max_hit_rate", rate_value(max_hits, workload->counted)},
         {0},
@@ -131,10 +133,11 @@ json_t *advise(Job *job, const Question *asked, Evidence evidence) {
     json_t *advice = start_advice(job, &question, evidence.source);
     Comparison ideal;
     Answer answer;
-    bool ok = job_ok(job) && reading_write(&question, &workload, advice) &&
+    bool ok = job_ok(job) && reading_write(&question, &workload, evidence.samples_to_fit, advice) &&
               field_put(job, advice, "question", question_value(&question, &workload, in_bytes)) &&
               compare(&question, &workload, evidence.members, in_bytes, advice, &ideal) &&
               answer_find(&question, &workload, &ideal, &answer) &&
+              intervals_find(&question, &workload, &answer, advice) &&
               answer_write(&question, &workload, &answer, advice) &&
               explain(&question, &workload, &answer, advice);
     return ok && job_ok(job) ? advice : NULL;

@@ -3,11 +3,17 @@
 #define LRUBLOOM_ADVICE_ADVICE_H
 
 #include "advice/question.h"
+#include "trace/trace.h"
+
+/* The advice takes whatever sizes and times there are, and judges for itself which it must have.
+ * It copies the trace to try it without tracking parameters. */
+#define ADVICE_NEEDS ((Needs){NEED_OPTIONAL, NEED_OPTIONAL, .takes_sample = true, .copies = 1})
 
 typedef struct Evidence {
-    const char *source; /* how SQL would name it, or NULL */
-    Trace *trace;       /* read with ADVICE_NEEDS */
-    Trace *members;     /* NULL unless the question has them */
+    const char *source;  /* how SQL would name it, or NULL */
+    Trace *trace;        /* read with ADVICE_NEEDS */
+    bool samples_to_fit; /* if it is a sample, that is because the whole would not fit */
+    Trace *members;      /* NULL unless the question has them */
 } Evidence;
 
 /* The advice belongs to the job. */

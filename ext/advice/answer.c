@@ -10,7 +10,8 @@ static bool open_server(const Question *question, Workload *workload, const Comp
     answer->ample = CAPACITY_MAX;
     if (!question->server->list_choices(question, workload, &answer->choices))
         return false;
-    answer->grid = server_grid(question->server, answer->choices.each[0]);
+    answer->grid =
+        workload_grid(workload, server_grid(question->server, answer->choices.each[0]), true);
     Found near = ideal->target.candidate ? ideal->target : ideal->plateau;
     uint64_t capacities[] = {answer->ample, grid_round_from(answer->grid, near.capacity)};
     Candidates simplest = candidates_of(answer->choices.each[0]);
@@ -22,7 +23,7 @@ static bool open_choices(const Question *question, Workload *workload, const Com
     if (question->server)
         return open_server(question, workload, ideal, answer);
     answer->choices = ideal->policies;
-    answer->grid = DECIMAL_GRID;
+    answer->grid = ideal->grid;
     answer->ample = ideal->ample;
     return true;
 }
@@ -133,7 +134,15 @@ bool answer_find(const Question *question, Workload *workload, const Comparison 
            (!question->server || !answer->chosen.candidate || measure_around(workload, answer));
 }
 
-static json_t *chosen_value(const Question *question, const Workload *workload, Found chosen) {
+json_t *error_value(const Workload *workload, const Totals *totals) {
+    if (!workload->trace->sample && !totals->is_exact)
+        return json_null();
+    return json_real(round_half_even(totals->hit_rate_error, 6));
+}
+
+static json_t *chosen_value(const Question *question, const Workload *workload,
+                            const Answer *answer) {
+    Found chosen = answer->chosen;
     Job *job = workload->job;
     const Candidate *cache = chosen.candidate;
     const Totals *totals = candidate_totals(cache, chosen.capacity);
@@ -154,6 +163,9 @@ static json_t *chosen_value(const Question *question, const Workload *workload, 
         {"falls_short_at",
          chosen.falls_short_at ? count_value(chosen.falls_short_at) : json_null()},
         {"peak_bytes", question->server ? count_value(totals->peak_bytes) : json_null()},
+        {"is_exact", json_boolean(totals->is_exact)},
+        {"hit_rate_error", error_value(workload, totals)},
+        {"safe_capacity", answer->safe_capacity ? count_value(answer->safe_capacity) : json_null()},
         {0},
     });
 }
@@ -186,8 +198,14 @@ static json_t *curve_value(const Question *question, const Workload *workload,
         for (size_t j = 0; j < shown.count; j++)
             field_put(job, rates, shown.each[j]->label,
                       rate_value(candidate_hits(shown.each[j], capacity), workload->counted));
+        const Totals *chosen = candidate_totals(answer->chosen.candidate, capacity);
         list_add(job, points,
-                 json_pack("{so, so}", "capacity", count_value(capacity), "hit_rates", rates));
+                 object_value((Field[]){
+                     {"capacity", count_value(capacity)},
+                     {"hit_rates", rates},
+                     {"hit_rate_error", error_value(workload, chosen)},
+                     {0},
+                 }));
     }
     return points;
 }
@@ -198,7 +216,7 @@ bool answer_write(const Question *question, const Workload *workload, const Answ
     Found chosen = answer->chosen;
     if (answer_names_a_cache(answer))
         field_put(job, advice, answer->verdict == VERDICT_ANSWERED ? "recommendation" : "fallback",
-                  chosen_value(question, workload, chosen));
+                  chosen_value(question, workload, answer));
     if (question->has_prices && chosen.candidate)
         field_put(job, advice, "cost",
                   cost_value(&question->prices, chosen.candidate, chosen.capacity));

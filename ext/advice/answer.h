@@ -15,11 +15,12 @@ typedef struct Answer {
     Verdict verdict;
     Candidates choices; /* the first is the simplest */
     Grid grid;
-    uint64_t ample;    /* a capacity at which nothing is evicted */
-    uint64_t max_hits; /* the simplest choice's, there */
-    Found chosen;      /* unless VERDICT_NO_HITS */
-    Found simplest;    /* what the simplest choice makes of the same question */
-    Ladder ladder;     /* the chosen cache has been measured on it */
+    uint64_t ample;         /* a capacity at which nothing is evicted */
+    uint64_t max_hits;      /* the simplest choice's, there */
+    Found chosen;           /* unless VERDICT_NO_HITS */
+    Found simplest;         /* what the simplest choice makes of the same question */
+    Ladder ladder;          /* the chosen cache has been measured on it */
+    uint64_t safe_capacity; /* see intervals.h; 0 if there is none */
 } Answer;
 
 /* `ideal` is the comparison in the answer's unit. */
@@ -29,6 +30,9 @@ bool answer_find(const Question *question, Workload *workload, const Comparison 
 /* Sets `recommendation`, `fallback`, `choices`, `baseline`, `cost` and `curve`. */
 bool answer_write(const Question *question, const Workload *workload, const Answer *answer,
                   json_t *advice);
+
+/* A `hit_rate_error`, which as in lru_replay is null for a server's model on a whole trace. */
+json_t *error_value(const Workload *workload, const Totals *totals);
 
 static inline bool answer_names_a_cache(const Answer *answer) {
     return answer->verdict == VERDICT_ANSWERED || answer->verdict == VERDICT_OUT_OF_REACH;

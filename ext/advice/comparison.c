@@ -52,7 +52,7 @@ static bool list_policies(const Question *question, const Workload *workload, bo
 static bool search_lru(Workload *workload, const Comparison *comparison, uint64_t hits,
                        Found *found) {
     return search_smallest(workload, candidates_of(comparison->policies.each[0]),
-                           (Goal){hits, DECIMAL_GRID, comparison->ample}, found);
+                           (Goal){hits, comparison->grid, comparison->ample}, found);
 }
 
 /* A capacity at which LRU has every hit. Without a curve it is looked for only a little way above
@@ -69,7 +69,7 @@ static bool find_top(Workload *workload, const Comparison *comparison, uint64_t 
     *top = comparison->plateau.capacity - 1;
     Totals totals = {0};
     for (int step = 0; step < STEPS_MAX && totals.hits < comparison->max_hits; step++) {
-        *top = grid_round_from(DECIMAL_GRID, *top + 1);
+        *top = grid_round_from(comparison->grid, *top + 1);
         if (!replay_one(workload, lru, *top, &totals))
             return false;
     }
@@ -86,7 +86,7 @@ static bool climb_ladder(Workload *workload, Comparison *comparison) {
     if (comparison->target.candidate)
         bottom = min_u64(bottom, comparison->target.capacity / 3);
     Ladder *ladder = &comparison->ladder;
-    *ladder = ladder_between(workload, DECIMAL_GRID, bottom, top);
+    *ladder = ladder_between(workload, comparison->grid, bottom, top);
     if (candidate_hits(lru, top) < comparison->max_hits)
         ladder->rungs[ladder->count++] = comparison->ample;
     Candidates all = comparison->policies;
@@ -97,8 +97,9 @@ static bool climb_ladder(Workload *workload, Comparison *comparison) {
 
 bool comparison_make(const Question *question, Workload *workload, bool in_bytes,
                      Comparison *comparison) {
-    uint64_t ample = grid_round_from(DECIMAL_GRID, workload_room_for_all(workload, in_bytes));
-    *comparison = (Comparison){.ample = ample};
+    Grid grid = workload_grid(workload, DECIMAL_GRID, in_bytes);
+    uint64_t ample = grid_round_from(grid, workload_room_for_all(workload, in_bytes));
+    *comparison = (Comparison){.grid = grid, .ample = ample};
     Totals most;
     if (!list_policies(question, workload, in_bytes, comparison) ||
         !replay_one(workload, comparison->policies.each[0], ample, &most))
@@ -110,7 +111,7 @@ bool comparison_make(const Question *question, Workload *workload, bool in_bytes
     return (hits > most.hits || search_lru(workload, comparison, hits, &comparison->target)) &&
            search_lru(workload, comparison, plateau_hits(most.hits), &comparison->plateau) &&
            climb_ladder(workload, comparison) &&
-           search_rivals(workload, &comparison->policies, DECIMAL_GRID, hits, comparison->target,
+           search_rivals(workload, &comparison->policies, grid, hits, comparison->target,
                          &comparison->rival);
 }
 
@@ -180,7 +181,7 @@ static json_t *best_gain_value(const Workload *workload, const Comparison *compa
         uint64_t lru_hits = candidate_hits(comparison->policies.each[0], rung);
         uint64_t hits = candidate_hits(policy, rung);
         if (is_clear_gain(workload, lru_hits, hits) &&
-            (hits - lru_hits) * misses > saved * (workload->counted - lru_hits)) {
+            (Uint128)(hits - lru_hits) * misses > (Uint128)saved * (workload->counted - lru_hits)) {
             capacity = rung;
             saved = hits - lru_hits;
             misses = workload->counted - lru_hits;

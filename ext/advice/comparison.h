@@ -17,12 +17,13 @@ typedef struct Ladder {
 typedef struct Comparison {
     Candidates policies; /* the simplest first, which is LRU */
     Candidate *optimal;  /* NULL where it is no bound */
-    uint64_t ample;      /* a round capacity with room for every key */
-    uint64_t max_hits;   /* there */
-    Found target;        /* LRU reaches the target */
-    Found rival;         /* another policy does, in less room */
-    Found plateau;       /* LRU has 99% of max_hits */
-    Ladder ladder;       /* empty if max_hits is 0 */
+    Grid grid;
+    uint64_t ample;    /* a round capacity with room for every key */
+    uint64_t max_hits; /* there */
+    Found target;      /* LRU reaches the target */
+    Found rival;       /* another policy does, in less room */
+    Found plateau;     /* LRU has 99% of max_hits */
+    Ladder ladder;     /* empty if max_hits is 0 */
 } Comparison;
 
 /* For a question about a server, LRU is the only policy. */

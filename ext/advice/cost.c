@@ -12,7 +12,8 @@ bool prices_fit(const Workload *workload, Prices *prices) {
     const Trace *trace = workload->trace;
     if (prices->period == 0 && workload->has_times) {
         double start = workload->warmup > 0
-                           ? trace->times[position_after_reads(trace, workload->warmup)]
+                           ? trace->times[min_u64(position_after_reads(trace, workload->warmup),
+                                                  trace->count - 1)]
                            : trace->reading.first_time;
         prices->period = trace->reading.last_time - start;
     }

@@ -64,6 +64,10 @@ Figure figure_target(double rate) {
     return figure_of("%s%%", number_format(percent_of(rate)).text);
 }
 
+Figure figure_interval(double error) {
+    return figure_of(" ± %s", figure_percent(error).text);
+}
+
 Figure figure_points(double gain) {
     Figure percent = figure_percent(gain);
     return figure_of("%.*s points", (int)strlen(percent.text) - 1, percent.text);

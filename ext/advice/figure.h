@@ -23,6 +23,9 @@ Figure figure_percent_beside(double rate, double target);
 /* With all the digits that the user gave: 90%, 99.95%. */
 Figure figure_target(double rate);
 
+/* What follows a rate that has this error: " ± 0.4%". */
+Figure figure_interval(double error);
+
 /* A difference between two rates: 3.2 points. */
 Figure figure_points(double gain);
 

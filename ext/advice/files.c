@@ -91,7 +91,7 @@ static const char *name_source(Job *job, const Description *description, json_t 
     for (size_t i = 0; i < description->file_count; i++)
         list_add(job, files, text_value(job, description->files[i]));
     if (field_put(job, members, "file", files))
-        document_write(&text, members, 0);
+        document_write(&text, members, JSON_REAL_PRECISION(15));
     return buffer_text(&text);
 }
 
@@ -100,14 +100,18 @@ static bool is_glob(const char *path) {
 }
 
 bool advice_load_files(Job *job, const char *const *paths, size_t count, const json_t *options,
-                       Trace *trace, const char **source) {
-    bool is_described =
-        count > 1 || is_glob(paths[0]) || has_any(options, NAMED_OPTION_COUNT, SOURCE_OPTION_COUNT);
-    Description description = {is_described ? STYLE_DESCRIBED : STYLE_NAMED, paths, count};
+                       Sampling sampling, Evidence *evidence) {
+    bool is_described = count > 1 || is_glob(paths[0]) || sampling_is_fixed(&sampling) ||
+                        has_any(options, NAMED_OPTION_COUNT, SOURCE_OPTION_COUNT);
+    Description description = {is_described ? STYLE_DESCRIBED : STYLE_NAMED, paths, count,
+                               .sample = sampling};
     json_t *members = members_of(job, options);
-    if (!members || !description_apply(job, members, &description) ||
-        !description_check(job, &description))
+    if (!members ||
+        (sampling_is_fixed(&sampling) &&
+         !field_put(job, members, "sample", json_real(sampling.rate))) ||
+        !description_apply(job, members, &description) || !description_check(job, &description))
         return false;
-    *source = name_source(job, &description, members);
-    return job_ok(job) && trace_load_files(job, &description, ADVICE_NEEDS, trace);
+    evidence->source = name_source(job, &description, members);
+    evidence->samples_to_fit = description.sample.is_auto;
+    return job_ok(job) && trace_load_files(job, &description, ADVICE_NEEDS, evidence->trace);
 }

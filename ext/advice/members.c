@@ -12,6 +12,11 @@ bool members_write(const Workload *workload, Trace *members, const Comparison *c
     Job *job = workload->job;
     if (members->keys.count == 0)
         return job_fail(job, "the members have no keys, so no filter can be sized");
+    if (workload->trace->sample)
+        return advice_warn(
+            job, advice,
+            json_string("A Bloom filter of the members was not tried, as that needs "
+                        "every request. Try it on a shorter log, without a sample."));
     Found cache = comparison->target.candidate ? comparison->target : comparison->plateau;
     Setup lru = setup_of(comparison->policies.each[0]->cache, (Capacity){cache.capacity});
     BloomShape shape;

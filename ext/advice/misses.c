@@ -2,22 +2,11 @@
 
 #include "advice/fields.h"
 #include "advice/groups.h"
+#include "advice/outcomes.h"
 #include "advice/working_set.h"
 #include "base/memory.h"
 
 enum { GROUPS_SHOWN = 8, PERIODS_MAX = 36 };
-
-/* How many rows had each Outcome. */
-typedef struct Outcomes {
-    uint64_t of[OUTCOME_WRITE + 1];
-} Outcomes;
-
-static uint64_t count_misses(const Outcomes *outcomes) {
-    uint64_t misses = 0;
-    for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
-        misses += outcomes->of[cause];
-    return misses;
-}
 
 /* As counts, or if `whole` is not 0 as shares of it. */
 static json_t *causes_value(Job *job, const Outcomes *outcomes, uint64_t whole) {
@@ -34,44 +23,46 @@ typedef struct Group {
     KeyId example; /* the first key that missed */
 } Group;
 
-static json_t *group_value(json_t *name, json_t *example, Group group, uint64_t all_misses) {
+/* A sample seldom has the busiest keys, so it does not tell a group's reads. */
+static json_t *group_value(const Record *record, json_t *name, json_t *example, Group group) {
+    bool is_whole = !record->workload->trace->sample;
     return object_value((Field[]){
         {"group", name},
-        {"reads", count_value(group.reads)},
-        {"misses", count_value(group.misses)},
-        {"hit_rate", rate_value(group.reads - group.misses, group.reads)},
-        {"share_of_misses", rate_value(group.misses, all_misses)},
+        {"reads", is_whole ? count_value(group.reads) : json_null()},
+        {"misses", count_value(round_to_count(record->weight * group.misses))},
+        {"hit_rate", is_whole ? rate_value(group.reads - group.misses, group.reads) : json_null()},
+        {"share_of_misses", rate_value(group.misses, max_u64(count_misses(&record->rows), 1))},
         {"example_key", example},
         {0},
     });
 }
 
 /* The groups with the most misses, and then the rest as one without a name. */
-static json_t *largest_groups(const Workload *workload, const Dictionary *names, Group *groups,
-                              uint64_t all_misses) {
-    Job *job = workload->job;
+static json_t *largest_groups(const Record *record, const Dictionary *names, Group *groups) {
+    Job *job = record->workload->job;
     json_t *list = json_array();
-    Group rest = {(uint32_t)workload->counted, (uint32_t)all_misses};
+    uint32_t misses = (uint32_t)count_misses(&record->rows);
+    Group rest = {misses + (uint32_t)record->rows.of[OUTCOME_HIT], misses};
     for (size_t shown = 0; shown < GROUPS_SHOWN && rest.misses > 0; shown++) {
         KeyId worst = 0;
         for (KeyId id = 1; id < names->count; id++)
             worst = groups[id].misses > groups[worst].misses ? id : worst;
         Group group = groups[worst];
-        Bytes example = dictionary_key(&workload->trace->keys, group.example);
+        Bytes example = dictionary_key(&record->workload->trace->keys, group.example);
         list_add(job, list,
-                 group_value(key_value(job, dictionary_key(names, worst)), key_value(job, example),
-                             group, all_misses));
+                 group_value(record, key_value(job, dictionary_key(names, worst)),
+                             key_value(job, example), group));
         groups[worst].misses = 0;
         rest = (Group){rest.reads - group.reads, rest.misses - group.misses};
     }
     if (rest.reads > 0)
-        list_add(job, list, group_value(json_null(), json_null(), rest, all_misses));
+        list_add(job, list, group_value(record, json_null(), json_null(), rest));
     return list;
 }
 
-static json_t *groups_value(const Workload *workload, const uint8_t *outcomes, uint64_t misses) {
-    Job *job = workload->job;
-    const Trace *trace = workload->trace;
+static json_t *groups_value(const Record *record) {
+    Job *job = record->workload->job;
+    const Trace *trace = record->workload->trace;
     Dictionary names = {0};
     KeyId *group_of = keys_group(job, &trace->keys, &names);
     Group *groups = group_of ? memory_allocate(job, names.count, sizeof *groups) : NULL;
@@ -81,18 +72,18 @@ static json_t *groups_value(const Workload *workload, const uint8_t *outcomes, u
         Group *group = &groups[group_of[trace->ids[i]]];
         if (group->misses == 0)
             group->example = trace->ids[i];
-        group->reads += outcomes[i] != OUTCOME_WRITE;
-        group->misses += outcomes[i] < OUTCOME_HIT;
+        group->reads += record->outcomes[i] != OUTCOME_WRITE;
+        group->misses += record->outcomes[i] < OUTCOME_HIT;
     }
-    json_t *list = job_ok(job) ? largest_groups(workload, &names, groups, misses) : NULL;
+    json_t *list = job_ok(job) ? largest_groups(record, &names, groups) : NULL;
     memory_free(job, groups);
     memory_free(job, group_of);
     return list;
 }
 
-/* Equal periods of time or, for a trace without times, equal numbers of rows. */
+/* Equal periods: of seconds, of rows for a trace without times, or of reads for a sample. */
 typedef struct Timeline {
-    bool is_timed;
+    const char *unit;
     double start, step;
     Outcomes periods[PERIODS_MAX];
 } Timeline;
@@ -106,24 +97,35 @@ static double round_duration_from(double least) {
     return ceil(least / 86400) * 86400;
 }
 
-static void plan_timeline(const Workload *workload, Timeline *timeline) {
-    const Trace *trace = workload->trace;
-    double span = trace->reading.last_time - trace->reading.first_time;
-    timeline->is_timed = workload->has_times && span > 0;
-    if (!timeline->is_timed) {
-        timeline->step = (double)grid_round_from(DECIMAL_GRID, trace->count / PERIODS_MAX + 1);
-        return;
-    }
-    timeline->step = round_duration_from(span / (PERIODS_MAX - 2));
-    timeline->start = trace->reading.first_time - fmod(trace->reading.first_time, timeline->step);
+static uint64_t round_step(uint64_t count) {
+    return grid_round_from(DECIMAL_GRID, count / PERIODS_MAX + 1);
 }
 
-static void fill_timeline(const Workload *workload, const uint8_t *outcomes, Timeline *timeline) {
+static void count_timeline(const Record *record, Timeline *timeline) {
+    const Workload *workload = record->workload;
     const Trace *trace = workload->trace;
+    double first = trace->reading.first_time;
+    bool is_timed = workload->has_times && trace->reading.last_time > first;
+    *timeline = (Timeline){"rows", .step = (double)round_step(trace->count)};
+    if (is_timed) {
+        double step = round_duration_from((trace->reading.last_time - first) / (PERIODS_MAX - 2));
+        *timeline = (Timeline){"seconds", first - fmod(first, step), step};
+    }
     for (uint32_t i = 0; i < trace->count && job_step(workload->job, i); i++) {
-        double place =
-            (timeline->is_timed ? trace->times[i] - timeline->start : i) / timeline->step;
-        timeline->periods[place < PERIODS_MAX ? (int)place : PERIODS_MAX - 1].of[outcomes[i]]++;
+        double place = (is_timed ? trace->times[i] - timeline->start : i) / timeline->step;
+        Outcomes *period = &timeline->periods[place < PERIODS_MAX ? (int)place : PERIODS_MAX - 1];
+        period->of[record->outcomes[i]]++;
+    }
+}
+
+static void estimate_timeline(const Record *record, Timeline *timeline) {
+    uint64_t reads = count_reads(record->workload->trace);
+    uint64_t step = round_step(reads);
+    *timeline = (Timeline){"reads", .step = (double)step};
+    for (uint64_t from = record->workload->warmup; from < reads;) {
+        uint64_t to = min_u64((from / step + 1) * step, reads);
+        timeline->periods[from / step] = record_estimate(record, from, to);
+        from = to;
     }
 }
 
@@ -153,28 +155,24 @@ static json_t *periods_value(Job *job, const Timeline *timeline, uint64_t reads_
 
 json_t *misses_value(Workload *workload, Found chosen) {
     Job *job = workload->job;
-    uint8_t *outcomes = replay_outcomes(workload, chosen.candidate, chosen.capacity);
-    if (!outcomes)
+    Record record;
+    Timeline timeline;
+    if (!record_replay(workload, chosen.candidate, chosen.capacity, &record))
         return NULL;
-    Timeline timeline = {0};
-    plan_timeline(workload, &timeline);
-    fill_timeline(workload, outcomes, &timeline);
-    Outcomes all = {0};
-    for (size_t i = 0; i < PERIODS_MAX; i++)
-        for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
-            all.of[cause] += timeline.periods[i].of[cause];
+    (workload->trace->sample ? estimate_timeline : count_timeline)(&record, &timeline);
+    Outcomes all = record_total(&record);
     uint64_t misses = count_misses(&all);
     json_t *value = object_value((Field[]){
         {"total", count_value(misses)},
         {"by_cause", causes_value(job, &all, 0)},
         {"share_by_cause", causes_value(job, &all, max_u64(misses, 1))},
-        {"by_group", groups_value(workload, outcomes, misses)},
+        {"by_group", groups_value(&record)},
         {"by_time", periods_value(job, &timeline, workload->counted)},
-        {"time_unit", json_string(timeline.is_timed ? "seconds" : "rows")},
+        {"time_unit", json_string(timeline.unit)},
         {"time_step", seconds_value(timeline.step)},
         {0},
     });
-    memory_free(job, outcomes);
+    memory_free(job, record.outcomes);
     return value;
 }
 
@@ -189,23 +187,23 @@ static json_t *rate_below_value(uint64_t part, uint64_t whole) {
 json_t *shortfall_value(const Question *question, Workload *workload, const Answer *answer) {
     const Trace *trace = workload->trace;
     const Candidate *simplest = answer->choices.each[0];
-    uint8_t *outcomes = replay_outcomes(workload, simplest, answer->ample);
-    if (!outcomes)
+    Record record;
+    if (!record_replay(workload, simplest, answer->ample, &record))
         return NULL;
     double horizon =
         trace->reading.first_time + longest_ttl(trace, question->ttl) + (question->server ? 1 : 0);
-    Outcomes all = {0};
+    Outcomes all = record_total(&record);
     uint64_t cold = 0;
-    for (uint32_t i = 0; i < trace->count && job_step(workload->job, i); i++) {
-        all.of[outcomes[i]]++;
-        cold += outcomes[i] == OUTCOME_FIRST && trace_time_at(trace, i) < horizon;
-    }
-    memory_free(workload->job, outcomes);
+    for (uint32_t i = 0; i < trace->count && job_step(workload->job, i); i++)
+        cold += record.outcomes[i] == OUTCOME_FIRST && trace_time_at(trace, i) < horizon;
+    memory_free(workload->job, record.outcomes);
     const Totals *totals = candidate_totals(simplest, answer->ample);
+    cold = min_u64(round_to_count(record.weight * (double)cold), workload->counted - totals->hits);
     bool is_short = totals->hits + cold >= hits_for_rate(workload->counted, question->target);
     return object_value((Field[]){
         {"limit", json_string(is_short ? "log" : "workload")},
         {"hit_rate", rate_below_value(totals->hits, workload->counted)},
+        {"hit_rate_error", error_value(workload, totals)},
         {"warm_hit_rate", rate_value(totals->late_hits, totals->late_accesses)},
         {"running_hit_rate", rate_below_value(totals->hits + cold, workload->counted)},
         {"share_by_cause", causes_value(workload->job, &all, workload->counted)},

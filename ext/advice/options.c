@@ -10,12 +10,14 @@ const char *const option_names[OPTION_COUNT] = {
     "describe",   "target",       "capacity",   "ttl",
     "warmup",     "members",      "server",     "server_version",
     "cache_path", "memory_price", "miss_price", "missed_gb_price",
-    "period"};
+    "period",     "sample"};
 
 typedef struct Suffix {
     char letter;
     double factor;
 } Suffix;
+
+static const Suffix percent[] = {{'%', 0.01}, {0}};
 
 /* Reads a number, or text that spells one and may end in a suffix. `suffixes` ends with zeros. */
 static bool read_amount(const json_t *value, const Suffix *suffixes, double *amount) {
@@ -34,7 +36,6 @@ static bool read_amount(const json_t *value, const Suffix *suffixes, double *amo
 }
 
 static bool read_target(Job *job, const json_t *options, Question *question) {
-    static const Suffix percent[] = {{'%', 0.01}, {0}};
     const json_t *value = member_given(options, "target");
     question->has_target = value;
     return !value ||
@@ -42,6 +43,15 @@ static bool read_target(Job *job, const json_t *options, Question *question) {
             question->target <= 1) ||
            member_refuse(job, options, "target",
                          "a hit rate above 0 and at most 1, such as 0.9 or 90%");
+}
+
+static bool read_sampling(Job *job, const json_t *options, Sampling *sampling) {
+    const json_t *value = member_given(options, "sample");
+    sampling->is_auto = !value || bytes_match(document_bytes(value), "auto");
+    return sampling->is_auto ||
+           (read_amount(value, percent, &sampling->rate) && sampling->rate >= SAMPLE_RATE_MIN &&
+            sampling->rate <= 1) ||
+           member_refuse(job, options, "sample", "auto, or a share of the keys such as 0.01 or 1%");
 }
 
 static bool read_duration(Job *job, const json_t *options, const char *name, double *seconds) {
@@ -114,6 +124,7 @@ bool question_read(Job *job, const json_t *options, Question *question) {
     return members_check(job, "the options", options, option_names, OPTION_COUNT) &&
            read_target(job, options, question) && read_ttl(job, options, question) &&
            read_room(job, options, question) && read_prices(job, options, question) &&
+           read_sampling(job, options, &question->sampling) &&
            member_text(job, options, "members", &question->members) &&
            server_options_read(job, options, question);
 }

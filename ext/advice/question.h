@@ -4,6 +4,7 @@
 
 #include "base/document.h"
 #include "cache/capacity.h"
+#include "trace/sample.h"
 
 typedef enum QuestionKind {
     QUESTION_TARGET,   /* the least room that reaches a hit rate */
@@ -30,6 +31,7 @@ typedef struct Question {
     double ttl;         /* seconds, or NO_TTL */
     json_t *ttl_member; /* the same for a cache's description, or NULL */
     Capacity warmup;    /* a number of reads, or a percentage of them */
+    Sampling sampling;  /* for a source that names none of its own */
 
     const struct ServerAdvisor *server; /* NULL for an ideal cache */
     double server_version;              /* 0 for the model's default */

@@ -4,7 +4,7 @@
 #include "advice/figure.h"
 #include "advice/servers.h"
 
-enum { EXAMPLE_KEYS = 3, MANY_ROWS = 100 };
+enum { EXAMPLE_KEYS = 3, MANY_ROWS = 100, SAMPLE_KEYS_MIN = 100 };
 
 /* The rows without a usable size, or without a usable time. */
 typedef struct Gaps {
@@ -100,6 +100,11 @@ bool reading_check(Job *job, const Question *question, Trace *trace, Workload *w
     uint64_t reads = count_reads(trace);
     if (reads == 0)
         return refuse_no_reads(job, &trace->reading);
+    if (trace->sample && trace->keys.count < SAMPLE_KEYS_MIN)
+        return job_fail(job,
+                        "the sample has only %s, too few to tell anything; give a larger "
+                        "--sample, or none",
+                        figure_counted(trace->keys.count, "key", "keys").text);
     uint64_t warmup = question->warmup.amount;
     if (question->warmup.percentage.size > 0)
         number_scale(question->warmup.percentage, reads, 100, &warmup);
@@ -160,7 +165,7 @@ static bool warn(const Question *question, const Workload *workload, json_t *adv
                     json_sprintf("%s rows are for keys whose size the log never tells, and were "
                                  "given the mean. If those keys are unlike the rest, every size in "
                                  "bytes is off. A longer log has more of them being written.",
-                                 figure_count(guessed).text));
+                                 figure_count(trace_scale_up(trace, guessed)).text));
     /* As Unix seconds, 1e11 is in the year 5138. */
     if ((uses_times || question->has_prices) && trace->reading.last_time >= 1e11)
         advice_warn(job, advice,
@@ -182,7 +187,7 @@ static const char *likely_server(const Reading *reading) {
     return "nginx";
 }
 
-static json_t *describe(const Workload *workload) {
+static json_t *describe(const Workload *workload, bool samples_to_fit) {
     Job *job = workload->job;
     const Trace *trace = workload->trace;
     const Reading *reading = &trace->reading;
@@ -206,8 +211,9 @@ static json_t *describe(const Workload *workload) {
         {"first_time", seconds_value(reading->first_time)},
         {"last_time", seconds_value(reading->last_time)},
         {"example_keys", keys},
-        {"sample", json_null()},
-        {"guessed_sizes", count_value(reading->guessed_sizes)},
+        {"sample", trace->sample ? json_real(trace->sample->rate) : json_null()},
+        {"is_sampled_to_fit", json_boolean(trace->sample && samples_to_fit)},
+        {"guessed_sizes", count_value(trace_scale_up(trace, reading->guessed_sizes))},
         {"estimated_bytes_share", rate_value(tally->estimated_bytes, tally->sized_bytes)},
         {"likely_server", text_value(job, suits_a_server ? likely_server(reading) : NULL)},
         {0},
@@ -225,9 +231,10 @@ static json_t *observed(const Tally *tally) {
     });
 }
 
-bool reading_write(const Question *question, const Workload *workload, json_t *advice) {
+bool reading_write(const Question *question, const Workload *workload, bool samples_to_fit,
+                   json_t *advice) {
     Job *job = workload->job;
-    return field_put(job, advice, "reading", describe(workload)) &&
+    return field_put(job, advice, "reading", describe(workload, samples_to_fit)) &&
            field_put(job, advice, "observed", observed(&workload->trace->reading.tally)) &&
            warn(question, workload, advice);
 }

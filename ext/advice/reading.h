@@ -9,6 +9,7 @@
 bool reading_check(Job *job, const Question *question, Trace *trace, Workload *workload);
 
 /* Sets `reading` and `observed`, and adds to `warnings`. */
-bool reading_write(const Question *question, const Workload *workload, json_t *advice);
+bool reading_write(const Question *question, const Workload *workload, bool samples_to_fit,
+                   json_t *advice);
 
 #endif

@@ -1,6 +1,5 @@
 #include "advice/replays.h"
 
-#include "advice/grid.h"
 #include "base/memory.h"
 #include "base/thread.h"
 
@@ -14,9 +13,10 @@ static bool sum_largest_sizes(Workload *workload) {
             continue;
         workload->bytes += (uint64_t)(trace->sizes[i] - *known);
         *known = trace->sizes[i];
-        if (workload->bytes > CAPACITY_MAX / 4)
+        if (trace_scale_up(trace, workload->bytes) > CAPACITY_MAX / 4)
             return job_fail(job, "the objects add up to over 2^59 bytes; count in larger units");
     }
+    workload->bytes = trace_scale_up(trace, workload->bytes);
     memory_free(job, largest);
     return job_ok(job);
 }
@@ -27,7 +27,8 @@ bool workload_open(Job *job, Trace *trace, uint64_t warmup, Workload *workload) 
                            warmup,
                            count_reads(trace) - warmup,
                            .has_sizes = trace->sizes,
-                           .has_times = trace->times};
+                           .has_times = trace->times,
+                           .keys = trace_scale_up(trace, trace->keys.count)};
     for (uint32_t i = 0; (trace->sizes || trace->times) && i < trace->count; i++) {
         workload->has_sizes &= trace_size_at(trace, i) >= 0;
         workload->has_times &= trace_time_at(trace, i) >= 0;
@@ -36,13 +37,23 @@ bool workload_open(Job *job, Trace *trace, uint64_t warmup, Workload *workload) 
 }
 
 uint64_t workload_room_for_all(const Workload *workload, bool in_bytes) {
-    return max_u64(1, in_bytes ? workload->bytes : workload->trace->keys.count);
+    return max_u64(1, in_bytes ? workload->bytes : workload->keys);
+}
+
+Grid workload_grid(const Workload *workload, Grid grid, bool in_bytes) {
+    enum { OBJECTS_MIN = 40 };
+    const Trace *trace = workload->trace;
+    uint64_t room_per_key = workload_room_for_all(workload, in_bytes) / trace->keys.count;
+    if (trace->sample)
+        grid.least = grid_round_from(grid, OBJECTS_MIN * room_per_key);
+    return grid;
 }
 
 const Curve *workload_curve(Workload *workload, const Candidate *candidate) {
     const CacheDescription *cache = &candidate->cache;
     if (candidate->in_bytes || cache->policy != policies[0] || cache->ttl != NO_TTL ||
-        description_filters(cache) || !curve_is_possible(workload->trace))
+        description_filters(cache) || workload->trace->sample ||
+        !curve_is_possible(workload->trace))
         return NULL;
     bool is_known = workload->curve.hits || curve_compute(workload->job, workload->trace,
                                                           workload->warmup, &workload->curve);
@@ -147,6 +158,26 @@ bool replay_one(Workload *workload, Candidate *candidate, uint64_t capacity, Tot
     return true;
 }
 
+bool replay_errors(Workload *workload, Candidate *candidate, const uint64_t *capacities,
+                   size_t count) {
+    Job *job = workload->job;
+    Setup *setups = memory_allocate(job, count, sizeof *setups);
+    if (!setups)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        setups[i] = setup_for(candidate, capacities[i]);
+        setups[i].wants_error = true;
+    }
+    Totals *totals = sweep(job, workload->trace, setups, count, workload->warmup);
+    for (size_t i = 0; totals && i < count; i++)
+        for (size_t j = 0; j < candidate->count; j++)
+            if (candidate->measurements[j].capacity == capacities[i])
+                candidate->measurements[j].totals.hit_rate_error = totals[i].hit_rate_error;
+    memory_free(job, totals);
+    memory_free(job, setups);
+    return job_ok(job);
+}
+
 typedef struct Recording {
     const Trace *trace;
     Setup setup;
@@ -177,4 +208,12 @@ uint8_t *replay_outcomes(Workload *workload, const Candidate *candidate, uint64_
         return NULL;
     memset(recording.outcomes, OUTCOME_WRITE, position_after_reads(trace, workload->warmup));
     return recording.outcomes;
+}
+
+bool is_clear_gain(const Workload *workload, uint64_t base_hits, uint64_t hits) {
+    const Sample *sample = workload->trace->sample;
+    uint64_t misses = workload->counted - base_hits;
+    double chance = sample ? 2 * sqrt((double)misses / sample->rate) : 0;
+    return hits > base_hits && 100 * (hits - base_hits) >= misses &&
+           (double)(hits - base_hits) >= chance;
 }

@@ -2,6 +2,7 @@
 #ifndef LRUBLOOM_ADVICE_REPLAYS_H
 #define LRUBLOOM_ADVICE_REPLAYS_H
 
+#include "advice/grid.h"
 #include "cache/curve.h"
 #include "cache/sweep.h"
 
@@ -13,7 +14,8 @@ typedef struct Workload {
     uint64_t counted; /* the other reads; at least one */
     bool has_sizes;   /* every row has one */
     bool has_times;   /* likewise */
-    uint64_t bytes;   /* the sum of each key's largest size, if has_sizes */
+    uint64_t keys;    /* in the whole source, so from a sample an estimate */
+    uint64_t bytes;   /* likewise the sum of each key's largest size, if has_sizes */
     Curve curve;      /* LRU's without a TTL, once it has been asked for */
 } Workload;
 
@@ -50,6 +52,9 @@ bool workload_open(Job *job, Trace *trace, uint64_t warmup, Workload *workload);
 /* A capacity at which an ideal cache evicts nothing. */
 uint64_t workload_room_for_all(const Workload *workload, bool in_bytes);
 
+/* The grid without the capacities that are too small for a sample to tell about. */
+Grid workload_grid(const Workload *workload, Grid grid, bool in_bytes);
+
 /* The candidate's exact curve, or NULL if it has none or the job has failed. */
 const Curve *workload_curve(Workload *workload, const Candidate *candidate);
 
@@ -73,6 +78,10 @@ bool replay_all(Workload *workload, const Candidates *candidates, const uint64_t
 /* The same for one of each. */
 bool replay_one(Workload *workload, Candidate *candidate, uint64_t capacity, Totals *totals);
 
+/* Adds hit_rate_error to measurements that have been made on a sample. */
+bool replay_errors(Workload *workload, Candidate *candidate, const uint64_t *capacities,
+                   size_t count);
+
 /* What has been measured, until the candidate's next replay, or NULL. */
 const Totals *candidate_totals(const Candidate *candidate, uint64_t capacity);
 
@@ -87,9 +96,8 @@ Candidate *candidates_best(const Candidates *candidates, uint64_t capacity);
 /* Each row's Outcome, in a block of the job. A row that is not counted has OUTCOME_WRITE. */
 uint8_t *replay_outcomes(Workload *workload, const Candidate *candidate, uint64_t capacity);
 
-/* Whether `hits` saves at least 1% of the misses that `base_hits` leaves. Less is a tie. */
-static inline bool is_clear_gain(const Workload *workload, uint64_t base_hits, uint64_t hits) {
-    return hits > base_hits && 100 * (hits - base_hits) >= workload->counted - base_hits;
-}
+/* Whether `hits` saves at least 1% of the misses that `base_hits` leaves, and in a sample more than
+ * chance would. Less is a tie. */
+bool is_clear_gain(const Workload *workload, uint64_t base_hits, uint64_t hits);
 
 #endif

@@ -62,7 +62,7 @@ static void plan_admission(Trials *trials) {
     const Workload *workload = trials->workload;
     bool in_bytes = trials->chosen.candidate->in_bytes;
     uint64_t capacity = trials->chosen.capacity;
-    uint64_t keys = workload->trace->keys.count;
+    uint64_t keys = workload->keys;
     uint64_t objects = in_bytes ? capacity / max_u64(1, workload->bytes / keys) : capacity;
     uint64_t filter = grid_round_from(DECIMAL_GRID, max_u64(2 * min_u64(objects, keys), 100));
     change_cache(trials, "min_uses", json_pack("{si}", "min_uses", 2));
@@ -143,10 +143,12 @@ static size_t find_tracking_names(const Workload *workload, const char **names) 
     return count;
 }
 
-/* Left out where rows take TTLs or sizes from others in ways that merging keys would change. */
+/* Left out where rows take TTLs or sizes from others in ways that merging keys would change, and
+ * from a sample, which has only some of the keys that would merge. */
 static bool try_dropping_parameters(Trials *trials) {
     Job *job = trials->workload->job;
-    if (trials->workload->trace->ttls || trials->workload->trace->reading.fills > 0)
+    const Trace *original = trials->workload->trace;
+    if (original->ttls || original->reading.fills > 0 || original->sample)
         return true;
     const char *names[COUNT_OF(tracking_names)];
     QueryFilter filter = {.names = names, .count = find_tracking_names(trials->workload, names)};
@@ -159,7 +161,7 @@ static bool try_dropping_parameters(Trials *trials) {
     Trace trace;
     Workload filtered;
     Candidate cache = {.cache = trial->cache->cache, .in_bytes = trial->cache->in_bytes};
-    return job_ok(job) && trace_drop_query(job, trials->workload->trace, &filter, &trace) &&
+    return job_ok(job) && trace_drop_query(job, original, &filter, &trace) &&
            workload_open(job, &trace, trials->workload->warmup, &filtered) &&
            replay_one(&filtered, &cache, trial->capacity, &trial->totals);
 }

@@ -23,6 +23,8 @@ bool working_set_measure(Job *job, const Trace *trace, double window, bool with_
         if (i < last_tenth)
             set->most_early = set->most;
     }
+    *set = (WorkingSet){trace_scale_up(trace, set->most), trace_scale_up(trace, set->most_early),
+                        trace_scale_up(trace, set->last)};
     memory_free(job, after_latest);
     return job_ok(job);
 }

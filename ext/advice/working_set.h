@@ -4,7 +4,7 @@
 
 #include "trace/trace.h"
 
-/* Numbers of distinct keys requested within a window of time. */
+/* Numbers of distinct keys requested within a window of time. A sample's are scaled up. */
 typedef struct WorkingSet {
     uint64_t most;       /* at any row */
     uint64_t most_early; /* at any row before the trace's last tenth */

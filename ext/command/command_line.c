@@ -35,6 +35,8 @@ const char command_help[] =
     "  --op COLUMN          operations: get, set, delete...\n"
     "  --ttl-column COLUMN  each row's own TTL in seconds\n"
     "  --drop-query NAMES   parameters to cut from URLs, as 'utm_*,gclid', or all\n"
+    "  --sample RATE        keep only this share of the keys, as 1% (default: all that fit in "
+    "memory)\n"
     "  --describe JSON      any other member of a source's description: '{\"time_unit\": \"ms\"}'\n"
     "\n"
     "  --out DIR            where to write (default: build/advice in a checkout, or ./advice)\n"

@@ -42,8 +42,8 @@ static bool run(Job *job, const CommandLine *line) {
     if (!question_read(job, line->options, &question) ||
         (line->members && !trace_load_files(job, &(Description){STYLE_NAMED, &line->members, 1},
                                             (Needs){0}, &members)) ||
-        !advice_load_files(job, line->files, line->file_count, line->options, &trace,
-                           &evidence.source))
+        !advice_load_files(job, line->files, line->file_count, line->options, question.sampling,
+                           &evidence))
         return false;
     const json_t *advice = advise(job, &question, evidence);
     Buffer screen = {.job = job};

@@ -15,7 +15,6 @@ from trial import Trial
 from workload import Workload
 
 MOST_UNDER, MOST_OVER = 1, 3.5  # points from the target
-FIRST_CAPACITY = 2 << 20
 
 SESSIONS = Workload("advice-sessions", keys=12_000, sizes=(200, 3000), skew=0.8)
 WRITTEN = Workload("advice-written", keys=8000, sizes=(50, 8000), ttls=(0, 15), sets=0.04,
@@ -31,6 +30,7 @@ class Case(NamedTuple):
     options: list[str]
     targets: list[int]  # percentages
     first_cache: Cache = {}
+    first_capacity: int = 2 << 20
 
 
 CASES = [
@@ -39,7 +39,7 @@ CASES = [
     Case(Redis8, SESSIONS, ["--server=redis", "--server-version=8"], [60]),
     Case(Valkey, WRITTEN, ["--server=valkey"], [70]),
     Case(Memcached, FRAGMENTS, ["--server=memcached", "--op=op"], [65, 78]),
-    Case(Memcached, IMAGES, ["--server=memcached", "--op=op"], [80]),
+    Case(Memcached, IMAGES, ["--server=memcached", "--op=op"], [80], first_capacity=32 << 20),
     Case(Nginx, PAGES, ["--server=nginx", "--ttl=10m"], [62, 76], {"valid": 600}),
     Case(Nginx, PAGES, ["--server=nginx", "--ttl=30s"], [62], {"valid": 600}),
 ]
@@ -47,7 +47,7 @@ CASES = [
 
 def first_trial(case: Case) -> Trial:
     """memcached keeps no log that lrubloom reads, so there the client's own trace is used."""
-    return Trial(case.server, case.workload, case.first_cache, FIRST_CAPACITY,
+    return Trial(case.server, case.workload, case.first_cache, case.first_capacity,
                  logged=case.server is not Memcached)
 
 

@@ -135,6 +135,8 @@ class Claims:
                     rate(late.hits, late.accesses), whole.peak_bytes,
                     whole.byte_hit_rate and round(whole.byte_hit_rate, 6)])
         self.equal(bool(answer["settings"]), bool(self.question["server"]))
+        self.equal((answer["is_exact"], answer["hit_rate_error"]),
+                   (False, None) if self.question["server"] else (True, 0))
         kind = self.question["kind"]
         if self.advice["recommendation"] and (kind == "target" or
                                               kind == "cost" and self.question["has_target"]):

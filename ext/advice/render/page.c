@@ -29,24 +29,26 @@ static void put_words(Buffer *html, Part part, const char *opening, Wording *wor
     memory_free(html->job, words.data);
 }
 
-static void put_rate_card(Buffer *html, Part advice, Part part, const char *name,
+static void put_rate_card(Buffer *html, Part advice, Part part, const char *name, Figure interval,
                           const char *caption) {
     if (part_has(part, name))
         buffer_printf(
-            html, "<p><b>%s</b> %s</p>\n",
+            html, "<p><b>%s<small>%s</small></b> %s</p>\n",
             figure_percent_beside(part_rate(part, name), part_rate(advice, "target_hit_rate")).text,
-            caption);
+            interval.text, caption);
 }
 
 static void put_cards(Buffer *html, Part advice, Part answer) {
     bool has_warmup = part_count(part_object(advice, "question"), "warmup") > 0;
+    Figure none = {""};
     buffer_append_text(html, "<div class=\"cards\">\n");
-    put_rate_card(html, advice, answer, "hit_rate",
+    put_rate_card(html, advice, answer, "hit_rate", interval_of(advice, answer),
                   has_warmup ? "hit rate after the warm-up" : "hit rate over the log");
-    put_rate_card(html, advice, answer, "warm_hit_rate", "once warm");
-    put_rate_card(html, advice, answer, "byte_hit_rate", "of the bytes");
+    put_rate_card(html, advice, answer, "warm_hit_rate", none, "once warm");
+    put_rate_card(html, advice, answer, "byte_hit_rate", none, "of the bytes");
     if (part_has(advice, "observed"))
-        put_rate_card(html, advice, part_object(advice, "observed"), "hit_rate", "the server had");
+        put_rate_card(html, advice, part_object(advice, "observed"), "hit_rate", none,
+                      "the server had");
     buffer_append_text(html, "</div>\n");
 }
 
@@ -73,12 +75,13 @@ static void put_answer(Buffer *html, Part advice) {
         put_settings(html, part_list(answer, "settings"));
     }
     put_words(html, advice, "p class=\"note\"", say_usage);
+    put_words(html, advice, "p", say_sample);
     put_words(html, advice, "p", say_cost);
     put_words(html, advice, "p", say_observed);
     put_words(html, advice, "p", say_growth);
 }
 
-static void put_hit_rates(Buffer *html, Part advice) {
+static void put_hit_rates(Buffer *html, Part advice, Part answer) {
     Part curve = part_list(advice, "curve");
     Part choices = part_list(advice, "choices");
     if (list_size(curve) == 0)
@@ -86,19 +89,24 @@ static void put_hit_rates(Buffer *html, Part advice) {
     Part measured = part_object(list_object(curve, 0), "hit_rates");
     buffer_append_text(html, "<details><summary>The figures</summary>\n<table>\n<tr><th>Size");
     for (size_t j = 0; j < list_size(choices); j++) {
-        buffer_append_text(html, part_has(measured, list_text(choices, j)) ? "<th>" : "");
-        html_text(html, part_has(measured, list_text(choices, j)) ? list_text(choices, j) : "");
+        if (!part_has(measured, list_text(choices, j)))
+            continue;
+        buffer_append_text(html, "<th>");
+        html_text(html, list_text(choices, j));
     }
     for (size_t i = 0; i < list_size(curve); i++) {
         Part point = list_object(curve, i);
         buffer_printf(html, "\n<tr><td>%s", capacity_of(advice, point).text);
-        for (size_t j = 0; j < list_size(choices); j++)
-            if (part_has(measured, list_text(choices, j)))
-                buffer_printf(html, "<td>%s",
-                              figure_percent_beside(
-                                  part_rate(part_object(point, "hit_rates"), list_text(choices, j)),
-                                  part_rate(advice, "target_hit_rate"))
-                                  .text);
+        for (size_t j = 0; j < list_size(choices); j++) {
+            const char *choice = list_text(choices, j);
+            if (!part_has(measured, choice))
+                continue;
+            double rate = part_rate(part_object(point, "hit_rates"), choice);
+            buffer_printf(html, "<td>%s%s",
+                          figure_percent_beside(rate, part_rate(advice, "target_hit_rate")).text,
+                          part_says(answer, "choice", choice) ? interval_of(advice, point).text
+                                                              : "");
+        }
     }
     buffer_append_text(html, "\n</table></details>\n");
 }
@@ -106,8 +114,9 @@ static void put_hit_rates(Buffer *html, Part advice) {
 static void put_groups(Buffer *html, Part groups) {
     if (list_size(groups) < 2)
         return;
-    buffer_append_text(html,
-                       "<table class=\"bars\">\n<tr><th>Key prefix<th>Misses<th>Hit rate<th>\n");
+    bool has_rates = part_has(list_object(groups, 0), "hit_rate");
+    buffer_printf(html, "<table class=\"bars\">\n<tr><th>Key prefix<th>Misses<th>%s<th>\n",
+                  has_rates ? "Hit rate" : "Share");
     for (size_t i = 0; i < list_size(groups); i++) {
         Part group = list_object(groups, i);
         if (part_has(group, "group")) {
@@ -120,8 +129,9 @@ static void put_groups(Buffer *html, Part groups) {
         } else {
             buffer_append_text(html, "<tr><td>All others");
         }
-        buffer_printf(html, "<td>%s<td>%s", figure_count(part_count(group, "misses")).text,
-                      figure_percent(part_rate(group, "hit_rate")).text);
+        buffer_printf(
+            html, "<td>%s<td>%s", figure_count(part_count(group, "misses")).text,
+            figure_percent(part_rate(group, has_rates ? "hit_rate" : "share_of_misses")).text);
         plot_bar(html, "group", part_rate(group, "share_of_misses"));
         buffer_append_byte(html, '\n');
     }
@@ -181,7 +191,7 @@ bool advice_render_html(const json_t *json, Buffer *html) {
         buffer_append_text(html, "<h2>Hit rate by size</h2>\n");
         plot_curve(html, advice, answer);
         put_words(html, advice, "p", say_policy);
-        put_hit_rates(html, advice);
+        put_hit_rates(html, advice, answer);
         put_misses(html, part_object(advice, "misses"));
     }
     put_what_if(html, part_list(advice, "what_if"));

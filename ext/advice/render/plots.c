@@ -141,9 +141,21 @@ void plot_causes(Buffer *html, Part misses) {
     buffer_append_text(html, "</table>\n");
 }
 
+static bool is_timed(Part misses) {
+    return part_says(misses, "time_unit", "seconds");
+}
+
 static Figure start_of(Part misses, Part period) {
-    return part_says(misses, "time_unit", "rows") ? figure_count(part_count(period, "start"))
-                                                  : figure_time(part_real(period, "start"));
+    return is_timed(misses) ? figure_time(part_real(period, "start"))
+                            : figure_count(part_count(period, "start"));
+}
+
+static Figure step_of(Part misses) {
+    if (is_timed(misses))
+        return figure_duration(part_real(misses, "time_step"));
+    uint64_t step = part_count(misses, "time_step");
+    return part_says(misses, "time_unit", "rows") ? figure_counted(step, "row", "rows")
+                                                  : figure_counted(step, "read", "reads");
 }
 
 static double share_of_reads(Part period, uint64_t count) {
@@ -187,8 +199,5 @@ void plot_timeline(Buffer *html, Part misses) {
     for (const Cause *cause = causes; cause < causes + CAUSES; cause++)
         if (part_count(part_object(misses, "by_cause"), cause->name) > 0)
             put_key(html, cause->name, cause->label);
-    bool is_rows = part_says(misses, "time_unit", "rows");
-    buffer_printf(html, "<span>Each bar is %s</span></p>\n",
-                  is_rows ? figure_counted(part_count(misses, "time_step"), "row", "rows").text
-                          : figure_duration(part_real(misses, "time_step")).text);
+    buffer_printf(html, "<span>Each bar is %s</span></p>\n", step_of(misses).text);
 }

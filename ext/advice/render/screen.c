@@ -62,7 +62,8 @@ static void put_settings(Buffer *screen, Part answer) {
     }
 }
 
-/* The curve as two rows, from a few points below the answer for as far as the line goes. */
+/* The curve as sizes over hit rates, from a few points below the answer for as far as the line
+ * goes. */
 static void put_sizes(Buffer *screen, Part advice, Part answer) {
     Part curve = part_list(advice, "curve");
     size_t first = 0;
@@ -73,6 +74,7 @@ static void put_sizes(Buffer *screen, Part advice, Part answer) {
     bool in_bytes = part_says(answer, "unit", "bytes");
     Buffer sizes = {.job = screen->job};
     Buffer rates = {.job = screen->job};
+    Buffer errors = {.job = screen->job};
     for (size_t i = first; i < list_size(curve); i++) {
         Part point = list_object(curve, i);
         Figure size =
@@ -80,15 +82,21 @@ static void put_sizes(Buffer *screen, Part advice, Part answer) {
         Figure rate = figure_percent_beside(
             part_rate(part_object(point, "hit_rates"), part_text(answer, "choice")),
             part_rate(advice, "target_hit_rate"));
-        size_t width = max_u64(strlen(size.text), strlen(rate.text)) + (i > first ? 3 : 0);
+        Figure error =
+            is_sampled(advice) ? figure_percent(part_rate(point, "hit_rate_error")) : (Figure){""};
+        size_t width = max_u64(strlen(size.text), max_u64(strlen(rate.text), strlen(error.text))) +
+                       (i > first ? 3 : 0);
         if (INDENT + sizes.size + width > WIDTH)
             break;
         buffer_printf(&sizes, "%*s", (int)width, size.text);
         buffer_printf(&rates, "%*s", (int)width, rate.text);
+        buffer_printf(&errors, "%*s", (int)width, error.text);
     }
     if (sizes.size > 0)
         buffer_printf(screen, "\n%-*s%s\n%-*s%s", INDENT, in_bytes ? "Size" : "Entries",
                       buffer_text(&sizes), INDENT, "Hit rate", buffer_text(&rates));
+    if (sizes.size > 0 && is_sampled(advice))
+        buffer_printf(screen, "\n±%*s%s", INDENT - 1, "", buffer_text(&errors));
 }
 
 bool advice_render_text(const json_t *json, Buffer *screen) {
@@ -96,6 +104,7 @@ bool advice_render_text(const json_t *json, Buffer *screen) {
     Part answer;
     bool has_answer = advice_answer(advice, &answer);
     put_topic(screen, advice, "Read", (Wording *[]){say_reading, NULL});
+    put_topic(screen, advice, "Sample", (Wording *[]){say_sample, NULL});
     put_warnings(screen, advice);
     end_section(screen);
     put_topic(screen, advice, "Limit", (Wording *[]){say_shortfall, NULL});

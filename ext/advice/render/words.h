@@ -21,6 +21,7 @@ Wording say_observed;
 
 /* words_trace.c */
 Wording say_reading;
+Wording say_sample;
 Wording say_workload;
 Wording say_growth;
 Wording say_misses;
@@ -44,6 +45,18 @@ extern const Cause causes[CAUSES];
 
 /* As in "12.0% first reads and 3.1% expired", the largest first. */
 void say_causes(Part shares, Buffer *text);
+
+static inline bool is_sampled(Part advice) {
+    return part_has(part_object(advice, "reading"), "sample");
+}
+
+/* What goes before a figure that is an estimate if the advice is from a sample. */
+static inline const char *about(Part advice) {
+    return is_sampled(advice) ? "about " : "";
+}
+
+/* What follows a part's `hit_rate`: " ± 0.4%" if the advice is from a sample. */
+Figure interval_of(Part advice, Part part);
 
 /* The `capacity` of a part, in the advice's unit. */
 Figure capacity_of(Part advice, Part part);

@@ -26,6 +26,10 @@ static Figure hit_rate_of(Part advice, Part part, const char *name) {
     return figure_percent_beside(part_rate(part, name), part_rate(advice, "target_hit_rate"));
 }
 
+Figure interval_of(Part advice, Part part) {
+    return is_sampled(advice) ? figure_interval(part_rate(part, "hit_rate_error")) : (Figure){""};
+}
+
 Figure capacity_of(Part advice, Part part) {
     return figure_capacity(part_count(part, "capacity"),
                            part_says(question_of(advice), "unit", "bytes"));
@@ -76,9 +80,10 @@ void say_shortfall(Part advice, Buffer *text) {
     if (!has_target || !part_has(advice, "shortfall") || !part_has(advice, "misses"))
         return;
     Part shortfall = part_object(advice, "shortfall");
-    buffer_printf(next_sentence(text),
-                  "No size reaches %s on this log: room for every key gives %s.",
-                  target_of(advice).text, hit_rate_of(advice, shortfall, "hit_rate").text);
+    buffer_printf(
+        next_sentence(text), "%s size reaches %s on this log: room for every key gives %s%s.",
+        is_sampled(advice) ? "By the sample, no" : "No", target_of(advice).text,
+        hit_rate_of(advice, shortfall, "hit_rate").text, interval_of(advice, shortfall).text);
     buffer_append_text(next_sentence(text), "The rest is ");
     say_causes(part_object(shortfall, "share_by_cause"), text);
     buffer_append_byte(text, '.');
@@ -123,24 +128,36 @@ void say_expectation(Part advice, Buffer *text) {
     if (!advice_answer(advice, &answer))
         return;
     uint64_t warmup = part_count(question_of(advice), "warmup");
-    buffer_printf(next_sentence(text), "Expect %s ", hit_rate_of(advice, answer, "hit_rate").text);
+    buffer_printf(next_sentence(text), "Expect %s%s ", hit_rate_of(advice, answer, "hit_rate").text,
+                  interval_of(advice, answer).text);
     if (warmup > 0)
         buffer_printf(text, "after a warm-up of %s", figure_counted(warmup, "read", "reads").text);
     else
         buffer_append_text(text, "over the log");
     bool has_bytes = part_has(answer, "byte_hit_rate");
-    buffer_printf(text, "%s %s once warm", has_bytes ? "," : " and",
+    buffer_printf(text, "%s %s%s once warm", has_bytes ? "," : " and", about(advice),
                   hit_rate_of(advice, answer, "warm_hit_rate").text);
     if (has_bytes)
-        buffer_printf(text, ", and %s of the bytes",
+        buffer_printf(text, ", and %s%s of the bytes", about(advice),
                       figure_percent(part_rate(answer, "byte_hit_rate")).text);
     buffer_append_byte(text, '.');
     if (is_asked(advice, "capacity") && part_flag(question_of(advice), "has_target"))
-        buffer_printf(next_sentence(text), "That %s the target of %s.",
+        buffer_printf(next_sentence(text), "That %s%s the target of %s.",
+                      is_sampled(advice) ? "estimate " : "",
                       part_rate(answer, "hit_rate") >= part_rate(advice, "target_hit_rate")
                           ? "meets"
                           : "falls short of",
                       target_of(advice).text);
+}
+
+static void say_safe_capacity(Part advice, Part answer, Buffer *text) {
+    if (part_has(answer, "safe_capacity") &&
+        part_count(answer, "safe_capacity") > part_count(answer, "capacity"))
+        buffer_printf(
+            next_sentence(text), "To reach %s even at the interval's low end, give it %s.",
+            target_of(advice).text,
+            figure_capacity(part_count(answer, "safe_capacity"), part_says(answer, "unit", "bytes"))
+                .text);
 }
 
 static void suggest_server(Part advice, Buffer *text) {
@@ -185,6 +202,7 @@ void say_usage(Part advice, Buffer *text) {
         explain_no_hits(advice, text);
         return;
     }
+    say_safe_capacity(advice, answer, text);
     if (!part_has(question_of(advice), "server")) {
         suggest_server(advice, text);
         return;
@@ -243,6 +261,14 @@ static void say_overall(Part advice, Buffer *text) {
                   figure_percent(part_rate(gain, "share_saved")).text);
 }
 
+/* No rival is tried where the first choice meets the target in the least room there is. */
+static void say_tie(Part advice, Part answer, Part choices, Buffer *text) {
+    if (!is_asked(advice, "target") || part_has(answer, "falls_short_at"))
+        buffer_printf(next_sentence(text), "%s was tried too, and %s.",
+                      list_size(choices) == 2 ? list_text(choices, 1) : "Each other policy",
+                      is_sampled(advice) ? "shows no clear gain" : "is at best a tie");
+}
+
 void say_policy(Part advice, Buffer *text) {
     Part answer;
     Part choices = part_list(advice, "choices");
@@ -251,8 +277,7 @@ void say_policy(Part advice, Buffer *text) {
     if (part_has(advice, "baseline"))
         say_baseline(advice, answer, text);
     else if (part_has(advice, "recommendation"))
-        buffer_printf(next_sentence(text), "%s was tried too, and is at best a tie.",
-                      list_size(choices) == 2 ? list_text(choices, 1) : "Each other policy");
+        say_tie(advice, answer, choices, text);
     else if (!part_has(question_of(advice), "server"))
         say_overall(advice, text);
 }

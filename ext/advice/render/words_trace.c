@@ -89,10 +89,22 @@ void say_reading(Part advice, Buffer *text) {
     buffer_append_byte(text, '.');
 }
 
+void say_sample(Part advice, Buffer *text) {
+    if (!is_sampled(advice))
+        return;
+    Part reading = part_object(advice, "reading");
+    buffer_printf(next_sentence(text), "%s sample of %s of the keys was replayed.",
+                  part_flag(reading, "is_sampled_to_fit") ? "The log would not fit in memory, so a"
+                                                          : "A",
+                  figure_target(part_rate(reading, "sample")).text);
+    buffer_append_text(next_sentence(text),
+                       "The figures are estimates, and ± gives a 95% interval.");
+}
+
 void say_workload(Part advice, Buffer *text) {
     Part workload = part_object(advice, "workload");
-    buffer_append_text(next_sentence(text),
-                       figure_counted(part_count(workload, "distinct_keys"), "key", "keys").text);
+    buffer_printf(next_sentence(text), "%s%s", is_sampled(advice) ? "About " : "",
+                  figure_counted(part_count(workload, "distinct_keys"), "key", "keys").text);
     if (part_has(workload, "distinct_bytes"))
         buffer_printf(text, " (%s)", figure_bytes(part_count(workload, "distinct_bytes")).text);
     buffer_printf(text, ", %s of them read only once.",

@@ -15,21 +15,34 @@
 enum { SOURCE, OPTIONS };
 enum { ADVICE, FORMAT };
 
-static bool read_evidence(Call *call, const json_t *options, Evidence *evidence) {
+static bool read_source(Call *call, Sampling sampling, Evidence *evidence) {
+    Source source;
+    if (!source_find(call, SOURCE, &source))
+        return false;
+    Sampling *own = &source.description.sample;
+    if (!source.packed.data && (sampling_is_fixed(&sampling) || (own->rate == 0 && !own->is_auto)))
+        *own = (Sampling){sampling.rate, sampling.is_auto, own->seed};
+    evidence->samples_to_fit = own->is_auto;
+    return source_load(&call->job, &source, ADVICE_NEEDS, evidence->trace);
+}
+
+static bool read_evidence(Call *call, const json_t *options, Sampling sampling,
+                          Evidence *evidence) {
     Job *job = &call->job;
     if (sqlite3_value_type(call->argv[SOURCE]) != SQLITE_BLOB &&
         !argument_text(call, SOURCE, &evidence->source))
         return false;
-    if (!options_describe_files(options))
-        return source_read(call, SOURCE, ADVICE_NEEDS, evidence->trace);
-    if (!evidence->source || strncmp(evidence->source, "file:", strlen("file:")) != 0)
+    bool is_file = evidence->source && strncmp(evidence->source, "file:", strlen("file:")) == 0;
+    if (!options_describe_files(options) && !(is_file && sampling_is_fixed(&sampling)))
+        return read_source(call, sampling, evidence);
+    if (!is_file)
         return job_fail(job, "options such as key and format are for a source 'file:path'; leave "
                              "them out, and name the columns in a description or a query");
     const char **path = memory_allocate(job, 1, sizeof *path);
     if (!path)
         return false;
     *path = evidence->source + strlen("file:");
-    return advice_load_files(job, path, 1, options, evidence->trace, &evidence->source);
+    return advice_load_files(job, path, 1, options, sampling, evidence);
 }
 
 static bool advise_function(Call *call) {
@@ -42,7 +55,7 @@ static bool advise_function(Call *call) {
     Evidence evidence = {.trace = &trace, .members = question.members ? &members : NULL};
     if ((question.members &&
          !source_read_text(call, "members", question.members, (Needs){0}, &members)) ||
-        !read_evidence(call, options, &evidence))
+        !read_evidence(call, options, question.sampling, &evidence))
         return false;
     const json_t *advice = advise(&call->job, &question, evidence);
     Buffer text = {.job = &call->job};

@@ -4,7 +4,7 @@
 #include "trace/load.h"
 #include "trace/packed.h"
 
-static bool load(Job *job, const Source *source, Needs needs, Trace *trace) {
+bool source_load(Job *job, const Source *source, Needs needs, Trace *trace) {
     if (source->packed.data)
         return packed_read(job, source->packed, needs, trace) &&
                trace_check_needs(job, trace, needs);
@@ -14,12 +14,12 @@ static bool load(Job *job, const Source *source, Needs needs, Trace *trace) {
 
 bool source_read(Call *call, int index, Needs needs, Trace *trace) {
     Source source;
-    return source_find(call, index, &source) && load(&call->job, &source, needs, trace);
+    return source_find(call, index, &source) && source_load(&call->job, &source, needs, trace);
 }
 
 bool source_read_text(Call *call, const char *subject, const char *text, Needs needs,
                       Trace *trace) {
     Source source;
     return source_find_text(call, subject, text, &source) &&
-           load(&call->job, &source, needs, trace);
+           source_load(&call->job, &source, needs, trace);
 }

@@ -5,6 +5,9 @@
 #include "api/source/source_find.h"
 #include "trace/trace.h"
 
+/* Reads a source that has been found. */
+bool source_load(Job *job, const Source *source, Needs needs, Trace *trace);
+
 /* Reads the source that an argument names, once, into the call's memory. */
 bool source_read(Call *call, int index, Needs needs, Trace *trace);
 
