@@ -10,8 +10,9 @@
 
 typedef struct Loads {
     uint64_t least_size;
-    double latest_deadline;
-    uint32_t last_use; /* as a number of counted gets */
+    double latest_deadline; /* by which it has left */
+    double fresh_until;     /* after which it is stale in place, and keeps its size */
+    uint32_t last_use;      /* as a number of counted gets */
     bool may_be_resident;
 } Loads;
 
@@ -41,14 +42,14 @@ ALWAYS_INLINE void note_row(Survey *survey, Request request) {
         volumes->gets++;
         volumes->values[volumes->count] =
             (double)loads->least_size * (volumes->gets - loads->last_use);
-        volumes->count += loads->may_be_resident;
+        volumes->count += loads->may_be_resident && request.time < loads->fresh_until;
     }
     loads->last_use = volumes->gets;
+    loads->fresh_until = fmax(loads->fresh_until, request.time + setup->stale_after);
     bool is_load = request.op == OP_GET || (request.op == OP_SET && !setup->cache.invalidates);
     if (is_load && request.size <= min_u64(setup->capacity.amount, setup->cache.max_object)) {
-        double deadline = request.time + fmin(request.ttl, setup->stale_after);
         loads->least_size = min_u64(loads->least_size, request.size);
-        loads->latest_deadline = fmax(loads->latest_deadline, deadline);
+        loads->latest_deadline = fmax(loads->latest_deadline, request.time + request.ttl);
         loads->may_be_resident = true;
     }
 }

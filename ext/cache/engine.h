@@ -12,8 +12,9 @@
 
 typedef struct Engine {
     Order *order;
-    Timers *timers;       /* NULL if nothing expires */
-    Admission *admission; /* NULL if no get is turned away for being rare */
+    const uint64_t *sizes; /* the cache's, for prefetching */
+    Timers *timers;        /* NULL if nothing expires */
+    Admission *admission;  /* NULL if no get is turned away for being rare */
     uint64_t max_object;
     bool invalidates;
 } Engine;
@@ -29,10 +30,29 @@ static void *engine_start(Job *job, Cache *cache) {
         engine->timers = timers_start(job, cache->trace->keys.count);
     if (description->min_uses > 1 || description->doorkeeper > 0)
         engine->admission = admission_start(job, description, cache->trace->keys.count);
+    engine->sizes = cache->sizes;
     engine->max_object = description->max_object;
     engine->invalidates = description->invalidates;
     engine->order = memory_allocate(job, 1, sizeof *engine->order);
     return job_ok(job) && ordering.start(job, engine->order, cache) ? engine : NULL;
+}
+
+ALWAYS_INLINE void engine_prefetch(const void *state, KeyId id) {
+    const Engine *engine = state;
+    if (engine->sizes)
+        fetch_early(&engine->sizes[id]);
+    if (engine->timers)
+        fetch_early(&engine->timers->of[id]);
+    if (ordering.prefetch)
+        ordering.prefetch(engine->order, id);
+}
+
+/* For a key that is about to leave, or NO_KEY. No row names it, so the lookahead misses it. */
+ALWAYS_INLINE void engine_prefetch_leaver(const Engine *engine, const Cache *cache, KeyId id) {
+    if (id != NO_KEY) {
+        fetch_early(&cache->keys[id]);
+        engine_prefetch(engine, id);
+    }
 }
 
 ALWAYS_INLINE void engine_stop_timer(const Engine *engine, Cache *cache, KeyId id) {
@@ -62,8 +82,12 @@ ALWAYS_INLINE void engine_remove(const Engine *engine, Cache *cache, KeyId id, O
 }
 
 ALWAYS_INLINE void engine_make_room(const Engine *engine, Use use) {
-    while (use.cache->used + use.size > use.cache->capacity)
-        engine_release(engine, use.cache, ordering.evict(engine->order, use), OUTCOME_EVICTED);
+    Cache *cache = use.cache;
+    while (cache->used + use.size > cache->capacity) {
+        engine_release(engine, cache, ordering.evict(engine->order, use), OUTCOME_EVICTED);
+        if (ordering.guess_victim)
+            engine_prefetch_leaver(engine, cache, ordering.guess_victim(engine->order, cache));
+    }
 }
 
 /* What the request would make of its key if it were stored. */
@@ -145,8 +169,11 @@ ALWAYS_INLINE void engine_write(const Engine *engine, Cache *cache, Request requ
 
 ALWAYS_INLINE Outcome engine_serve(void *state, Cache *cache, Request request) {
     const Engine *engine = state;
-    while (engine->timers && engine->timers->soonest <= request.time)
-        engine_remove(engine, cache, timers_first(engine->timers), OUTCOME_EXPIRED);
+    while (engine->timers && engine->timers->soonest <= request.time) {
+        KeyId due = timers_first(engine->timers);
+        engine_prefetch_leaver(engine, cache, timers_guess_after(engine->timers, due));
+        engine_remove(engine, cache, due, OUTCOME_EXPIRED);
+    }
     if (request.op == OP_GET)
         return engine_get(engine, cache, request);
     if (request.op != OP_PASS)
@@ -154,15 +181,10 @@ ALWAYS_INLINE Outcome engine_serve(void *state, Cache *cache, Request request) {
     return OUTCOME_WRITE;
 }
 
-ALWAYS_INLINE void engine_prefetch(const void *state, KeyId id) {
-    if (ordering.prefetch)
-        ordering.prefetch(((const Engine *)state)->order, id);
-}
-
 /* The same engine for bare gets, with sizes only in bytes. With no timers or admission, their code
  * drops out. */
 ALWAYS_INLINE void engine_serve_gets(Order *order, Cache *cache, Span span) {
-    const Engine engine = {.order = order, .max_object = UINT64_MAX};
+    const Engine engine = {.order = order, .sizes = cache->sizes, .max_object = UINT64_MAX};
     const KeyId *ids = cache->trace->ids;
     const int64_t *sizes = cache->trace->sizes;
     const uint32_t count = cache->trace->count;

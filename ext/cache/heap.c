@@ -10,20 +10,13 @@ bool heap_start(Job *job, Heap *heap, uint64_t most, uint32_t keys) {
     return job_ok(job);
 }
 
-/* Doubles from 0 up sort as their bits do, so items compare as integers, without a branch. */
-static inline Uint128 rank_of(const HeapItem *item) {
-    uint64_t bits;
-    memcpy(&bits, &item->priority, sizeof bits);
-    return (Uint128)bits << 64 | item->tie;
-}
-
 static inline void put(Heap *heap, uint64_t place, HeapItem item) {
     heap->items[place] = item;
     heap->places[item.id] = (uint32_t)place;
 }
 
 static inline uint64_t lesser(const Heap *heap, uint64_t a, uint64_t b) {
-    return a + (b - a) * (rank_of(&heap->items[b]) < rank_of(&heap->items[a]));
+    return a + (b - a) * (heap_rank(&heap->items[b]) < heap_rank(&heap->items[a]));
 }
 
 static inline uint64_t least_child(const Heap *heap, uint64_t first) {
@@ -37,15 +30,15 @@ static inline uint64_t least_child(const Heap *heap, uint64_t first) {
 
 /* Fills a vacant place, moving other items as the order requires. */
 static void settle(Heap *heap, uint64_t place, HeapItem item) {
-    Uint128 rank = rank_of(&item);
+    HeapRank rank = heap_rank(&item);
     while (place * CHILDREN + 1 < heap->count) {
         uint64_t child = least_child(heap, place * CHILDREN + 1);
-        if (rank <= rank_of(&heap->items[child]))
+        if (rank <= heap_rank(&heap->items[child]))
             break;
         put(heap, place, heap->items[child]);
         place = child;
     }
-    while (place > 0 && rank < rank_of(&heap->items[(place - 1) / CHILDREN])) {
+    while (place > 0 && rank < heap_rank(&heap->items[(place - 1) / CHILDREN])) {
         put(heap, place, heap->items[(place - 1) / CHILDREN]);
         place = (place - 1) / CHILDREN;
     }

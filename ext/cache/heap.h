@@ -17,6 +17,15 @@ typedef struct Heap {
     uint32_t count;
 } Heap;
 
+typedef Uint128 HeapRank;
+
+/* Doubles from 0 up sort as their bits do, so items compare as integers, without a branch. */
+static inline HeapRank heap_rank(const HeapItem *item) {
+    uint64_t bits;
+    memcpy(&bits, &item->priority, sizeof bits);
+    return (HeapRank)bits << 64 | item->tie;
+}
+
 /* With room for `most` items, of ids below `keys`. */
 bool heap_start(Job *job, Heap *heap, uint64_t most, uint32_t keys);
 

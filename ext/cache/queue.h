@@ -75,11 +75,14 @@ static inline void queue_refresh(Queue *queue, KeyId id) {
     links_append(queue->links, queue->anchor, id);
 }
 
-/* Removes the oldest key. The one after it will be wanted next, so its link is fetched now. */
+/* Removes the oldest key. Those after it will be wanted soon, so the second is fetched now. */
 ALWAYS_INLINE KeyId queue_take(Queue *queue, const Cache *cache) {
     KeyId id = queue_oldest(queue);
     queue_remove(queue, cache, id);
-    __builtin_prefetch(&queue->links[queue->links[queue_oldest(queue)].newer]);
+    KeyId second = queue->links[queue_oldest(queue)].newer;
+    __builtin_prefetch(&queue->links[second]);
+    if (cache->sizes && second != queue->anchor)
+        __builtin_prefetch(&cache->sizes[second]);
     return id;
 }
 

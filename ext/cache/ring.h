@@ -44,6 +44,13 @@ ALWAYS_INLINE KeyId ring_take(Ring *ring) {
     return id;
 }
 
+/* A key that a few more takes will reach, or NO_KEY. */
+ALWAYS_INLINE KeyId ring_peek(const Ring *ring) {
+    enum { DEPTH = 4 };
+    return ring->added - ring->taken > DEPTH ? ring->slots[(ring->taken + DEPTH) & ring->mask]
+                                             : NO_KEY;
+}
+
 /* Removes a key that is in one of the rings started together, if it is in this one. */
 ALWAYS_INLINE bool ring_remove(Ring *ring, KeyId id) {
     uint32_t place = ring->places[id];

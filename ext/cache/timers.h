@@ -39,4 +39,10 @@ static inline KeyId timers_first(const Timers *timers) {
     return timers->heads.items[0].id;
 }
 
+/* A key that is due soon after this one, or NO_KEY. */
+static inline KeyId timers_guess_after(const Timers *timers, KeyId id) {
+    KeyId next = timers->of[id].later;
+    return next == NO_KEY ? NO_KEY : timers->of[next].later;
+}
+
 #endif

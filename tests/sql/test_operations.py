@@ -43,10 +43,10 @@ class WithRows(SqlTest):
 
 
 class AgainstTheModel(WithRows):
-    def check(self, capacity, stale_after=None, **members):
+    def check(self, capacity, stale_after=None, policies=None, **members):
         """`capacity` is a number of entries, or bytes such as '9B'."""
         rows, in_bytes = self.rows, isinstance(capacity, str)
-        for policy in model.BYTE_POLICIES if in_bytes else model.POLICIES:
+        for policy in policies or (model.BYTE_POLICIES if in_bytes else model.POLICIES):
             arguments = SOURCE, capacity, json.dumps({"policy": policy, **members})
             cache = model.Cache(rows, int(str(capacity).rstrip("B")), in_bytes, policy,
                                 stale_after=stale_after, **members)
@@ -102,6 +102,13 @@ class AgainstTheModel(WithRows):
         self.load(mixed_rows(random.Random(6), LENGTH))
         self.check(30, stale_after=6)
 
+    def test_a_large_gdsf_cache_keeps_only_its_lowest_in_a_heap(self):
+        rng = random.Random(9)
+        self.load([row._replace(key=f"k{rng.randrange(1500)}")
+                   for row in mixed_rows(rng, 2500, ttls=False)])
+        self.check(500, policies=["gdsf"])
+        self.check("9000B", policies=["gdsf"], ttl=400)
+
     def test_many_deletes_from_the_middle_of_a_queue(self):
         self.load(mixed_rows(random.Random(7), LENGTH, ops="get set delete", ttls=False)[:60]
                   + [Row(f"k{n // 2 % 3}", 1, 999, "delete" if n % 2 else "get", None, 1)
@@ -143,6 +150,11 @@ class Properties(WithRows):
             self.assertBounded(in_bytes, json.dumps(
                 [{"policy": policy, "ttl": 5, "max_object": 30, "writes": "invalidate"}
                  for policy in model.POLICIES]))
+
+    def test_the_bound_knows_that_a_stale_entry_keeps_its_size(self):
+        self.load([Row("a", 1, 0), Row("a", 800, 10), Row("a", 800, 11), Row("a", 800, 30)])
+        self.assertEqual(self.db.column(
+            """SELECT hits FROM lru_replay('t', '9B', '["lru", "optimal"]', 0, 5)"""), [1, 1])
 
     def test_the_bound_is_pfoo_l(self):
         rng = random.Random(4)

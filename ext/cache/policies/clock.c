@@ -35,8 +35,17 @@ ALWAYS_INLINE void withdraw(Order *clock, Use use) {
     ring_remove(&clock->queue, use.id);
 }
 
-static const Ordering ordering = {start, .hit = hit, .evict = evict, .insert = insert,
-                                  .remove = withdraw};
+ALWAYS_INLINE KeyId guess_victim(const Order *clock, const Cache *cache) {
+    (void)cache;
+    return ring_peek(&clock->queue);
+}
+
+static const Ordering ordering = {start,
+                                  .hit = hit,
+                                  .evict = evict,
+                                  .insert = insert,
+                                  .remove = withdraw,
+                                  .guess_victim = guess_victim};
 
 #include "cache/engine.h"
 

@@ -23,7 +23,13 @@ ALWAYS_INLINE void withdraw(Order *fifo, Use use) {
     ring_remove(&fifo->queue, use.id);
 }
 
-static const Ordering ordering = {start, .evict = evict, .insert = insert, .remove = withdraw};
+ALWAYS_INLINE KeyId guess_victim(const Order *fifo, const Cache *cache) {
+    (void)cache;
+    return ring_peek(&fifo->queue);
+}
+
+static const Ordering ordering = {start, .evict = evict, .insert = insert, .remove = withdraw,
+                                  .guess_victim = guess_victim};
 
 #include "cache/engine.h"
 

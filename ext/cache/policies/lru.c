@@ -41,8 +41,21 @@ ALWAYS_INLINE void prefetch(const Order *lru, KeyId id) {
     fetch_early(&lru->last[id]);
 }
 
-static const Ordering ordering = {
-    start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw, .prefetch = prefetch};
+/* The third oldest, if it is near. */
+ALWAYS_INLINE KeyId guess_victim(const Order *lru, const Cache *cache) {
+    uint64_t upcoming = bitmap_window(lru->current, lru->oldest);
+    upcoming &= upcoming - 1;
+    upcoming &= upcoming - 1;
+    return upcoming ? cache->trace->ids[lru->oldest + (uint32_t)__builtin_ctzll(upcoming)] : NO_KEY;
+}
+
+static const Ordering ordering = {start,
+                                  .hit = hit,
+                                  .evict = evict,
+                                  .insert = insert,
+                                  .remove = withdraw,
+                                  .prefetch = prefetch,
+                                  .guess_victim = guess_victim};
 
 #include "cache/engine.h"
 

@@ -36,8 +36,7 @@ ALWAYS_INLINE uint32_t next_get(const Trace *trace, Use use) {
     return is_late ? NEVER : next;
 }
 
-ALWAYS_INLINE void insert(Order *optimal, Use use) {
-    uint32_t position = next_get(use.cache->trace, use);
+ALWAYS_INLINE void await(Order *optimal, Use use, uint32_t position) {
     if (position == NEVER) {
         cache_set_mark(use.cache, use.id, FINISHED);
         ring_append(&optimal->finished, use.id);
@@ -45,6 +44,14 @@ ALWAYS_INLINE void insert(Order *optimal, Use use) {
     }
     for (int level = 0; level < optimal->level_count; level++, position /= 64)
         bitmap_set(optimal->levels[level], position);
+}
+
+/* A newcomer is often the next victim, which `evict` will look up by its position. */
+ALWAYS_INLINE void insert(Order *optimal, Use use) {
+    const Trace *trace = use.cache->trace;
+    uint32_t position = next_get(trace, use);
+    fetch_early(&trace->ids[min_u64(position, trace->count)]);
+    await(optimal, use, position);
 }
 
 /* An awaited key leaves its bit behind, which `evict` passes over. */
@@ -57,7 +64,7 @@ ALWAYS_INLINE void withdraw(Order *optimal, Use use) {
 
 ALWAYS_INLINE void hit(Order *optimal, Use use) {
     withdraw(optimal, use);
-    insert(optimal, use);
+    await(optimal, use, next_get(use.cache->trace, use));
 }
 
 ALWAYS_INLINE uint32_t take_furthest(Order *optimal) {

@@ -101,7 +101,13 @@ ALWAYS_INLINE void prefetch(const Order *s3, KeyId id) {
     fetch_early(&s3->ghost.links[id]);
 }
 
-static const Ordering ordering = {start, hit, miss, evict, insert, withdraw, prefetch};
+ALWAYS_INLINE KeyId guess_victim(const Order *s3, const Cache *cache) {
+    (void)cache;
+    return ring_peek(&s3->rings[SMALL]);
+}
+
+static const Ordering ordering = {start,  hit,      miss,     evict,
+                                  insert, withdraw, prefetch, guess_victim};
 
 #include "cache/engine.h"
 

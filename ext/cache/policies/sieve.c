@@ -51,8 +51,17 @@ ALWAYS_INLINE void withdraw(Order *sieve, Use use) {
     wrap_hand(sieve);
 }
 
-static const Ordering ordering = {start, .hit = hit, .evict = evict, .insert = insert,
-                                  .remove = withdraw};
+ALWAYS_INLINE KeyId guess_victim(const Order *sieve, const Cache *cache) {
+    (void)cache;
+    return ring_peek(&sieve->rings[AHEAD]);
+}
+
+static const Ordering ordering = {start,
+                                  .hit = hit,
+                                  .evict = evict,
+                                  .insert = insert,
+                                  .remove = withdraw,
+                                  .guess_victim = guess_victim};
 
 #include "cache/engine.h"
 
