@@ -34,6 +34,11 @@ BURST = Workload("burst", 60000, (10, 40), skew=0.6, seconds=8, rate=5000)
 BRIEF = Workload("brief", 20000, (300, 900), seconds=10, rate=2500, ttls=(1, 2))
 COUNTERS = Workload("counters", 30000, (1, 12), skew=0.7, seconds=20, sets=0.1)
 
+# Without hot keys, any error in a key's cost or in the choice of victims shows in full.
+FLAT = Workload("flat", 8000, (10, 40), skew=0, seconds=40, rate=800)
+LOOP = Workload("loop", 4000, (200, 200), seconds=40, rate=800, loop=True)
+FLEETING = Workload("fleeting", 4000, (200, 400), skew=0, seconds=30, rate=800, ttls=(2, 6, 20))
+
 # The workloads that the models were developed beside.
 DEVELOPMENT = [
     *trials(SMALL, (LRU, 0.7), (LRU, 1.35), (LFU, 1.7), (LRU, 2.2)),
@@ -45,6 +50,9 @@ DEVELOPMENT = [
     *trials(WRITES, (LRU, 2), (LFU, 3), (LRU, 4.5)),
     *trials(SCAN, (LRU, 2), (LFU, 2), (LRU, 4)),
     *trials(SHIFT, (LRU, 1.7), (LFU, 2.5), (LRU, 5)),
+    *trials(FLAT, (LRU, 1.3), (LFU, 1.4)),
+    *trials(LOOP, (LRU, 1.8), (LFU, 1.8), ("allkeys-random", 1.8)),
+    *trials(FLEETING, (LRU, 1.6), ("volatile-ttl", 1.6), ("noeviction", 1.6)),
     *trials(BURST, (LRU, 1.8)),
     *trials(BRIEF, (LRU, 2), ("noeviction", 2)),
     *trials(SMALL, (LRU, 1.6), builds=OTHER_BUILDS),
@@ -73,10 +81,10 @@ CAPTURES = [replace(trial, logged=True) for workload in (TTLS, WRITES, SESSIONS)
 
 # Nothing expires or is evicted, and the sizes go through every class of jemalloc up to 2 MB.
 FILLS = [
-    Workload("tiny", 30000, (1, 60), skew=0, seconds=3, rate=5000),
-    Workload("short", 30000, (30, 300), skew=0, seconds=2, rate=5000, key_length=36,
+    Workload("tiny", 30000, (1, 60), skew=0, seconds=15),
+    Workload("short", 30000, (30, 300), skew=0, seconds=10, key_length=36,
              ttls=(900,)),
-    Workload("long-keys", 9000, (1, 3000), skew=0, seconds=2, rate=2500, key_length=200,
+    Workload("long-keys", 9000, (1, 3000), skew=0, seconds=5, key_length=200,
              ttls=(900, 0), sets=0.3, deletes=0.05),
     Workload("medium", 9000, (300, 40000), skew=0, seconds=2, rate=1000),
     Workload("huge", 900, (30000, 2000000), skew=0, seconds=2, rate=100),
@@ -84,7 +92,7 @@ FILLS = [
 UNEVICTED = [
     *(trial for workload in FILLS
       for trial in trials(workload, (LRU, 1000), builds=MAIN_BUILDS + OTHER_BUILDS)),
-    *trials(replace(COUNTERS, name="counters-fill", seconds=3, rate=5000), (LRU, 1000),
+    *trials(replace(COUNTERS, name="counters-fill", seconds=15), (LRU, 1000),
             ("noeviction", 1000), builds=INTEGER_BUILDS),
 ]
 

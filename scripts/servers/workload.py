@@ -31,6 +31,7 @@ class Workload:
     scan: float = 0  # the share of the run, around its middle, that reads new keys once each
     shift: bool = False  # the second half asks for other keys
     later_sizes: Optional[tuple[int, int]] = None  # for values first made in the second half
+    loop: bool = False  # the keys are asked for in turn
 
     def requests(self) -> Iterator[Request]:
         draw = random.Random(self.name).random
@@ -44,7 +45,7 @@ class Workload:
             else:
                 kind = draw()
                 op = "set" if kind < self.sets else "delete" if kind >= 1 - self.deletes else "get"
-                key = bisect.bisect(weights, draw() * weights[-1])
+                key = n % self.keys if self.loop else bisect.bisect(weights, draw() * weights[-1])
                 key += self.keys if self.shift and is_late else 0
             if key not in values or op == "set":
                 low, high = self.later_sizes if self.later_sizes and is_late else self.sizes
