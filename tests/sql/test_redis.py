@@ -51,9 +51,12 @@ class RedisTest(SqlTest):
 
 class Memory(RedisTest):
     def footprint(self, row, server, **members):
-        """A last, long value settles the client's buffers, with the key before it or without."""
+        """A last, long value settles the client's buffers, with the key before it or without.
+        The deletes put the two in different buckets, where Redis 8 gives neither a link."""
+        first = [(key, 0, 0, "delete", 0) for key in "abc"]
         last = gets(["last"], size=300000, ttl=60)
-        return self.peak([row, *last], server, **members) - self.peak(last, server, **members)
+        return (self.peak([*first, row, *last], server, **members)
+                - self.peak(first + last, server, **members))
 
     def test_a_key_costs_what_it_does_in_the_server(self):
         for length, size, ttl, *measured in FOOTPRINTS:

@@ -1,6 +1,6 @@
 /* Eviction by sampling, and the record of each key's use that it ranks by.
  *
- * A slot's `use` is, as in the server, either of
+ * An entry's `use` is, as in the server, either of
  *
  *   LRU   [the second of its last use: 24 bits]
  *   LFU   [the minute of its last use: 16 bits | a logarithmic counter: 8 bits]
@@ -9,7 +9,7 @@
 #ifndef LRUBLOOM_CACHE_SERVERS_REDIS_EVICTION_H
 #define LRUBLOOM_CACHE_SERVERS_REDIS_EVICTION_H
 
-#include "cache/servers/redis/keyspace.h"
+#include "cache/servers/redis/draw.h"
 
 enum {
     LRU_CLOCK_MASK = (1 << 24) - 1,
@@ -32,7 +32,7 @@ typedef struct Eviction {
     uint32_t lru_clock, lfu_clock;
     Candidate pool[POOL_SIZE]; /* the best of those sampled so far, by ascending score */
     uint32_t pool_count;
-    uint32_t next_draws[2]; /* pick the next two samples, early enough for prefetching */
+    Draw draw;
 } Eviction;
 
 static inline void eviction_set_clocks(Eviction *eviction, uint64_t seconds) {
@@ -53,15 +53,15 @@ static inline uint32_t eviction_first_use(const Eviction *eviction) {
 }
 
 /* Records a use. The higher an LFU counter is, the less likely it is to rise. */
-static inline void eviction_touch(const Eviction *eviction, Keyspace *keyspace, Slot *slot) {
+static inline void eviction_touch(const Eviction *eviction, Keyspace *keyspace, Entry *entry) {
     if (eviction->settings.ranking != RANK_LFU) {
-        slot->use = eviction->lru_clock;
+        entry->use = eviction->lru_clock;
         return;
     }
-    const uint32_t count = lfu_count(eviction, slot->use);
+    const uint32_t count = lfu_count(eviction, entry->use);
     const uint32_t gained = count > LFU_FIRST_COUNT ? count - LFU_FIRST_COUNT : 0;
-    const bool rises = draw_below(keyspace_draw(keyspace), gained * LFU_LOG_FACTOR + 1) == 0;
-    slot->use = eviction->lfu_clock << 8 | (count + (rises && count < LFU_COUNT_MAX));
+    const bool rises = keyspace_draw_below(keyspace, gained * LFU_LOG_FACTOR + 1) == 0;
+    entry->use = eviction->lfu_clock << 8 | (count + (rises && count < LFU_COUNT_MAX));
 }
 
 /* Evicts one key. False if the policy allows none. */

@@ -1,37 +1,36 @@
 #include "cache/servers/redis/expiry.h"
 
-enum { KEYS_IN_ROUND = 20 };
-#define LATEST_WEIGHT 0.05 /* of a search, in the moving average */
-#define EXTRA_PAUSE 0.002  /* the least seconds before an extra search */
+enum {
+    KEYS_IN_ROUND = 20,
+    BUCKETS_PER_KEY = 20,     /* a round looks no further for its keys */
+    EXPIRED_PERCENT_MAX = 10, /* a round that finds more is followed by another */
+};
 
-/* Checks keys from the cursor on, and returns how many had expired. */
-static uint64_t run_round(Expiry *expiry, Keyspace *keyspace, uint64_t keys) {
+/* Checks whole buckets from the cursor on, and returns the percentage of keys that had expired. */
+static uint64_t run_round(Expiry *expiry, Keyspace *keyspace) {
     const Table *table = &keyspace->tables[EXPIRING_KEYS];
-    uint64_t expired = 0;
-    for (; keys > 0; keys--) {
-        if (expiry->cursor >= table->count)
+    const uint64_t wanted = min_u64(KEYS_IN_ROUND, table->keys);
+    uint64_t checked = 0, expired = 0;
+    for (uint64_t left = wanted * BUCKETS_PER_KEY; left > 0 && checked < wanted; left--) {
+        if (expiry->cursor >= table->bucket_count)
             expiry->cursor = 0;
-        const Slot *slot = &table->slots[expiry->cursor];
-        if (keyspace_has_expired(keyspace, slot)) {
-            keyspace_remove(keyspace, slot->id, OUTCOME_EXPIRED); /* another key takes the slot */
-            expired++;
-        } else {
-            expiry->cursor++;
+        for (EntryId next = table->buckets[expiry->cursor++].first; next != NO_ENTRY; checked++) {
+            Entry *entry = &keyspace->entries[next];
+            next = entry->next[EXPIRING_KEYS];
+            if (keyspace_has_expired(keyspace, entry)) {
+                keyspace_remove(keyspace, entry, OUTCOME_EXPIRED);
+                expired++;
+            }
         }
     }
-    return expired;
+    return 100 * expired / max_u64(checked, 1);
 }
 
-void expiry_search(Expiry *expiry, Keyspace *keyspace) {
-    uint64_t checked, expired, all_checked = 0, all_expired = 0;
-    do {
-        checked = min_u64(KEYS_IN_ROUND, keyspace->tables[EXPIRING_KEYS].count);
-        expired = run_round(expiry, keyspace, checked);
-        all_checked += checked;
-        all_expired += expired;
-    } while (expired * 100 > checked * EXPIRED_PERCENT_MAX);
-
-    const double percent = 100 * (double)all_expired / (double)max_u64(all_checked, 1);
-    expiry->expired_percent += LATEST_WEIGHT * (percent - expiry->expired_percent);
-    expiry->next_extra_time = keyspace->now + EXTRA_PAUSE;
+void expiry_tick(Expiry *expiry, Keyspace *keyspace) {
+    expiry->due += keyspace->cache->scale;
+    if (expiry->due < 1)
+        return;
+    expiry->due--;
+    while (run_round(expiry, keyspace) > EXPIRED_PERCENT_MAX)
+        continue;
 }

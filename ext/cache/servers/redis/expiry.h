@@ -6,21 +6,13 @@
 
 #include "cache/servers/redis/keyspace.h"
 
-enum { EXPIRED_PERCENT_MAX = 10 }; /* the server tolerates this many among the keys with a TTL */
-
 /* Start with zeros. */
 typedef struct Expiry {
-    uint32_t cursor;        /* a position in EXPIRING_KEYS */
-    double expired_percent; /* a moving average of what the searches found */
-    double next_extra_time;
+    uint32_t cursor; /* the next bucket of EXPIRING_KEYS */
+    double due;      /* searches; a sample has only its share of them */
 } Expiry;
 
-/* Whether so many keys have expired that the server searches between commands too. */
-static inline bool expiry_wants_extra_search(const Expiry *expiry, double now) {
-    return expiry->expired_percent >= EXPIRED_PERCENT_MAX && now >= expiry->next_extra_time;
-}
-
-/* Checks keys in rounds, until one finds few that have expired. */
-void expiry_search(Expiry *expiry, Keyspace *keyspace);
+/* At a tick of the timer: checks keys in rounds, until one finds few that have expired. */
+void expiry_tick(Expiry *expiry, Keyspace *keyspace);
 
 #endif

@@ -50,7 +50,7 @@ static void run_timer(Redis *redis, double time) {
     const uint64_t ticks = min_u64(tick - redis->tick, TICKS_AT_ONCE);
     for (uint64_t ago = ticks; ago-- > 0;) {
         keyspace->now = (double)(tick - ago) / TICKS_PER_SECOND;
-        expiry_search(&redis->expiry, keyspace);
+        expiry_tick(&redis->expiry, keyspace);
     }
     redis->tick = tick;
     redis->next_tick_time = (double)(tick + 1) / TICKS_PER_SECOND;
@@ -58,24 +58,21 @@ static void run_timer(Redis *redis, double time) {
     if (tick > redis->long_query_tick + 1)
         resize_buffer(redis, &redis->query_buffer, QUERY_BUFFER);
     for (Table *table = keyspace->tables; table < keyspace->tables + TABLE_COUNT; table++)
-        buckets_tick(&table->buckets, cache_unscale(keyspace->cache, table->count),
-                     keyspace_room(keyspace), ticks);
+        table_tick(table, keyspace_room(keyspace), ticks);
 }
 
 static inline void advance_time(Redis *redis, double time) {
     if (time >= redis->next_tick_time)
         run_timer(redis, time);
     redis->keyspace.now = time;
-    if (expiry_wants_extra_search(&redis->expiry, time))
-        expiry_search(&redis->expiry, &redis->keyspace);
 }
 
-/* The key's slot, or NULL. Looking at an expired key removes it. */
-static inline Slot *look_up(Keyspace *keyspace, KeyId id) {
-    Slot *slot = table_find(keyspace, ALL_KEYS, id);
-    if (!slot || !keyspace_has_expired(keyspace, slot))
-        return slot;
-    keyspace_remove(keyspace, id, OUTCOME_EXPIRED);
+/* NULL if the key is not held. Looking at an expired key removes it. */
+static inline Entry *look_up(Keyspace *keyspace, KeyId id) {
+    Entry *entry = keyspace_find(keyspace, id);
+    if (!entry || !keyspace_has_expired(keyspace, entry))
+        return entry;
+    keyspace_remove(keyspace, entry, OUTCOME_EXPIRED);
     return NULL;
 }
 
@@ -96,16 +93,6 @@ static bool receive_set(Redis *redis, uint64_t size) {
     return evict_for(&redis->eviction, &redis->keyspace, bytes);
 }
 
-static void store_deadline(Keyspace *keyspace, Slot slot) {
-    Slot *earlier = table_find(keyspace, EXPIRING_KEYS, slot.id);
-    if (slot.deadline == NO_TTL)
-        table_remove(keyspace, EXPIRING_KEYS, slot.id);
-    else if (earlier)
-        *earlier = slot;
-    else
-        table_insert(keyspace, EXPIRING_KEYS, slot);
-}
-
 /* A refused SET leaves the key's earlier value in place. */
 static void run_set(Redis *redis, KeyId id, uint64_t size, double ttl) {
     Keyspace *keyspace = &redis->keyspace;
@@ -115,21 +102,17 @@ static void run_set(Redis *redis, KeyId id, uint64_t size, double ttl) {
             cache_note_absent(cache, id, OUTCOME_REFUSED);
         return;
     }
-    Key *key = &keyspace->keys[id];
-    const uint64_t footprint =
-        pair_footprint(redis->settings, (Pair){key->length, size, ttl != NO_TTL});
-    const Slot stored = {id, eviction_first_use(&redis->eviction), keyspace->now + ttl};
-    Slot *earlier = look_up(keyspace, id);
-    keyspace->bytes +=
-        cache_unscale(cache, footprint) - cache_unscale(cache, earlier ? key->footprint : 0);
-    key->footprint = (uint32_t)footprint;
-    if (earlier) {
-        eviction_touch(&redis->eviction, keyspace, earlier);
-        earlier->deadline = stored.deadline;
+    const Pair pair = {keyspace->keys[id].length, size, ttl != NO_TTL};
+    const uint32_t footprint = (uint32_t)pair_footprint(redis->settings, pair);
+    Entry *entry = look_up(keyspace, id);
+    if (entry) {
+        keyspace->bytes += cache_unscale(cache, footprint) - cache_unscale(cache, entry->footprint);
+        entry->footprint = footprint;
+        eviction_touch(&redis->eviction, keyspace, entry);
     } else {
-        table_insert(keyspace, ALL_KEYS, stored);
+        entry = keyspace_add(keyspace, id, eviction_first_use(&redis->eviction), footprint);
     }
-    store_deadline(keyspace, stored);
+    keyspace_set_deadline(keyspace, entry, keyspace->now + ttl);
     cache_note_stored(cache, id, size);
     cache->peak_bytes = max_u64(cache->peak_bytes, keyspace_used(keyspace));
 }
@@ -137,8 +120,9 @@ static void run_set(Redis *redis, KeyId id, uint64_t size, double ttl) {
 static void run_delete(Redis *redis, KeyId id) {
     Keyspace *keyspace = &redis->keyspace;
     evict_for(&redis->eviction, keyspace, 0);
-    if (look_up(keyspace, id))
-        keyspace_remove(keyspace, id, OUTCOME_DELETED);
+    Entry *entry = look_up(keyspace, id);
+    if (entry)
+        keyspace_remove(keyspace, entry, OUTCOME_DELETED);
     keyspace->bytes += redis->has_deleted ? 0 : LATENCY_HISTOGRAM;
     redis->has_deleted = true;
 }
@@ -146,29 +130,28 @@ static void run_delete(Redis *redis, KeyId id) {
 ALWAYS_INLINE Outcome run_get(Redis *redis, Request request) {
     Keyspace *keyspace = &redis->keyspace;
     evict_for(&redis->eviction, keyspace, 0);
-    Slot *slot = look_up(keyspace, request.id);
+    Entry *entry = look_up(keyspace, request.id);
     const Outcome found = cache_look_up(keyspace->cache, request.id);
-    if (slot)
-        eviction_touch(&redis->eviction, keyspace, slot);
+    if (entry)
+        eviction_touch(&redis->eviction, keyspace, entry);
     else
         run_set(redis, request.id, request.size, request.ttl);
     return found;
 }
 
 ALWAYS_INLINE void prefetch_key(const void *state, KeyId id) {
-    __builtin_prefetch(&((const Redis *)state)->keyspace.keys[id]);
+    fetch_early(&((const Redis *)state)->keyspace.keys[id]);
 }
 
-/* Halfway between a key's prefetch and its request, its position is known. */
-ALWAYS_INLINE void prefetch_slot(const Redis *redis, const Trace *trace, uint32_t position) {
+/* Halfway between a key's prefetch and its request, its entry is known. */
+ALWAYS_INLINE void prefetch_entry(const Keyspace *keyspace, const Trace *trace, uint32_t position) {
     if (position + LOOKAHEAD / 2 < trace->count)
-        __builtin_prefetch(
-            table_find(&redis->keyspace, ALL_KEYS, trace->ids[position + LOOKAHEAD / 2]));
+        fetch_early(&keyspace->entries[keyspace->keys[trace->ids[position + LOOKAHEAD / 2]].entry]);
 }
 
 ALWAYS_INLINE Outcome serve(void *state, Cache *cache, Request request) {
     Redis *redis = state;
-    prefetch_slot(redis, cache->trace, request.position);
+    prefetch_entry(&redis->keyspace, cache->trace, request.position);
     advance_time(redis, request.time);
     if (request.op == OP_GET)
         return run_get(redis, request);
@@ -192,14 +175,15 @@ static bool start_keyspace(Job *job, Cache *cache, const RedisSettings *settings
                            .bytes = settings->build->empty_bytes + settings->overhead};
     /* No key is smaller than an object, and none is added while maxmemory is exceeded. */
     const uint64_t most_keys = min_u64(dictionary->count, keyspace->maxmemory / OBJECT_BYTES + 1);
-    for (Table *table = keyspace->tables; table < keyspace->tables + TABLE_COUNT; table++) {
-        table->slots = memory_allocate(job, most_keys, sizeof(Slot));
-        table->buckets.build = settings->build;
+    keyspace->entries = memory_allocate(job, most_keys + 1, sizeof(Entry));
+    for (TableId id = 0; id < TABLE_COUNT; id++) {
+        keyspace->tables[id] = (Table){id, cache, settings->build, keyspace->entries};
+        table_start(job, &keyspace->tables[id], most_keys);
     }
     if (!job_ok(job))
         return false;
     for (KeyId id = 0; id < dictionary->count; id++)
-        keyspace->keys[id] = (Key){{NEVER, NEVER}, (uint32_t)dictionary_key(dictionary, id).size};
+        keyspace->keys[id].length = (uint32_t)dictionary_key(dictionary, id).size;
     return true;
 }
 

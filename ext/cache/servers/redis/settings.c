@@ -28,9 +28,6 @@ static const struct {
     {"volatile-ttl", RANK_TTL, true},       {"noeviction", RANK_NONE, false},
 };
 
-/* maxmemory-samples: its default, and the most that current versions accept. */
-enum { DEFAULT_SAMPLES = 5, SAMPLES_MAX = 64 };
-
 /* A version is a build's own, or a major version, which stands for its first build. */
 static bool read_version(Job *job, const json_t *object, const char *server,
                          RedisSettings *settings, Buffer *name) {

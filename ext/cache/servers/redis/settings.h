@@ -20,6 +20,9 @@ typedef struct RedisBuild {
 /* How a victim is chosen. */
 typedef enum Ranking { RANK_LRU, RANK_LFU, RANK_RANDOM, RANK_TTL, RANK_NONE } Ranking;
 
+/* maxmemory-samples: its default, and the most that current versions accept. */
+enum { DEFAULT_SAMPLES = 5, SAMPLES_MAX = 64 };
+
 typedef struct RedisSettings {
     const RedisBuild *build;
     Ranking ranking;
