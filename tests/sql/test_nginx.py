@@ -110,13 +110,15 @@ class Descriptions(NginxTest):
                 ({"inactive": "10m", "min_uses": 1}, "nginx valid=600"),
                 ({"valid": "2h", "inactive": "1w", "min_uses": 2, "keys_zone": "1g"},
                  "nginx valid=7200 inactive=604800 min_uses=2 keys_zone=1073741824"),
+                ({"valid": "1h30m", "inactive": "1d 2h 5"}, "nginx valid=5400 inactive=93605"),
+                ({"valid": "90"}, "nginx valid=90"),
                 ({"valid": "1M", "inactive": 30.0}, "nginx valid=2592000 inactive=30")]:
             self.assertEqual(self.replay("policy, is_exact", "8MiB", **members), (name, 0))
 
     def test_bad_members(self):
         self.load(gets("a"))
         self.assertRefuses({"valid": None}, 'nginx needs "valid"', "proxy_cache_valid")
-        for bad in -1, 1.5, "soon", "m", "5ms", "1.5s", [], True:
+        for bad in -1, 1.5, "soon", "m", "5ms", "1.5s", "", "1m1h", "5s5", "9" * 30, [], True:
             self.assertRefuses({"valid": bad}, "valid must be whole seconds")
             self.assertRefuses({"inactive": bad}, "inactive must be whole seconds")
         for bad in 0, 1024:

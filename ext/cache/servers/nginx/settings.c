@@ -28,24 +28,37 @@ typedef struct Unit {
     uint64_t factor;
 } Unit;
 
-static const Unit time_units[] = {{"s", 1},      {"m", 60},      {"h", 3600},     {"d", 86400},
-                                  {"w", 604800}, {"M", 2592000}, {"y", 31536000}, {0}};
-static const Unit size_units[] = {{"kK", 1 << 10}, {"mM", 1 << 20}, {"gG", 1 << 30}, {0}};
+static const Unit time_units[] = {{"y", 31536000}, {"M", 2592000}, {"w", 604800}, {"d", 86400},
+                                  {"h", 3600},     {"m", 60},      {"s", 1},      {0}};
+static const Unit size_units[] = {{"gG", 1 << 30}, {"mM", 1 << 20}, {"kK", 1 << 10}, {0}};
 
-/* Whether the value is text as nginx.conf has it, such as "10m". */
-static bool parse_with_unit(const json_t *value, const Unit *units, uint64_t *amount) {
+/* Whether the value is text as nginx.conf has it: "10m", "1h 30m" or "600". `units` descend, as
+ * those of the text must. */
+static bool parse_with_units(const json_t *value, const Unit *units, uint64_t *amount) {
     const Bytes text = document_bytes(value);
-    if (text.size < 2 || strspn(json_string_value(value), "0123456789") != text.size - 1)
+    const char *characters = json_string_value(value);
+    uint64_t sum = 0, term;
+    size_t at = 0;
+    for (const Unit *unit = units; unit->letters && at < text.size; unit++) {
+        const size_t digits = strspn(characters + at, "0123456789");
+        const bool is_bare = at + digits == text.size;
+        if (is_bare ? unit->factor != 1 : !strspn(characters + at + digits, unit->letters))
+            continue;
+        if (!number_scale((Bytes){text.data + at, digits}, unit->factor, 1, &term))
+            return false;
+        sum = min_u64(sum + term, INT64_MAX);
+        at += digits + !is_bare;
+        at += strspn(characters + at, " ");
+    }
+    if (at == 0 || at < text.size)
         return false;
-    for (const Unit *unit = units; unit->letters; unit++)
-        if (memchr(unit->letters, text.data[text.size - 1], strlen(unit->letters)))
-            return number_scale((Bytes){text.data, text.size - 1}, unit->factor, 1, amount);
-    return false;
+    *amount = sum;
+    return true;
 }
 
 static bool read_time(Job *job, const json_t *object, const char *name, uint64_t *seconds) {
     const json_t *value = member_given(object, name);
-    if (!value || parse_with_unit(value, time_units, seconds))
+    if (!value || parse_with_units(value, time_units, seconds))
         return true;
     const double number = json_number_value(value);
     if (!json_is_number(value) || number < 0 || number != floor(number))
@@ -59,7 +72,7 @@ static bool read_zone(Job *job, const json_t *object, NginxSettings *settings, B
     uint64_t bytes = 0;
     if (!value)
         return true;
-    if (!parse_with_unit(value, size_units, &bytes) &&
+    if (!parse_with_units(value, size_units, &bytes) &&
         !member_bytes(job, object, "keys_zone", &bytes))
         return false;
     if (bytes < ZONE_BYTES_MIN)
