@@ -1,9 +1,13 @@
 /* A merge sort. Each merge leaves alone the front of the left run and the back of the right run,
  * which are already in place, so a log whose rows are at most d out of place takes about log2(d)
- * passes. Unlike qsort() it is stable and can be interrupted. */
+ * passes. Unlike qsort() it is stable and can be interrupted.
+ *
+ * Most logs have whole seconds and many rows to each, and those are sorted by counting instead. */
 #include "trace/sort.h"
 
 #include "base/memory.h"
+
+#include <math.h>
 
 enum { INSERTION_MAX = 24 };
 
@@ -91,16 +95,61 @@ static bool sort_range(const Sorter *sorter, size_t start, size_t end) {
            (keys[middle - 1] <= keys[middle] || merge(sorter, start, middle, end));
 }
 
-bool sort_by_key(Job *job, double *keys, uint32_t *positions, uint32_t count) {
-    Sorter sorter = {.job = job};
-    sorter.items.keys = keys;
-    sorter.items.positions = positions;
-    sorter.spare.keys = memory_resize(job, NULL, count / 2, sizeof *keys);
-    sorter.spare.positions = memory_resize(job, NULL, count / 2, sizeof *positions);
-    job_stage(job, "sorting", 0);
+/* How many whole numbers there are from the least key to the greatest. 0 if that is more than there
+ * are keys, or some key is not whole. */
+static size_t count_buckets(const double *keys, uint32_t count, double *least) {
+    double greatest = -INFINITY;
+    *least = INFINITY;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!(fabs(keys[i]) < 0x1p52) || keys[i] != (double)(int64_t)keys[i])
+            return 0;
+        *least = keys[i] < *least ? keys[i] : *least;
+        greatest = keys[i] > greatest ? keys[i] : greatest;
+    }
+    return count > 0 && greatest - *least < count ? (size_t)(greatest - *least) + 1 : 0;
+}
+
+static bool counting_sort(Job *job, Items items, uint32_t count, double least, size_t buckets) {
+    uint32_t *ends = memory_allocate(job, buckets + 1, sizeof *ends);
+    uint32_t *sorted = memory_resize(job, NULL, count, sizeof *sorted);
+    if (!ends || !sorted)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        ends[(int64_t)(items.keys[i] - least) + 1]++;
+    for (size_t bucket = 1; bucket < buckets; bucket++)
+        ends[bucket] += ends[bucket - 1];
+    for (uint32_t i = 0; i < count; i++) {
+        sorted[ends[(int64_t)(items.keys[i] - least)]++] = items.positions[i];
+        if (!job_step(job, i))
+            return false;
+    }
+    memcpy(items.positions, sorted, count * sizeof *sorted);
+    for (size_t bucket = 0, i = 0; bucket < buckets; bucket++)
+        for (; i < ends[bucket]; i++)
+            items.keys[i] = least + (double)bucket;
+    memory_free(job, ends);
+    memory_free(job, sorted);
+    return true;
+}
+
+static bool merge_sort(Job *job, Items items, uint32_t count) {
+    Sorter sorter = {job, items};
+    sorter.spare.keys = memory_resize(job, NULL, count / 2, sizeof *items.keys);
+    sorter.spare.positions = memory_resize(job, NULL, count / 2, sizeof *items.positions);
     if (!sorter.spare.keys || !sorter.spare.positions || !sort_range(&sorter, 0, count))
         return false;
     memory_free(job, sorter.spare.keys);
     memory_free(job, sorter.spare.positions);
     return true;
+}
+
+bool sort_by_key(Job *job, double *keys, uint32_t *positions, uint32_t count) {
+    Items items;
+    items.keys = keys;
+    items.positions = positions;
+    job_stage(job, "sorting", 0);
+    double least;
+    size_t buckets = count_buckets(keys, count, &least);
+    return buckets > 0 ? counting_sort(job, items, count, least, buckets)
+                       : merge_sort(job, items, count);
 }

@@ -17,8 +17,8 @@ LOG_FORMAT = ('$remote_addr - $remote_user [$time_local] "$request" $status $bod
 
 # Each is SQL for a line of about 250 bytes. Of the web requests, 1 in 25 is a POST, 1 in 10 a 304
 # and 1 in 50 a 404. They are logged when they end, so their times are a little out of order.
-COMBINED = f"""printf('198.51.100.%d - - [01/Mar/2024:%s +0000] "%s /assets/images/%d.jpg HTTP/1.1" '
-    || '%d %d "https://shop.example/catalog/%d" "{AGENT}"',
+COMBINED = f"""printf('198.51.100.%d - - [01/Mar/2024:%s +0000] "%s /assets/images/%d.jpg '
+    || 'HTTP/1.1" %d %d "https://shop.example/catalog/%d" "{AGENT}"',
     n % 250, time(at, 'unixepoch'), method, id, status, size, n % 1000)"""
 JSON = """printf('{"level":"info","ts":%.6f,"logger":"http.log.access","msg":"handled request",'
     || '"request":{"remote_ip":"198.51.100.%d","method":"%s","host":"shop.example",'
@@ -56,7 +56,8 @@ def seconds_in_turn(*commands: Command) -> list[float]:
 def compare(bench: Bench, work: str, path: Path, source: str, at_most: float) -> None:
     cut, count, ours = seconds_in_turn(["cut", "-d", " ", "-f7", path], ["wc", "-l", path],
                                        [*bench.shell(), replay(source)])
-    bench.report(f"{work}, {path.stat().st_size // LINES} bytes a line", ours / cut, "cuts", at_most,
+    bench.report(f"{work}, {path.stat().st_size // LINES} bytes a line", ours / cut, "cuts",
+                 at_most,
                  note=f"{ours:.3f} s / {cut:.3f} s; {ours / count:.1f} times wc -l")
 
 
@@ -74,7 +75,8 @@ def check_growth(bench: Bench, work: str, path: Path) -> None:
         min(piped(bench, path, lines) for _ in range(3)) for lines in (LINES // 10, LINES))
     bench.report(f"{work}: time for ten times the lines", seconds / tenth_seconds, "times", 12,
                  note=f"{seconds:.3f} s / {tenth_seconds:.3f} s")
-    bench.report(f"{work}: memory for ten times the lines", megabytes / tenth_megabytes, "times", 12,
+    bench.report(f"{work}: memory for ten times the lines", megabytes / tenth_megabytes, "times",
+                 12,
                  note=f"{megabytes:.0f} MB / {tenth_megabytes:.0f} MB")
 
 

@@ -5,6 +5,11 @@ add_library(fuzz_reading STATIC EXCLUDE_FROM_ALL reading.c)
 target_link_libraries(fuzz_reading PUBLIC core)
 target_include_directories(fuzz_reading PUBLIC ..)
 
+# This check needs the C++ runtime, which nothing here is linked with.
+if(LRUBLOOM_SANITIZE MATCHES "fuzzer")
+  target_compile_options(json_events PRIVATE -fno-sanitize=function)
+endif()
+
 foreach(source ${targets})
   get_filename_component(name ${source} NAME_WE)
   if(LRUBLOOM_SANITIZE MATCHES "fuzzer")

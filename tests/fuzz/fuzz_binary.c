@@ -1,4 +1,4 @@
-/* The oracleGeneral reader, and gzip and zstd, whose output it takes whatever that is. */
+/* The oracleGeneral reader, and the decompressors, whose output it takes whatever that is. */
 #include "fuzz/reading.h"
 
 #include <inttypes.h>

@@ -1,6 +1,8 @@
 #include "fuzz/reading.h"
 
 #include "base/hash.h"
+#include "base/memory.h"
+#include "trace/input/json_events.h"
 
 #include <math.h>
 #include <sys/mman.h>
@@ -14,10 +16,10 @@ typedef struct FileTrial {
 } FileTrial;
 
 void outcome_add(Outcome *outcome, Access access) {
-    uint64_t time_bits;
-    memcpy(&time_bits, &access.time, sizeof time_bits);
-    uint64_t digest = hash_mix(outcome->digest + hash_xxh3(access.key));
-    outcome->digest = hash_mix(hash_mix(digest + (uint64_t)access.size) + time_bits);
+    const double seconds[] = {access.time, access.ttl};
+    uint64_t digest = hash_mix(outcome->digest + hash_xxh3(access.key) + access.op);
+    outcome->digest = hash_mix(hash_mix(digest + (uint64_t)access.size) +
+                               hash_xxh3((Bytes){(const uint8_t *)seconds, sizeof seconds}));
     outcome->accesses++;
 }
 
@@ -28,15 +30,35 @@ bool outcomes_equal(Outcome a, Outcome b) {
 static void check_access(const Reader *reader) {
     Access access = reader->access;
     Needs needs = reader->options.needs;
-    CHECK(access.key.size > 0 && access.key.size <= KEY_SIZE_MAX);
-    CHECK(!memchr(access.key.data, '\0', access.key.size));
+    CHECK(access.key.size > 0 || reader->format == &format_monitor);
+    CHECK(access.key.size <= KEY_SIZE_MAX);
     CHECK(access.size >= 0 || (access.size == ABSENT && needs.size != NEED_REQUIRED));
     CHECK(access.time >= 0 || (access.time == ABSENT && needs.time != NEED_REQUIRED));
-    CHECK(isfinite(access.time));
+    CHECK(isfinite(access.time) && isfinite(access.ttl) && access.ttl >= 0);
+    if (!reader_is_plain(reader))
+        return;
+    CHECK(!memchr(access.key.data, '\0', access.key.size));
     size_t cells_with_key = 0;
     for (size_t i = 0; i < reader->cell_count; i++)
         cells_with_key += bytes_equal(reader->cells[i], access.key);
     CHECK((cells_with_key > 0) == (reader->format->content == CONTENT_COLUMNS));
+}
+
+static bool hear_all(void *context, JsonEvent event, const char *text, size_t size) {
+    (void)context, (void)event, (void)text, (void)size;
+    return true;
+}
+
+static bool check_fields(Reader *reader) {
+    Buffer json = {.job = reader->input->job};
+    uint8_t *padding =
+        trace_file_fields(reader, &json) ? buffer_extend(&json, JSON_BLOCK_SIZE) : NULL;
+    if (!padding)
+        return false;
+    memset(padding, 0, JSON_BLOCK_SIZE);
+    CHECK(json_events_parse((char *)json.data, hear_all, NULL));
+    memory_free(json.job, json.data);
+    return true;
 }
 
 static bool read_accesses(Job *job, Bytes unused, void *context) {
@@ -48,6 +70,8 @@ static bool read_accesses(Job *job, Bytes unused, void *context) {
         if (!found || reading->outcome.accesses == ACCESSES_READ_MAX)
             return true;
         check_access(reader);
+        if (reading->options.wants_fields && reader->repeats == 0 && !check_fields(reader))
+            return false;
         outcome_add(&reading->outcome, reader->access);
     }
     return false;

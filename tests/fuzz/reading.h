@@ -11,7 +11,7 @@ enum { ACCESSES_READ_MAX = 5000 };
 typedef struct Outcome {
     bool is_refused;
     uint64_t accesses; /* before the end, the refusal or the maximum */
-    uint64_t digest;   /* of their keys, sizes and times */
+    uint64_t digest;   /* of their keys, sizes, times, operations and TTLs */
 } Outcome;
 
 static inline ReadOptions default_options(void) {
@@ -22,7 +22,7 @@ static inline ReadOptions default_options(void) {
 void outcome_add(Outcome *outcome, Access access);
 bool outcomes_equal(Outcome a, Outcome b);
 
-/* Checks each access against what trace/access.h promises. */
+/* Checks each access against what trace/access.h promises, and that any fields are JSON. */
 Outcome read_whole(Bytes data, const Format *format, ReadOptions options);
 
 /* The same, and checks that the outcome is no different when the bytes arrive a few at a time,

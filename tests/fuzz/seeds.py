@@ -1,6 +1,8 @@
 """Usage: seeds.py TARGET FOLDER. Writes the inputs that a fuzz target starts from."""
 
+import bz2
 import gzip
+import lzma
 import struct
 import subprocess
 import sys
@@ -37,7 +39,52 @@ def binary():
     skippable = struct.pack("<II", 0x184D2A50, 2) + b"ab"
     version_7 = bytes.fromhex("27b52ffd0058")  # the library decodes these apart, with malloc
     return [records, gzip.compress(records, mtime=0) * 2, zstd, skippable + zstd + zstd,
-            zstd + version_7 + records]
+            zstd + version_7 + records, lzma.compress(records, preset=0), bz2.compress(records, 1)]
+
+
+def log_samples(*names):
+    return [(FIXTURES / "logs" / name).read_bytes() for name in names]
+
+
+def logs():
+    names = ["access.log", "vhosts.log", "iis.log", "cloudfront.log", "squid.log", "alb.log",
+             "s3.log",
+             "caddy.log", "cloudflare.json", "prompts.jsonl", "cluster.csv", "kvcache.csv",
+             "dates.csv"]
+    return [bytes([0, columns]) + sample for sample in log_samples(*names) for columns in range(3)]
+
+
+def log_format():
+    return [b'%h %l %u %t \\"%r\\" %>s %b "%{Referer}i"\n' + log_samples("access.log")[0],
+            b"log_format a '$msec|$host$uri$is_args$args|'  '${status}';\n"
+            b"1.5|h:1/a|b-|200\nw | 2.5|h/|-",
+            b'LogFormat "%{%F %T}t.%{msec_frac}t %!2{a}i\\t%U%q %%" b\n'
+            b'2024-03-01 10:00:00.5 a, b\t/?c %']
+
+
+def monitor():
+    commands = [b'"HSET" "a" "f" "v"', b'"APPEND" "a" "\\x00"', b'"EXPIRE" "a" "5" "GT"',
+                b'"SET" "a" "b" "KEEPTTL"', b'"MSET" "a" "1" "b" "2"', b'"GETDEL" "a"',
+                b'"INCR" "n"']
+    return [*log_samples("monitor.txt"), b"".join(b"1.5 [0 lua] %s\n" % each for each in commands)]
+
+
+def json():
+    lines = [b'{"a":"x\\n","b":{"a":[1.5,{"b":"y"}],"c":null},"a.b":-0}',
+             b'{"a":1,"a":[2,[]],"x":true}',
+             b'{ "long enough to fill a block" : "and so is this string", "b": {"a": 10} }']
+    return [line + b"\n" + line for line in lines]
+
+
+def date():
+    return [b"[01/Mar/2024:13:30:00 +0330]", b"2024-02-29T23:59:60.25-01:00", b"20240301T1000Z",
+            b"2024/03/01 10:00:00 +0000 UTC", b"1970-01-01"]
+
+
+def description():
+    return [b'{"file": ["a*", "b"], "key": [1, "b"], "size": null, "op": 2, "ops": {"0": "get"}}',
+            b'{"from": "/?utm_a=1&b&id", "drop_query": ["utm_*", "*id"], "order": "read"}',
+            b'{"file":"a","separator": " ", "size_unit": 512, "time_unit": "ms", "format": "csv"}']
 
 
 def bloom():

@@ -88,7 +88,8 @@ class Members(DescriptionTest):
 
     def test_query_parameters_are_dropped(self):
         generator = random.Random(2)
-        parts = ["utm_a=1", "utm_", "gclid=x", "gclid", "gclid2=1", "id=utm_a", "xutm_a=1", "", "ab=",
+        parts = ["utm_a=1", "utm_", "gclid=x", "gclid", "gclid2=1", "id=utm_a", "xutm_a=1", "",
+                 "ab=",
                  "aXbYb=?", "abc"]
         urls = ["/p", "/p?", *("/p?" + "&".join(generator.choices(parts, k=generator.randint(1, 4)))
                                for _ in range(300))]
@@ -148,7 +149,8 @@ class Preparation(DescriptionTest):
 
     def test_the_sort_is_stable_whatever_the_disorder(self):
         self.db.text("CREATE TABLE z AS SELECT n, key + 0 AS r FROM trace_zipf(70000, 5000, 0)")
-        for time in "r", "(n + r) / 50", "70000 - n / 3", "n % 20000", "iif(n = 69000, 0, n)":
+        for time in ("r", "r / 4.0", "(n + r) / 50", "(n + r) / 64.0", "70000 - n / 3",
+                     "n % 20000 * 9", "iif(n = 69000, 0, 2 * n)"):
             query = f"SELECT n AS key, r AS size, {time} AS time FROM z ORDER BY n"
             self.assertEqual(self.db.value(
                 f"""SELECT trace_load({self.source(query)}) = trace_load({literal(
@@ -180,7 +182,8 @@ class Preparation(DescriptionTest):
         self.db.table("t", rows, "key, time")
         self.write("t.csv", csv_of(rows, "key,time"))
         for source in "t", "file:t.csv":
-            self.assertEqual(self.db.value("SELECT hits FROM lru_replay({}, 1, 'lru', 0, 5)", source),
+            self.assertEqual(self.db.value("SELECT hits FROM lru_replay({}, 1, 'lru', 0, 5)",
+                                           source),
                              1)
         self.assertEqual(self.db.column("SELECT time FROM trace_file('t.csv')"), [None] * 3)
 
@@ -188,7 +191,8 @@ class Preparation(DescriptionTest):
         self.db.table("t", [("a", 2), ("b", None), ("c", 1)], "key, time")
         self.assertNotLoaded("request 2", "'b'", '"order": "read"', table="t")
         self.assertEqual(self.loaded("time", table="t", order="read"), [2, None, 1])
-        self.assertFails(f"SELECT * FROM lru_replay({self.source('t', order='read')}, 1, 'lru', 0, 5)",
+        source = self.source("t", order="read")
+        self.assertFails(f"SELECT * FROM lru_replay({source}, 1, 'lru', 0, 5)",
                          "row 2", "time")
 
     def test_bytes_need_some_size(self):
@@ -202,19 +206,22 @@ class Preparation(DescriptionTest):
                       "key, size, time, op")
         self.assertEqual(self.stats("*", table="t"), (4, 3, 1.0, 2, 10 + 7 + 40))
         hidden = "format, writes, deletes, fills, unreadable, guessed_sizes, first_time, last_time"
-        self.assertEqual(self.stats(hidden + ", skipped", table="t"), (None, 1, 1, 2, 0, 1, 2, 9.5, 1))
+        self.assertEqual(self.stats(hidden + ", skipped", table="t"),
+                         (None, 1, 1, 2, 0, 1, 2, 9.5, 1))
         self.assertEqual(self.db.row("SELECT writes, first_time, last_time FROM trace_stats('t')"),
                          (0, 2, 9.5))
 
 
 class Rows(DescriptionTest):
     def test_fields_hold_the_rows_own_columns(self):
-        self.db.table("t", [('a"\n', 1, 0.1, None, b"\0\xff", float("-inf"))], 'key, i, r, z, b, "x y"')
+        self.db.table("t", [('a"\n', 1, 0.1, None, b"\0\xff", float("-inf"))],
+                      'key, i, r, z, b, "x y"')
         self.assertEqual(json.loads(self.read("fields", table="t")[0]),
                          {"key": 'a"\n', "i": 1, "r": 0.1, "z": None, "b": "00FF",
                           "x y": float("-inf")})
         self.write("t.csv", "Key,note\na,007,\n")
-        self.assertEqual(self.read("json_array(fields)", file="t.csv"), ['[{"Key":"a","note":"007"}]'])
+        self.assertEqual(self.read("json_array(fields)", file="t.csv"),
+                         ['[{"Key":"a","note":"007"}]'])
         self.assertEqual(self.read("fields", file="t.csv", key=1)[1], '{"1":"a","2":"007"}')
         self.assertEqual(self.loaded("fields", file="t.csv"), ["{}"])
 

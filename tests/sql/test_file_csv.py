@@ -178,7 +178,8 @@ class Comments(DescriptionTest):
 class Separators(DescriptionTest):
     def test_any_character_may_be_given(self):
         self.write("t", 'key|size|time\na,b;c|10|1\n"x|y" | 2|3\n')
-        self.assertEqual(self.read("key, size", file="t", separator="|"), [("a,b;c", 10), ("x|y", 2)])
+        self.assertEqual(self.read("key, size", file="t", separator="|"),
+                         [("a,b;c", 10), ("x|y", 2)])
 
     def test_a_blank_is_any_run_of_blanks(self):
         rows = '  1 \t a  10 \n2.5 "007" 2000\n'
@@ -186,7 +187,8 @@ class Separators(DescriptionTest):
                              ("# time key size\n", {}), ("#Fields: time key size\n", {}),
                              ("# time id size\n", {"time": 1, "key": 2, "size": 3})]:
             self.write("t", top + rows)
-            self.assertEqual(self.read("key, size, time", file="t", separator=" ", **columns), CLEAN)
+            self.assertEqual(self.read("key, size, time", file="t", separator=" ", **columns),
+                             CLEAN)
         self.write("t", "time id size\n1 a 100\n")
         self.assertNotLoaded("no column 2", '{"separator": " "}', file="t", key=2)
         self.assertNotLoaded("no header", '{"separator": " "}', file="t", key="id")
@@ -196,7 +198,8 @@ class Separators(DescriptionTest):
     def test_standard_input_is_known_by_its_header_or_its_chosen_column(self):
         for source in ["trace_file('/dev/stdin', 'key')", "trace_rows('file:/dev/stdin')",
                        f"trace_rows({self.source(file='/dev/stdin', key='key')})"]:
-            printed = subprocess.check_output([*SHELL, ":memory:", f"SELECT key, size FROM {source}"],
+            printed = subprocess.check_output([*SHELL, ":memory:",
+                                               f"SELECT key, size FROM {source}"],
                                               input="size,key\n5,a\n", text=True)
             self.assertEqual(printed, "a|5\n")
 

@@ -19,7 +19,8 @@ class FileSets(DescriptionTest):
         self.write("access.log", "")
         self.write("access.log.1", log((30, "/e"), (31, "/f")))
         self.write("access.log.2.gz", gzip.compress(log((20, "/c"), (30, "/d")).encode()))
-        self.write("access.log.10", log((1, "/a"), (2, "/b")) + log((3, "/x")).replace("GET", "POST"))
+        self.write("access.log.10", log((1, "/a"), (2, "/b"))
+                   + log((3, "/x")).replace("GET", "POST"))
         (self.folder / "access.log.d").mkdir()
         expected = ["/a", "/b", "/c", "/d", "/e", "/f"]
         self.assertEqual(self.read(file="access.log*"), expected)

@@ -10,7 +10,8 @@ from harness.shell import main
 
 
 def caddy(uri="/a", **members):
-    return json.dumps({"level": "info", "ts": START, "logger": "http.log.access", "size": 5, "status": 200,
+    return json.dumps({"level": "info", "ts": START, "logger": "http.log.access", "size": 5,
+                       "status": 200,
                        "request": {"method": "GET", "host": "shop.example", "uri": uri}} | members)
 
 
@@ -31,14 +32,16 @@ class KnownWriters(LogTest):
         [fields] = self.fields([caddy(duration=0.25)])
         self.assertEqual(fields, json.loads(caddy(duration=0.25)) | {
             "host": "shop.example", "url": "/a", "method": "GET"})
-        self.assertEqual(self.rows([caddy(duration=0.25, status=404)], "key, op, cost", key="request.uri",
+        self.assertEqual(self.rows([caddy(duration=0.25, status=404)], "key, op, cost",
+                                   key="request.uri",
                                    cost="duration"), [("/a", "pass", 0.25)])
 
     def test_cloudflares_times(self):
         times = ["2024-03-01T10:00:01Z", START + 1, (START + 1) * 1000, (START + 1) * 10 ** 9]
         lines = [json.dumps({"ClientRequestURI": "/a", "EdgeStartTimestamp": time,
                              "CacheCacheStatus": "hit"}) for time in [*times, "noon"]]
-        self.assertEqual(self.rows(lines, "time, fields ->> 'cache_status'"), [(START + 1, "hit")] * 4)
+        self.assertEqual(self.rows(lines, "time, fields ->> 'cache_status'"),
+                         [(START + 1, "hit")] * 4)
         self.assertEqual(self.counts(lines), ("jsonl", 4, 0, 1))
         self.assertEqual(self.rows(lines[1:2], "time", time_unit="ms"), [(START + 1) / 1000])
 
@@ -50,13 +53,16 @@ class KnownWriters(LogTest):
 class AnyWriter(LogTest):
     def test_columns_go_by_their_own_names_or_by_paths(self):
         lines = ['{"key": "a", "size": "7", "time": "2024-03-01 10:00:00", "op": "SET", "ttl": 5}',
-                 '{"key": 12345678901234567890, "size": null, "count": 2, "cost": 1e2}', '{"msg": "up"}']
+                 '{"key": 12345678901234567890, "size": null, "count": 2, "cost": 1e2}',
+                 '{"msg": "up"}']
         expected = [("a", 7, START, "set", 5, None)] + [
             ("12345678901234567890", None, None, "get", None, 100)] * 2
         for members in {"key": "key"}, {"format": "jsonl"}:
-            self.assertEqual(self.rows(lines, "key, size, time, op, ttl, cost", **members), expected)
+            self.assertEqual(self.rows(lines, "key, size, time, op, ttl, cost", **members),
+                             expected)
         line = '{"http.url": "/a", "x": {"url": 1}, "r": {"n": 2, "at": 1500, "ok": true}}'
-        self.assertEqual(self.rows([line], "key, size, time", key=["http.url", "r.ok"], time="$.r.at",
+        self.assertEqual(self.rows([line], "key, size, time", key=["http.url", "r.ok"],
+                                   time="$.r.at",
                                    size=["r.n", "x.url"], time_unit="ms"), [("/a\ttrue", 3, 1.5)])
 
     def test_an_array_stands_for_its_elements(self):
@@ -66,9 +72,11 @@ class AnyWriter(LogTest):
 
     def test_faults(self):
         self.assertNotRead(['{"url": "/a"}'], "no line of 'log'", "'uri'", key="uri")
-        self.assertNotRead(['{"url": "/a"}'], "no line of 'log'", "'bytes'", key="url", size="bytes")
+        self.assertNotRead(['{"url": "/a"}'], "no line of 'log'", "'bytes'", key="url",
+                           size="bytes")
         self.assertNotRead(['{"url": "/a", "op": "POST"}'], "line 1", "the op 'POST'", key="url")
-        self.assertNotRead([json.dumps({"k": "x" * (MIB + 1)})], "key longer than the limit", key="k")
+        self.assertNotRead([json.dumps({"k": "x" * (MIB + 1)})], "key longer than the limit",
+                           key="k")
         broken = ['{"k": 1', '{"k": 1} x', "{'k': 1}", '{"k": 01}', '{"k": "\\q"}', '{"k": 1}\0x',
                   '{"k": 1, "a": ' + "[" * 100_000]
         self.assertEqual(self.counts(['{"k": 1}', '{"k": "a"}', *broken], key="k"),
@@ -78,7 +86,7 @@ class AnyWriter(LogTest):
         self.assertEqual(self.rows([json.dumps({"body": "x" * 5 * MIB, "k": "a"})], key="k"), ["a"])
 
     def test_lines_of_one_shape_read_as_pythons_parser_has_them(self):
-        """A line that looks like the one before is not parsed in full, so each is damaged in turn."""
+        """A line that looks like the one before is not parsed in full, so each is damaged."""
         draw = random.Random(1)
         shapes = ['{"a":"%s","n":%s,"r":{"k":"%s","z":[%s,null]}}', '{ "r": {"x": "%s", "y": %s, '
                   '"long enough to fill a block": "%s", "k": %s} }']
@@ -86,9 +94,11 @@ class AnyWriter(LogTest):
         lines, keys = [], []
         for _ in range(8000):
             line = draw.choice(shapes) % tuple(value for _ in range(2) for value in (
-                "".join(draw.choices(texts, k=2)), draw.choice(["0", "-7", "1.50", "12345678901234567"])))
+                "".join(draw.choices(texts, k=2)),
+                draw.choice(["0", "-7", "1.50", "12345678901234567"])))
             at = draw.randrange(1, len(line))
-            damaged = line[:at] + draw.choice(['', *'"\\,:0-.e}] \t\x01']) + line[at + draw.randrange(2):]
+            stray = draw.choice(["", *'"\\,:0-.e}] \t\x01'])
+            damaged = line[:at] + stray + line[at + draw.randrange(2):]
             for text in line, damaged:
                 if re.search(r"\de\d{3}", text):
                     continue  # only Python takes a number that is too large for a double
@@ -99,7 +109,7 @@ class AnyWriter(LogTest):
                     continue
                 keys += [record["r"]["k"]] if record.get("r", {}).get("k") else []
         self.assertGreater(len(lines) - len(keys), 3000)
-        padding = [""] * 100 * (len(lines) - len(keys))  # so that so many unreadable lines are borne
+        padding = [""] * 100 * (len(lines) - len(keys))  # or too many would be unreadable
         self.assertEqual(self.rows(lines + padding, key="r.k"), keys)
 
 

@@ -48,13 +48,17 @@ class Nginx(ServerTest):
                    '"request":"$request","status":$status,"size":$body_bytes_sent}';"""}
 
     def serve(self):
+        kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
         (self.folder / "nginx.conf").write_text(f"""
             daemon off; master_process off; pid pid; events {{}}
             http {{
-                {" ".join(f"{kind}_temp_path .;" for kind in "client_body proxy fastcgi uwsgi scgi".split())}
+                {" ".join(f"{kind}_temp_path .;" for kind in kinds)}
                 {" ".join(self.FORMATS.values())}
                 {" ".join(f"access_log {name}.log {name};" for name in ["combined", *self.FORMATS])}
-                server {{ listen unix:{self.folder}/socket; root .; location /old {{ return 301 /a; }} }}
+                server {{
+                    listen unix:{self.folder}/socket; root .;
+                    location /old {{ return 301 /a; }}
+                }}
             }}""")
         self.write("json.log", "")
         return self.start(NGINX, "-p", self.folder, "-c", "nginx.conf", "-e", "errors",
@@ -74,14 +78,15 @@ class Nginx(ServerTest):
         server = self.serve()
         self.write("a", "x" * 5000)
         self.write("b|c", "x" * 70)
-        odd = 'User-Agent: say "hi" | \xe4\\', "Authorization: Basic YWRhIGw6eA=="  # the user "ada l"
+        odd = 'User-Agent: say "hi" | \xe4\\', "Authorization: Basic YWRhIGw6eA=="  # user "ada l"
         self.ask("GET /a HTTP/1.0", *odd)
         self.ask("GET /b|c?x=1,2|200|3 HTTP/1.0")
         self.ask("HEAD /a HTTP/1.0")
         self.ask("GET /a HTTP/1.0", "Range: bytes=0-9")
         self.ask("GET /a HTTP/1.0", "If-None-Match: *")
         self.ask("GET /a")
-        expected = [("/a", 5000, "get"), ("/b|c?x=1,2|200|3", 70, "get"), *[("/a", None, "get")] * 3,
+        expected = [("/a", 5000, "get"), ("/b|c?x=1,2|200|3", 70, "get"),
+                    *[("/a", None, "get")] * 3,
                     ("/a", 5000, "get"), ("/old", self.ask("GET /old HTTP/1.0"), "get"),
                     ("/gone%20", self.ask("GET /gone%20 HTTP/1.0"), "pass")]
         self.ask("POST /a HTTP/1.0")

@@ -23,21 +23,25 @@ class Requests(LogTest):
                    combined("/c", 200, 100), combined("/a", 404, 9)])
         self.assertEqual(self.loaded("size", file="log"), [700, 700, 400, 100, 9])
         self.assertEqual(self.stats("distinct_bytes, guessed_sizes", file="log"), (1200, 1))
-        self.assertEqual(self.db.row("SELECT accesses, hits FROM lru_replay('file:log', '1MB')"), (5, 1))
+        self.assertEqual(self.db.row("SELECT accesses, hits FROM lru_replay('file:log', '1MB')"),
+                         (5, 1))
 
     def test_other_methods_and_noise_are_skipped(self):
         requests = ["POST /a HTTP/1.1", "OPTIONS * HTTP/1.0", "PRI * HTTP/2.0", "-", "", "GET",
                     r"\x16\x03\x01\x02", r"\n", "CONNECT shop.example:443 HTTP/1.1", "get /a"]
-        self.assertEqual(self.counts([f'::1 - - [{DATE}] "{request}" 400 0' for request in requests]),
+        self.assertEqual(self.counts([f'::1 - - [{DATE}] "{request}" 400 0'
+                                      for request in requests]),
                          ("combined", 0, len(requests), 0))
 
 
 class Combined(LogTest):
     def test_a_target_is_kept_as_written(self):
         for request, key in [
-                (r"GET /caf\xe4?q=\"a\" HTTP/1.1", r"/caf\xe4?q=\"a\""), ("GET /a|b%20 HTTP/2", "/a|b%20"),
+                (r"GET /caf\xe4?q=\"a\" HTTP/1.1", r"/caf\xe4?q=\"a\""),
+                ("GET /a|b%20 HTTP/2", "/a|b%20"),
                 ("GET /a", "/a"), ("GET /a   HTTP/1.0", "/a"), ("GET  /a b c HTTP/1.0 ", "/a b c"),
-                ("GET /a b", "/a b"), ('GET /a" b HTTP/1.0', '/a" b'), ("GET /\udce4 HTTP/1.0", "/\udce4"),
+                ("GET /a b", "/a b"), ('GET /a" b HTTP/1.0', '/a" b'),
+                ("GET /\udce4 HTTP/1.0", "/\udce4"),
                 (r"GET /\" 404 1 x HTTP/1.1", r"/\" 404 1 x"), ("GET a.html HTTP/1.0", "a.html"),
                 ("GET http://shop.example/a HTTP/1.1", "http://shop.example/a")]:
             self.assertEqual(self.rows([f'h - - [{DATE}] "{request}" 200 5'], "key, size, op"),
@@ -47,19 +51,24 @@ class Combined(LogTest):
         for head, host, client in [
                 ("a.example - -", None, "a.example"), ("2001:db8::7 - ada l", None, "2001:db8::7"),
                 ("unix: - -", None, "unix:"), ("192.0.2.1 id ada", None, "192.0.2.1"),
-                ("192.0.2.1 - [x]", None, "192.0.2.1"), ("192.0.2.9, 192.0.2.1 - -", None, "192.0.2.1"),
-                ("192.0.2.1 - [192.0.2.1] - -", None, "192.0.2.1"), ("web-1  | ::1 - -", None, "::1"),
+                ("192.0.2.1 - [x]", None, "192.0.2.1"),
+                ("192.0.2.9, 192.0.2.1 - -", None, "192.0.2.1"),
+                ("192.0.2.1 - [192.0.2.1] - -", None, "192.0.2.1"),
+                ("web-1  | ::1 - -", None, "::1"),
                 ("Mar  1 10:00:00 web1 nginx[7]: ::1 - -", None, "::1"),
                 ("2024-03-01T10:00:00Z stdout F ::1 - -", None, "::1"),
                 ("shop.example:443 ::1 - ada l", "shop.example", "::1"),
                 ("shop.example:443 ::1 id ada", "shop.example", "::1"),
-                ("shop.example ::1 - -", "shop.example", "::1"), ("[::1]:80 ::1 - -", "[::1]", "::1")]:
+                ("shop.example ::1 - -", "shop.example", "::1"),
+                ("[::1]:80 ::1 - -", "[::1]", "::1")]:
             with self.subTest(head):
                 self.assertEqual(self.rows([combined(head=head)], "key, fields ->> 'host', "
-                                           "fields ->> 'client'"), [((host or "") + "/a", host, client)])
+                                           "fields ->> 'client'"),
+                                 [((host or "") + "/a", host, client)])
 
     def test_a_target_with_a_host_takes_no_other(self):
-        self.assertEqual(self.rows([combined("http://a.example:81/b", head="b.example:80 ::1 - -")]),
+        self.assertEqual(self.rows([combined("http://a.example:81/b",
+                                             head="b.example:80 ::1 - -")]),
                          ["http://a.example:81/b"])
 
     def test_zones_and_lines_out_of_order(self):
@@ -73,14 +82,16 @@ class Combined(LogTest):
     def test_fields(self):
         common = {"url": "/a", "method": "GET", "status": 200, "client": "192.0.2.1"}
         self.assertEqual(self.fields([
-            combined(tail=r' "http://r/" "say \"hit\"" "-" cache=HIT'), combined(tail=' "-" "cut of'),
+            combined(tail=r' "http://r/" "say \"hit\"" "-" cache=HIT'),
+            combined(tail=' "-" "cut of'),
             combined(tail=' "-" "-" "MISS" 0.003'), combined(tail="")]), [
             common | {"cache_status": "HIT", "referrer": "http://r/", "agent": r'say \"hit\"'},
             common | {"agent": "cut of"}, common | {"cache_status": "MISS"}, common])
 
     def test_a_container_mixes_in_other_loggers(self):
         others = ["/docker-entrypoint.sh: Configuration complete; ready for start up",
-                  "2024/03/01 10:00:00 [notice] 1#1: start worker processes", "nginx: [warn] low limit",
+                  "2024/03/01 10:00:00 [notice] 1#1: start worker processes",
+                  "nginx: [warn] low limit",
                   "AH00558: httpd: Could not reliably determine the server's name", "db-1  | ready",
                   "[Fri Mar 01 10:00:00.000000 2024] [core:notice] [pid 1] AH00094: Command line"]
         self.assertEqual(self.counts(others * 30 + [combined()]), ("combined", 1, 180, 0))
@@ -90,20 +101,29 @@ class Combined(LogTest):
         for end in range(1, len(line)):
             self.assertEqual(self.counts([line, line[:end]]), ("combined", 1, 0, 1), line[:end])
 
+    def test_other_fields_around_the_request_make_it_another_format(self):
+        for rest in ['"shop.example" "GET /a HTTP/1.1" 200 5', '"GET" "/a" 200 5',
+                     '"GET /a HTTP/1.1" "id-7" 200 5',
+                     '"GET /a HTTP/1.1" 200 0.003 "curl/8" 512 77']:
+            self.assertEqual(self.counts([f"::1 - - [{DATE}] {rest}"])[0], "lines", rest)
+
     def test_zeros_that_a_truncation_left(self):
-        self.assertEqual(self.rows(["\0" * 5000 + combined("/a"), "\0" * 9, combined("/b")]), ["/a", "/b"])
+        self.assertEqual(self.rows(["\0" * 5000 + combined("/a"), "\0" * 9, combined("/b")]),
+                         ["/a", "/b"])
 
 
 class W3c(LogTest):
     def test_a_day_may_come_from_a_directive(self):
-        lines = ["#Date: 2024-03-01 09:00:00", "#Fields: time cs-method cs-uri", "10:00:01.5 GET /a?b"]
+        lines = ["#Date: 2024-03-01 09:00:00", "#Fields: time cs-method cs-uri",
+                 "10:00:01.5 GET /a?b"]
         self.assertEqual(self.rows(lines, "key, size, time"), [("/a?b", None, START + 1.5)])
 
     def test_hosts_quotes_and_fields(self):
         lines = ["#Fields: cs-host cs-uri-stem cs(User-Agent) sc-status x-edge-result-type",
                  'shop.example:81 /a "an agent" 000 Error', "- /b\t", "- /c x 200 Hit"]
         self.assertEqual(self.rows(lines, "key, op"), [("shop.example/a", "pass"), ("/c", "get")])
-        self.assertLessEqual({"host": "shop.example", "url": "/a", "status": 0, "cache_status": "Error",
+        self.assertLessEqual({"host": "shop.example", "url": "/a", "status": 0,
+                              "cache_status": "Error",
                               "cs(User-Agent)": "an agent"}.items(), self.fields(lines)[0].items())
 
     def test_a_row_must_fit_its_header(self):
@@ -111,7 +131,8 @@ class W3c(LogTest):
         day = "2024-03-01 10:00:00"
         self.assertEqual(self.counts([
             f"{day} /early 200 1", header, f"{day} /a b 200 1", f"{day} /a 200", f"{day} /a OK 1",
-            "2024-03-01 noon /a 200 1", f"{day} /a 200 1 more".replace(" ", "\t")]), ("w3c", 1, 1, 5))
+            "2024-03-01 noon /a 200 1", f"{day} /a 200 1 more".replace(" ", "\t")]),
+                         ("w3c", 1, 1, 5))
 
     def test_a_header_must_have_the_target(self):
         self.assertNotRead(["#Fields: date cs-uri-query"], "line 1", "no column cs-uri-stem")
@@ -130,7 +151,7 @@ class Proxies(LogTest):
 
     def test_load_balancers(self):
         head = "2024-03-01T10:00:00.5Z edge 192.0.2.1:5000"
-        lines = [f'{head} 192.0.2.8:80 0.1 0.1 0.1 200 200 0 29 "GET http://a:80/ HTTP/1.1" "x" - -',
+        lines = [f'{head} 192.0.2.8:80 0.1 0.1 0.1 200 200 0 29 "GET http://a:80/ HTTP/1.1" "x" -',
                  f'https {head} - -1 -1 -1 503 - 34 366 "GET https://a:443/ HTTP/1.1"',
                  f'{head} 192.0.2.8:80 0.1 0.1 0.1 - - 82 305 "- - - " "-" - -',
                  f'{head} 192.0.2.8:80 0.1 0.1 0.1 200 200 0 29 "GET http://a:80/cu']
@@ -142,7 +163,7 @@ class Proxies(LogTest):
     def test_s3(self):
         head = f"01ab photos [{DATE}] 192.0.2.1 arn:aws:iam::1:user/ada R1"
         lines = [f'{head} S3.EXPIRE.OBJECT a - - - - 64 - - - - -',
-                 f'{head} REST.GET.OBJECT a "GET /a HTTP/1.1" 304 - - 64 9 - "-" "x" - id SigV4 a b TLSv1.2',
+                 f'{head} REST.GET.OBJECT a "GET /a HTTP/1.1" 304 - - 64 9 - "-" "x" - id SigV4',
                  f'{head} REST.GET.OBJECT b "GET /b HTTP/1.1" 404 NoSuchKey 243 - 9 - "-" ""x""',
                  f'{head} REST.GET.OBJECT b "GET /b HT', head]
         self.assertEqual(self.rows(lines, "key, size, op, fields ->> 'bucket'"),

@@ -37,7 +37,8 @@ class Samples(LogTest):
             with self.subTest(name):
                 path = str(LOGS / name)
                 self.assertEqual(self.read(COLUMNS, file=path, **members), rows)
-                self.assertEqual(self.read(COLUMNS, file=path, format=FORMATS[name], **members), rows)
+                self.assertEqual(self.read(COLUMNS, file=path, format=FORMATS[name], **members),
+                                 rows)
                 reads = sum(row[3] in ("get", "pass") for row in rows)
                 self.assertEqual(self.stats("format, accesses, unreadable", file=path, **members),
                                  (FORMATS[name], reads, 0))
@@ -83,7 +84,8 @@ class Recognition(LogTest):
             self.assertEqual(self.counts([lines[-1][-9:], *lines])[::3], (FORMATS[name], 1))
 
     def test_a_list_of_keys_is_no_log(self):
-        for keys in (["/a", "/b?x=1,2"], ["GET /a HTTP/1.1"] * 2, ["1709287200.5", "OK"], ["#a", "#b"],
+        for keys in (["/a", "/b?x=1,2"], ["GET /a HTTP/1.1"] * 2, ["1709287200.5", "OK"],
+                     ["#a", "#b"],
                      ['{"id": 1}', '{"key": 2}'], ["1,2,3,4,5,6,7"], ["a", "b", "c", combined()]):
             self.assertEqual(self.counts(keys), ("lines", len(keys), 0, 0))
 
@@ -98,6 +100,13 @@ class Recognition(LogTest):
             self.assertEqual(self.rows(lines, key=key)[0], first)
             self.assertEqual(self.counts(lines, key=key)[0], "csv")
 
+    def test_the_advice_warns_of_an_unknown_log_even_if_its_lines_repeat(self):
+        for line, is_doubted in [("[01/Mar/2024:10:00:{:02}] GET /{} 200", True),
+                                 ("17092872{:02} GET /{}", True), ("size {}, colour {}", False)]:
+            self.save(line.format(n // 100, n % 7) for n in range(1000))
+            advice = json.loads(self.db.value("SELECT lru_advise('file:log')"))
+            self.assertEqual(len(advice["warnings"]), is_doubted, line)
+
 
 class Unreadable(LogTest):
     def test_ten_are_borne_and_so_is_one_in_a_hundred(self):
@@ -105,7 +114,8 @@ class Unreadable(LogTest):
             self.assertEqual(self.counts([combined()] * good + ["junk"] * bad),
                              ("combined", good, 0, bad))
         self.assertNotRead([combined()] * 1088 + ["first", *["junk"] * 10],
-                           "line 1089 of 'log' is 'first'", "11 unreadable lines in 1099", "log_format")
+                           "line 1089 of 'log' is 'first'", "11 unreadable lines in 1099",
+                           "log_format")
 
     def test_the_wrong_format_is_an_error(self):
         for name in set(FORMATS.values()) - {"csv", "combined"}:
@@ -131,18 +141,21 @@ class Columns(LogTest):
 
     def test_a_unit_that_would_do_nothing_is_refused(self):
         self.assertNotRead([combined()], "leave out size_unit", size_unit=512)
-        self.assertNotRead(["x" * 23], "leave out time_unit", format="oracleGeneral", time_unit="ms")
+        self.assertNotRead(["x" * 23], "leave out time_unit", format="oracleGeneral",
+                           time_unit="ms")
         self.assertEqual(self.rows([combined()], "size", size="status", size_unit=2), [400])
 
 
 class PublicTraces(LogTest):
     def test_twitter(self):
-        lines = ["# cluster 1", "5,a,,b,4,0,1,get,0", "5,c,1,7,2,add,60", "5,c,1,0,2,incr,0", "5,c,1"]
+        lines = ["# cluster 1", "5,a,,b,4,0,1,get,0", "5,c,1,7,2,add,60", "5,c,1,0,2,incr,0",
+                 "5,c,1"]
         self.assertEqual(self.rows(lines, COLUMNS), [
             ("a,,b", None, 5, "get", None), ("c", 7, 5, "set", 60), ("c", 0, 5, "set", None)])
         self.assertEqual(self.counts(lines), ("twitter", 1, 1, 1))
-        self.assertEqual(self.fields(lines)[1], {"time": "5", "key": "c", "key_size": "1", "size": "7",
-                                                 "client": "2", "op": "add", "ttl": "60"})
+        self.assertEqual(self.fields(lines)[1], {
+            "time": "5", "key": "c", "key_size": "1", "size": "7", "client": "2", "op": "add",
+            "ttl": "60"})
         lines = [lines[1], "6,c,1,7,2,touch,60"]
         self.assertNotRead(lines, "line 2 of 'log' has the op 'touch'", '"ops"')
         self.assertEqual(self.rows(lines, "time, op", ops={"touch": "get"}, time_unit="ms"),
@@ -154,6 +167,9 @@ class PublicTraces(LogTest):
         self.assertEqual(self.rows(lines, COLUMNS), [("a", 9, None, "get", None)] * 2 + [
             ("a", None, None, "delete", None), ("c", 0, None, "set", 5)])
         self.assertEqual(self.counts(lines), ("cachelib", 2, 3, 1))
+        for separator in ";", "\t":
+            self.assertEqual(self.rows([line.replace(",", separator) for line in (
+                "key,op,op_count,key_size,ttl", "a,GET_LEASE,2,1,")]), ["a", "a"])
         self.assertNotRead([lines[0], f"a,GET,9,{10 ** 17},1"], "line 2", "memory budget")
 
 
@@ -181,10 +197,12 @@ class Threads(LogTest):
         self.assertEqual(self.db.row(query), alone)
 
     def test_combined(self):
-        lines = self.long_log(lambda url, status, n, pad: combined(url, status, n, tail=f' "{pad}"'))
+        lines = self.long_log(lambda url, status, n,
+                              pad: combined(url, status, n, tail=f' "{pad}"'))
         self.assertSliced(lines)
         if not THREAD_SANITIZED:
-            self.assertSliced([line + "\r" for line in lines], key=["status", "url"], drop_query=True)
+            self.assertSliced([line + "\r" for line in lines], key=["status", "url"],
+                              drop_query=True)
             self.assertSliced(lines, log_format='%h %l %u %t "%r" %>s %b "%{Referer}i"')
 
     def test_json_with_arrays_and_counts(self):
@@ -197,7 +215,8 @@ class Threads(LogTest):
         self.assertNotRead([*lines[:15_000], '{"key": 1, "ttl": "soon"}', *lines[15_000:]],
                            "line 15001 of 'log' has the ttl 'soon'", key="key")
         lines[12_000::10] = [f"junk {n}" for n in range(800)]
-        self.assertNotRead(lines, "line 12001 of 'log' is 'junk 0'", "800 unreadable lines in 20000",
+        self.assertNotRead(lines, "line 12001 of 'log' is 'junk 0'",
+                           "800 unreadable lines in 20000",
                            key="key")
 
 

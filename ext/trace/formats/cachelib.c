@@ -12,6 +12,7 @@ static const char *const part_names[PART_COUNT] = {"key",     "op",  "op_count",
 
 typedef struct Cachelib {
     Buffer header;
+    uint8_t separator;
     Fields columns;                 /* its names, with the cells of the latest row */
     const Field *parts[PART_COUNT]; /* among the columns, or NULL */
 } Cachelib;
@@ -22,9 +23,15 @@ static bool start(Reader *reader) {
     return true;
 }
 
-/* No cell holds a comma or a quote, but a spreadsheet may have put quotes around it. */
-ALWAYS_INLINE Bytes take_cell(Bytes *rest) {
-    Bytes cell = text_trim(scan_take_cell(rest, ','));
+/* A comma, unless a spreadsheet has saved the file with another. */
+static uint8_t separator_of(Bytes header) {
+    size_t at = scan_find_either(header, ';', '\t');
+    return at < scan_find(header, ',') ? header.data[at] : ',';
+}
+
+/* No cell holds the separator or a quote, but a spreadsheet may have put quotes around it. */
+ALWAYS_INLINE Bytes take_cell(Bytes *rest, uint8_t separator) {
+    Bytes cell = text_trim(scan_take_cell(rest, separator));
     bool is_quoted = cell.size >= 2 && cell.data[0] == '"' && scan_ends(cell, "\"");
     return is_quoted ? (Bytes){cell.data + 1, cell.size - 2} : cell;
 }
@@ -32,8 +39,8 @@ ALWAYS_INLINE Bytes take_cell(Bytes *rest) {
 static bool is_header(Bytes line) {
     static const char *const signature[] = {"key", "op", "op_count", "key_size"};
     unsigned found = 0;
-    while (line.size > 0) {
-        Bytes name = take_cell(&line);
+    for (uint8_t separator = separator_of(line); line.size > 0;) {
+        Bytes name = take_cell(&line, separator);
         for (size_t i = 0; i < COUNT_OF(signature); i++)
             found |= (unsigned)bytes_match(name, signature[i]) << i;
     }
@@ -42,19 +49,21 @@ static bool is_header(Bytes line) {
 
 static bool read_header(Cachelib *trace, Bytes line) {
     trace->header.size = trace->columns.count = 0;
+    trace->separator = separator_of(line);
     buffer_append(&trace->header, line);
     for (Bytes rest = buffer_bytes(&trace->header); rest.size > 0;)
-        fields_add(&trace->columns, take_cell(&rest), (Bytes){0});
+        fields_add(&trace->columns, take_cell(&rest, trace->separator), (Bytes){0});
     for (int part = 0; part < PART_COUNT; part++)
         trace->parts[part] = fields_find(&trace->columns, part_names[part]);
     return job_ok(trace->header.job);
 }
 
 static bool split(Cachelib *trace, Bytes line) {
-    size_t found = scan_ends(line, ",");
+    /* An empty last cell follows a separator, or else a tab that was trimmed off. */
+    size_t found = line.data[line.size - 1] == trace->separator || line.data[line.size] == '\t';
     for (size_t i = 0; i < trace->columns.count; i++) {
         found += line.size > 0;
-        trace->columns.items[i].value = take_cell(&line);
+        trace->columns.items[i].value = take_cell(&line, trace->separator);
     }
     return trace->columns.count > 0 && found >= trace->columns.count && line.size == 0;
 }

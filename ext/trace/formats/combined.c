@@ -48,7 +48,9 @@ ALWAYS_INLINE bool take_date(Combined *log, Bytes *rest) {
     }
 }
 
-/* The request ends at the first quote that has a status and a size after it. */
+/* The request ends at the first quote that has a status and a size after it. If it has plainly
+ * ended without them, the line has other fields there, and later numbers must not be taken for
+ * them. */
 ALWAYS_INLINE bool take_request(Bytes *rest, WebRequest *request) {
     Bytes text = *rest;
     for (size_t end = 0;; end++) {
@@ -64,6 +66,10 @@ ALWAYS_INLINE bool take_request(Bytes *rest, WebRequest *request) {
             web_split_request(scan_first(text, end), request);
             return true;
         }
+        Bytes before = scan_first(text, end);
+        if (scan_begins(request->status, "\"") ||
+            scan_begins(scan_take_last(&before, ' '), "HTTP/"))
+            return false;
     }
 }
 
