@@ -10,7 +10,7 @@ from csv import DictReader, field_size_limit
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from harness.shell import FIXTURES, Shell  # noqa: E402
+from harness.shell import FIXTURES, Shell, literal  # noqa: E402
 
 
 def blobs(*queries):
@@ -85,6 +85,13 @@ def description():
     return [b'{"file": ["a*", "b"], "key": [1, "b"], "size": null, "op": 2, "ops": {"0": "get"}}',
             b'{"from": "/?utm_a=1&b&id", "drop_query": ["utm_*", "*id"], "order": "read"}',
             b'{"file":"a","separator": " ", "size_unit": 512, "time_unit": "ms", "format": "csv"}']
+
+
+def advice():
+    asked = [("access.log", '{"server": "nginx", "ttl": 60, "target": 0.1}'), ("monitor.txt", "{}")]
+    return [text.encode() for text in blobs(*(
+        f"SELECT json(lru_advise({literal(f'file:{FIXTURES}/logs/{name}')}, '{options}'))"
+        for name, options in asked))]
 
 
 def bloom():
