@@ -17,7 +17,7 @@ typedef struct Evidence {
 } Evidence;
 
 /* The advice belongs to the job. */
-json_t *advise(Job *job, const Question *question, Evidence evidence);
+json_t *advise(Job *job, const Question *asked, Evidence evidence);
 
 /* Appends its text. */
 static inline bool advice_write(Buffer *text, const json_t *advice) {

@@ -192,7 +192,7 @@ static json_t *curve_value(const Question *question, const Workload *workload,
     Job *job = workload->job;
     Candidates shown = question->server ? candidates_of(answer->chosen.candidate) : answer->choices;
     json_t *points = json_array();
-    for (size_t i = 0; i < answer->ladder.count; i++) {
+    for (size_t i = 0; answer->chosen.candidate && i < answer->ladder.count; i++) {
         uint64_t capacity = answer->ladder.rungs[i];
         json_t *rates = json_object();
         for (size_t j = 0; j < shown.count; j++)

@@ -29,7 +29,9 @@ json_t *seconds_value(double seconds) {
 }
 
 json_t *text_value(Job *job, const char *text) {
-    json_t *value = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+    json_t *value = json_string(text);
     return value ? value : document_string(job, bytes_of_text(text));
 }
 

@@ -103,7 +103,10 @@ bool advice_load_files(Job *job, const char *const *paths, size_t count, const j
                        Sampling sampling, Evidence *evidence) {
     bool is_described = count > 1 || is_glob(paths[0]) || sampling_is_fixed(&sampling) ||
                         has_any(options, NAMED_OPTION_COUNT, SOURCE_OPTION_COUNT);
-    Description description = {is_described ? STYLE_DESCRIBED : STYLE_NAMED, paths, count,
+    Description description = {.style = is_described ? STYLE_DESCRIBED : STYLE_NAMED,
+                               .is_from_flags = true,
+                               .files = paths,
+                               .file_count = count,
                                .sample = sampling};
     json_t *members = members_of(job, options);
     if (!members ||

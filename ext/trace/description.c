@@ -14,18 +14,16 @@ bool description_chooses_columns(const Description *description) {
 }
 
 const char *description_option(const Description *description, Role role) {
-    static const char *const arguments[] = {"trace_file's key_column (advise's --key)",
-                                            "trace_file's size_column (advise's --size)",
-                                            "trace_file's time_column (advise's --time)"};
+    static const char *const flags[] = {"--key", "--size", "--time", "--op", "--ttl-column"};
+    static const char *const arguments[] = {"trace_file's key_column", "trace_file's size_column",
+                                            "trace_file's time_column"};
     static const char *const members[ROLE_COUNT] = {
-        "the description's \"key\" (advise's --key)",
-        "the description's \"size\" (advise's --size)",
-        "the description's \"time\" (advise's --time)",
-        "the description's \"op\" (advise's --op)",
-        "the description's \"ttl\" (advise's --ttl-column)",
-        "the description's \"cost\"",
+        "the description's \"key\"",   "the description's \"size\"", "the description's \"time\"",
+        "the description's \"op\"",    "the description's \"ttl\"",  "the description's \"cost\"",
         "the description's \"count\"",
     };
+    if (description->is_from_flags && role < COUNT_OF(flags))
+        return flags[role];
     bool is_argument = description->style != STYLE_DESCRIBED && role < COUNT_OF(arguments);
     return is_argument ? arguments[role] : members[role];
 }

@@ -98,6 +98,7 @@ typedef struct Description {
     QueryFilter drop_query;
     Order order;
     Sampling sample;
+    bool is_from_flags; /* the advice's options made it, so an error names those */
 } Description;
 
 /* Whether the user has chosen a column for any role. */

@@ -62,15 +62,27 @@ static void put_settings(Buffer *screen, Part answer) {
     }
 }
 
-/* The curve as sizes over hit rates, from a few points below the answer for as far as the line
- * goes. */
-static void put_sizes(Buffer *screen, Part advice, Part answer) {
-    Part curve = part_list(advice, "curve");
+static double rate_at(Part curve, size_t index, Part answer) {
+    return part_rate(part_object(list_object(curve, index), "hit_rates"),
+                     part_text(answer, "choice"));
+}
+
+/* A few points below the answer, but none without a hit. */
+static size_t first_size_shown(Part curve, Part answer) {
     size_t first = 0;
     while (first + SIZES_SHOWN_MAX < list_size(curve) &&
            part_count(list_object(curve, first + SIZES_SHOWN_MAX - 3), "capacity") <
                part_count(answer, "capacity"))
         first++;
+    while (first + 2 < list_size(curve) && rate_at(curve, first, answer) == 0)
+        first++;
+    return first;
+}
+
+/* The curve as sizes over hit rates, for as far as the line goes. */
+static void put_sizes(Buffer *screen, Part advice, Part answer) {
+    Part curve = part_list(advice, "curve");
+    size_t first = first_size_shown(curve, answer);
     bool in_bytes = part_says(answer, "unit", "bytes");
     Buffer sizes = {.job = screen->job};
     Buffer rates = {.job = screen->job};
@@ -79,9 +91,8 @@ static void put_sizes(Buffer *screen, Part advice, Part answer) {
         Part point = list_object(curve, i);
         Figure size =
             in_bytes ? capacity_of(advice, point) : figure_count(part_count(point, "capacity"));
-        Figure rate = figure_percent_beside(
-            part_rate(part_object(point, "hit_rates"), part_text(answer, "choice")),
-            part_rate(advice, "target_hit_rate"));
+        Figure rate =
+            figure_percent_beside(rate_at(curve, i, answer), part_rate(advice, "target_hit_rate"));
         Figure error =
             is_sampled(advice) ? figure_percent(part_rate(point, "hit_rate_error")) : (Figure){""};
         size_t width = max_u64(strlen(size.text), max_u64(strlen(rate.text), strlen(error.text))) +

@@ -181,8 +181,7 @@ static void say_peak(Part advice, Part answer, Buffer *text) {
     Figure room = figure_binary_bytes(peak);
     if (part_says(question_of(advice), "server", "nginx"))
         buffer_printf(next_sentence(text),
-                      "The disk peaks at %s, as nginx enforces max_size only at intervals.",
-                      room.text);
+                      "The disk peaks at %s, as nginx trims it only now and then.", room.text);
     else
         buffer_printf(next_sentence(text), "%s goes past that size: its memory peaks at %s.",
                       server_title(advice), room.text);

@@ -107,7 +107,7 @@ void say_workload(Part advice, Buffer *text) {
                   figure_counted(part_count(workload, "distinct_keys"), "key", "keys").text);
     if (part_has(workload, "distinct_bytes"))
         buffer_printf(text, " (%s)", figure_bytes(part_count(workload, "distinct_bytes")).text);
-    buffer_printf(text, ", %s of them read only once.",
+    buffer_printf(text, " read, %s of them only once.",
                   figure_count(part_count(workload, "one_hit_keys")).text);
     if (part_has(workload, "skew"))
         buffer_printf(next_sentence(text), "Skew is %s: the ten busiest draw %s of reads.",
