@@ -8,6 +8,12 @@
 --
 --   ts=1798319244.162771 gid=4 type=item_store key=a status=stored cmd=set ttl=30 cfd=23 size=50
 
+-- Where a watcher fell behind, the server writes skipped=N in place of N lines.
+CREATE TEMP TABLE watch_gaps(lines CONSTRAINT "memcached skipped lines of this capture" CHECK (0));
+INSERT INTO watch_gaps
+SELECT key FROM trace_file(@log, NULL, NULL, NULL, 'lines') WHERE key GLOB 'skipped=*';
+DROP TABLE watch_gaps;
+
 CREATE TEMP TABLE watch AS
 WITH lines AS MATERIALIZED (
     SELECT '{"' || replace(replace(key, '=', '":"'), ' ', '","') || '"}' AS line

@@ -21,7 +21,7 @@ MIXED = Workload("mixed", 20_000, (200, 60_000), seconds=80, rate=200)
 HUGE = Workload("huge", 400, (100_000, 2_000_000), seconds=100, rate=20)
 
 DEVELOPMENT = [
-    *trials(HUGE, [32, 96]),
+    *trials(HUGE, [2, 32, 96]),
     *trials(HUGE, [32, 128], max_object=2 * MIB),
     *trials(Workload("size-shift", 15_000, (1500, 2700), seconds=180, rate=150, shift=True,
                      later_sizes=(9000, 18_000)), [8, 16, 32]),
@@ -38,6 +38,10 @@ DEVELOPMENT = [
                      deletes=0.05), [10, 16, 24]),
     *trials(Workload("scan", 7000, (3000, 6000), seconds=80, rate=200, scan=0.25), [4, 8, 16]),
     *trials(Workload("shift", 7000, (3000, 6000), seconds=80, rate=200, shift=True), [4, 8, 16]),
+    # The cache turns over in a few seconds, so that the server's ages, in whole seconds, are coarse.
+    *trials(Workload("busy", 30_000, (1500, 2700), seconds=25, rate=2000), [3, 8]),
+    *trials(Workload("churn", 3000, (20_000, 60_000), skew=0.8, seconds=70, rate=300,
+                     ttls=(0, 2, 6), sets=0.05), [12, 32]),
 ]
 
 # No result of these was looked at until the model was finished.

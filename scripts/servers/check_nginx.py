@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fidelity import FROM_LOG, FROM_TRACE, Fidelity, hit_rate_row, memory_row
+from fidelity import FROM_LOG, FROM_TRACE, MEMORY, Fidelity, hit_rate_row, memory_row
 from server_nginx import Nginx
 from trial import Trial
 from workload import Workload
@@ -32,6 +32,7 @@ DEVELOPMENT = [
     *trials(Workload("ttls", 2000, (2000, 20_000), seconds=60, rate=100, ttls=(0, 2, 15)), [3, 12]),
     *trials(Workload("writes", 2000, (2000, 20_000), seconds=60, rate=100, sets=0.1, deletes=0.05),
             [3, 12]),
+    *trials(Workload("rush", 20_000, (1000, 10_000), seconds=25, rate=800), [8]),
 ]
 
 # No result of these was looked at until the model was finished.
@@ -49,6 +50,8 @@ SHORT_INACTIVE = [
     *trials(MIXED, [28], inactive=4, min_uses=2),
     *trials(SMALL, [64], inactive=2),
     *trials(SMALL, [64], inactive=8),
+    *trials(SMALL, [1, 64], inactive=3),
+    *trials(MIXED, [3, 28], inactive=5),
     *trials(Workload("busy", 8000, (1000, 10_000), seconds=40, rate=400), [64], inactive=4),
 ]
 
@@ -87,4 +90,4 @@ def run(fidelity: Fidelity) -> None:
                          if log_tells_all(trial.workload)], FROM_LOG if has_target else None)
     fidelity.report("nginx: peak_bytes and the most on the disk",
                     [memory_row(*pair) for pair in results if pair[0] in DEVELOPMENT + HELD_OUT],
-                    None, relative=True)
+                    MEMORY, relative=True)

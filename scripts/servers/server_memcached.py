@@ -76,8 +76,8 @@ class Memcached(Server):
 
     def set(self, request: Request) -> None:
         command = b"set %b 0 %d %d\r\n" % (request.key.encode(), request.ttl, request.size)
-        self.call(command + b"v" * request.size,
-                  b"STORED", b"SERVER_ERROR object too large", b"SERVER_ERROR out of memory")
+        self.call(command + b"v" * request.size, b"STORED", b"SERVER_ERROR object too large",
+                  b"SERVER_ERROR out of memory", b"SERVER_ERROR Out of memory")
 
     def delete(self, request: Request) -> None:
         self.call(b"delete " + request.key.encode(), b"DELETED", b"NOT_FOUND")

@@ -127,7 +127,9 @@ class Nginx(Server):
         (self.files / "cache" / name).unlink(missing_ok=True)
 
     def used_bytes(self) -> int:
-        """The most that the manager found when it woke, or that is on the disk now."""
+        """The most that the manager found when it woke, or that is on the disk now.
+
+        It logs a size only after removing inactive files, so a short `inactive` hides the peak."""
         found = re.findall(r"cache size: (\d+)", (self.home / "manager.log").read_text())
         now = 0
         for file in (self.files / "cache").rglob("*"):
