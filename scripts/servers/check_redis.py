@@ -68,11 +68,15 @@ PAGES = Workload("pages", 2500, (500, 400000), skew=0.8, seconds=20, rate=300, t
 CHURN = Workload("churn", 30000, (600, 2500), skew=1.1, seconds=12, rate=2500, key_length=150,
                  scan=0.15, shift=True, later_sizes=(10, 60))
 SLOW = Workload("slow", 6000, (40, 1500), skew=0.8, seconds=75, rate=200, sets=0.03)
+BATCH = Workload("batch", 2500, (30, 900), seconds=25, rate=800, key_length=28, loop=True,
+                 ttls=(7, 30), sets=0.05)
 HELD_OUT = [
     *trials(SESSIONS, (LRU, 1.5), (LFU, 1.9), ("volatile-ttl", 2.3)),
     *trials(PAGES, (LRU, 8), ("volatile-lfu", 40)),
     *trials(CHURN, (LRU, 2), (LFU, 3.5)),
     *trials(SLOW, (LFU, 1.8)),
+    *trials(BATCH, (LRU, 1.6), ("volatile-lru", 1.5), samples=3),
+    *trials(BATCH, ("volatile-random", 1.5), ("noeviction", 1.5)),
 ]
 
 # A capture at one maxmemory, to be replayed at those of the workload's other trials.

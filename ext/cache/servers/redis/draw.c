@@ -6,7 +6,18 @@ enum {
     KEYS_FOR_RANDOM = 7, /* Valkey picks a random key from a sample of this many */
 };
 
-/* A random bucket. It prefetches the keys from the next one on, and the one after that itself. */
+/* Prefetches what a sample of 5 is likely to read: the first `places` keys of `buckets` buckets
+ * from `next` on, and as many buckets from `later` on. */
+ALWAYS_INLINE void prefetch(const Table *table, Bucket *next, Bucket *later, int buckets,
+                            int places) {
+    for (int i = 0; i < buckets; i++) {
+        table_prefetch_keys(table, next, places);
+        fetch_early(later);
+        next = table_after(table, next);
+        later = table_after(table, later);
+    }
+}
+
 static Bucket *draw_bucket(Draw *draw, Keyspace *keyspace, const Table *table) {
     uint32_t *hashes = draw->next_hashes;
     Bucket *drawn = table_bucket(table, hashes[0]);
@@ -14,27 +25,21 @@ static Bucket *draw_bucket(Draw *draw, Keyspace *keyspace, const Table *table) {
     hashes[1] = keyspace_draw(keyspace);
 
     Bucket *next = table_bucket(table, hashes[0]), *later = table_bucket(table, hashes[1]);
-    __builtin_prefetch(later);
-    for (int left = table->build->layout == LAYOUT_VALKEY ? 2 : 8; left > 0; left--) {
-        __builtin_prefetch(&table->entries[next->first]);
-        next = table_after(table, next);
-        later = table_after(table, later);
-    }
-    __builtin_prefetch(later);
+    if (table->build->layout == LAYOUT_VALKEY)
+        prefetch(table, next, later, 2, PLACES);
+    else
+        prefetch(table, next, later, 10, 3);
     return drawn;
 }
 
-/* Adds a bucket's keys to the `count` seen so far. Past `wanted`, each may replace an earlier one.
- */
+/* Adds a bucket's keys to the `count` so far. Past `wanted`, each may replace an earlier one. */
 static inline void take_bucket(Draw *draw, Keyspace *keyspace, const Table *table,
                                const Bucket *bucket, uint32_t wanted) {
-    EntryId entry = bucket->first;
-    for (uint32_t left = bucket->keys; left > 0; left--) {
+    Walk walk = {*bucket};
+    for (int left = bucket->keys; left > 0; left--) {
         const uint32_t seen = draw->count++;
         const uint32_t place = seen < wanted ? seen : keyspace_draw_below(keyspace, seen + 1);
-        if (place < wanted)
-            draw->entries[place] = entry;
-        entry = table->entries[entry].next[table->id];
+        draw->entries[min_u64(place, wanted)] = walk_next(&walk, table);
     }
 }
 

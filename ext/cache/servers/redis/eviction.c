@@ -10,7 +10,7 @@ static double score_of(const Eviction *eviction, const Entry *entry) {
 
 /* A full pool drops its lowest. Among equals, the candidate that came first is taken first, and a
  * key sampled twice is there twice. */
-static void offer(Eviction *eviction, Candidate offered) {
+static void offer(Eviction *eviction, const Keyspace *keyspace, Candidate offered) {
     Candidate *const pool = eviction->pool;
     Candidate *at = pool;
     if (eviction->pool_count < POOL_SIZE) {
@@ -23,6 +23,7 @@ static void offer(Eviction *eviction, Candidate offered) {
         return;
     }
     *at = offered;
+    keyspace_prefetch_removal(keyspace, offered.id);
 }
 
 /* From a table that has a key. */
@@ -34,11 +35,14 @@ static Entry *choose_victim(Eviction *eviction, Keyspace *keyspace, const Table 
         draw_keys(draw, keyspace, table, eviction->settings.samples);
         for (uint32_t i = 0; i < draw->count; i++) {
             const Entry *entry = &keyspace->entries[draw->entries[i]];
-            __builtin_prefetch(&keyspace->keys[entry->id]);
-            offer(eviction, (Candidate){score_of(eviction, entry), entry->id});
+            offer(eviction, keyspace,
+                  (Candidate){score_of(eviction, entry), entry->id, draw->entries[i]});
         }
         while (eviction->pool_count > 0) {
-            Entry *best = keyspace_find(keyspace, eviction->pool[--eviction->pool_count].id);
+            const Candidate candidate = eviction->pool[--eviction->pool_count];
+            Entry *best = &keyspace->entries[candidate.entry];
+            if (best->id != candidate.id)
+                best = keyspace_find(keyspace, candidate.id);
             if (best && (table->id == ALL_KEYS || best->deadline != NO_TTL))
                 return best;
         }

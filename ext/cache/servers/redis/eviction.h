@@ -24,6 +24,7 @@ enum {
 typedef struct Candidate {
     double score; /* the highest is evicted first */
     KeyId id;
+    EntryId entry; /* that it had then */
 } Candidate;
 
 /* Start with zeros but for `settings`. */

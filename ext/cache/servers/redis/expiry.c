@@ -4,6 +4,7 @@ enum {
     KEYS_IN_ROUND = 20,
     BUCKETS_PER_KEY = 20,     /* a round looks no further for its keys */
     EXPIRED_PERCENT_MAX = 10, /* a round that finds more is followed by another */
+    PREFETCHED = 24,          /* the model's own: how many buckets ahead */
 };
 
 /* Checks whole buckets from the cursor on, and returns the percentage of keys that had expired. */
@@ -14,9 +15,11 @@ static uint64_t run_round(Expiry *expiry, Keyspace *keyspace) {
     for (uint64_t left = wanted * BUCKETS_PER_KEY; left > 0 && checked < wanted; left--) {
         if (expiry->cursor >= table->bucket_count)
             expiry->cursor = 0;
-        for (EntryId next = table->buckets[expiry->cursor++].first; next != NO_ENTRY; checked++) {
-            Entry *entry = &keyspace->entries[next];
-            next = entry->next[EXPIRING_KEYS];
+        if ((uint64_t)expiry->cursor + PREFETCHED < table->bucket_count)
+            table_prefetch_keys(table, &table->buckets[expiry->cursor + PREFETCHED], PLACES);
+        Walk walk = {table->buckets[expiry->cursor++]};
+        for (int keys = walk.bucket.keys; keys > 0; keys--, checked++) {
+            Entry *entry = &keyspace->entries[walk_next(&walk, table)];
             if (keyspace_has_expired(keyspace, entry)) {
                 keyspace_remove(keyspace, entry, OUTCOME_EXPIRED);
                 expired++;

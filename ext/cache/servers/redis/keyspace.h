@@ -72,6 +72,14 @@ static inline void keyspace_set_deadline(Keyspace *keyspace, Entry *entry, doubl
     entry->deadline = deadline;
 }
 
+/* Prefetches what removing a key would touch. */
+ALWAYS_INLINE void keyspace_prefetch_removal(const Keyspace *keyspace, KeyId id) {
+    fetch_early(&keyspace->keys[id]);
+    fetch_early(&keyspace->cache->keys[id]);
+    fetch_early(table_bucket_of(&keyspace->tables[ALL_KEYS], id));
+    fetch_early(table_bucket_of(&keyspace->tables[EXPIRING_KEYS], id));
+}
+
 static inline void keyspace_remove(Keyspace *keyspace, Entry *entry, Outcome cause) {
     const EntryId freed = (EntryId)(entry - keyspace->entries);
     keyspace_set_deadline(keyspace, entry, NO_TTL);
@@ -81,6 +89,7 @@ static inline void keyspace_remove(Keyspace *keyspace, Entry *entry, Outcome cau
     keyspace->keys[entry->id].entry = NO_ENTRY;
     keyspace->bytes -= cache_unscale(keyspace->cache, entry->footprint);
     cache_note_absent(keyspace->cache, entry->id, cause);
+    entry->id = NO_KEY;
 }
 
 #endif

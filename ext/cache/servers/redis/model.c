@@ -143,10 +143,15 @@ ALWAYS_INLINE void prefetch_key(const void *state, KeyId id) {
     fetch_early(&((const Redis *)state)->keyspace.keys[id]);
 }
 
-/* Halfway between a key's prefetch and its request, its entry is known. */
+/* Halfway between a key's prefetch and its request, its entry is known, or that it has none. */
 ALWAYS_INLINE void prefetch_entry(const Keyspace *keyspace, const Trace *trace, uint32_t position) {
-    if (position + LOOKAHEAD / 2 < trace->count)
-        fetch_early(&keyspace->entries[keyspace->keys[trace->ids[position + LOOKAHEAD / 2]].entry]);
+    if (position + LOOKAHEAD / 2 >= trace->count)
+        return;
+    const KeyId id = trace->ids[position + LOOKAHEAD / 2];
+    const EntryId entry = keyspace->keys[id].entry;
+    const Entry *held = &keyspace->entries[entry];
+    for (const Table *table = keyspace->tables; table < keyspace->tables + TABLE_COUNT; table++)
+        fetch_early(entry == NO_ENTRY ? (const void *)table_bucket_of(table, id) : held);
 }
 
 ALWAYS_INLINE Outcome serve(void *state, Cache *cache, Request request) {
@@ -175,10 +180,13 @@ static bool start_keyspace(Job *job, Cache *cache, const RedisSettings *settings
                            .bytes = settings->build->empty_bytes + settings->overhead};
     /* No key is smaller than an object, and none is added while maxmemory is exceeded. */
     const uint64_t most_keys = min_u64(dictionary->count, keyspace->maxmemory / OBJECT_BYTES + 1);
-    keyspace->entries = memory_allocate(job, most_keys + 1, sizeof(Entry));
+    void *entries = memory_allocate(job, 1 + most_keys + 1, sizeof(Entry));
+    if (!entries)
+        return false;
+    keyspace->entries = align_array(entries);
     for (TableId id = 0; id < TABLE_COUNT; id++) {
-        keyspace->tables[id] = (Table){id, cache, settings->build, keyspace->entries};
-        table_start(job, &keyspace->tables[id], most_keys);
+        keyspace->tables[id] = (Table){id, job, cache, settings->build, keyspace->entries};
+        table_start(&keyspace->tables[id]);
     }
     if (!job_ok(job))
         return false;

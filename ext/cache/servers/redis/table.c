@@ -21,7 +21,6 @@ static const Shape shapes[] = {
 };
 
 enum {
-    KEYS_BESIDE_LINK = 6,  /* in Valkey, of a bucket or link whose seventh place has a link */
     SMALLEST_TABLE = 4,    /* keys */
     MOVED_BY_TICK = 10000, /* keys: the timer moves them for a millisecond, at about 100 ns each */
     BARE_BUCKETS = 256,    /* for each key; the model's own bound */
@@ -35,85 +34,83 @@ static uint64_t server_keys(const Table *table) {
     return cache_unscale(table->cache, table->keys);
 }
 
-static uint64_t size_for(const Table *table, uint64_t keys) {
-    const double needed = (double)max_u64(keys, SMALLEST_TABLE) / shape_of(table)->resized_load;
-    return power_of_two_from((uint64_t)ceil(needed));
+static bool is_valkey(const Table *table) {
+    return table->build->layout == LAYOUT_VALKEY;
 }
 
-static uint32_t buckets_for(const Table *table, uint64_t size) {
-    return (uint32_t)min_u64(max_u64(cache_scale(table->cache, size), 1), UINT32_MAX);
-}
-
-bool table_start(Job *job, Table *table, uint64_t most_keys) {
-    const uint64_t largest = size_for(table, cache_unscale(table->cache, most_keys));
-    table->buckets = memory_allocate(job, buckets_for(table, largest), sizeof(Bucket));
+bool table_start(Table *table) {
+    table->bucket_count = 1;
+    table->buckets = table->allocation = memory_allocate(table->job, 1, sizeof(Bucket));
     table->link_bytes = cache_unscale(table->cache, shape_of(table)->link_bytes);
     return table->buckets != NULL;
 }
 
+/* The first place that has `entry`, or PLACES. */
+static inline int find_place(const Bucket *bucket, EntryId entry) {
+    unsigned matches = 1u << PLACES;
+    for (int place = 0; place < PLACES; place++)
+        matches |= (unsigned)(bucket->places[place] == entry) << place;
+    return __builtin_ctz(matches);
+}
+
 /* Redis puts a key straight into an empty bucket, and gives any other a link for good. */
 static bool needs_link(const Table *table, const Bucket *bucket) {
-    if (table->build->layout == LAYOUT_VALKEY)
-        return bucket->keys > bucket->links * KEYS_BESIDE_LINK + KEYS_BESIDE_LINK;
-    return bucket->keys > 0;
+    return bucket->keys > (is_valkey(table) ? (bucket->links + 1) * PLACES : 0);
 }
 
 /* Whether a link goes with the key that has `ahead` keys before it. Valkey frees a last link that
  * is down to one key, but looks only when it takes from that link to fill a hole. */
 static bool frees_link(const Table *table, const Bucket *bucket, int ahead) {
-    if (table->build->layout == LAYOUT_VALKEY) {
-        const int before_last_link = bucket->links * KEYS_BESIDE_LINK;
-        return ahead < before_last_link && bucket->keys <= before_last_link + 2;
-    }
-    return ahead + 1 < bucket->keys || bucket->links == bucket->keys;
+    if (is_valkey(table))
+        return (ahead < bucket->links * PLACES) & (bucket->keys <= bucket->links * PLACES + 2);
+    return (ahead + 1 < bucket->keys) | (bucket->links == bucket->keys);
 }
 
-/* Redis puts a key before the others, and Valkey in the first free place. */
 static inline void add_to_bucket(Table *table, EntryId entry) {
-    Entry *entries = table->entries;
-    Bucket *bucket = table_bucket_of(table, entries[entry].id);
-    EntryId *at = &bucket->first;
-    if (table->build->layout == LAYOUT_VALKEY) {
-        uint16_t place = 0;
-        for (; *at != NO_ENTRY && entries[*at].places[table->id] == place; place++)
-            at = &entries[*at].next[table->id];
-        entries[entry].places[table->id] = place;
+    Bucket *bucket = table_bucket_of(table, table->entries[entry].id);
+    if (bucket->keys >= PLACES) {
+        const EntryId spilled = is_valkey(table) ? entry : bucket->places[PLACES - 1];
+        table->entries[spilled].next[table->id] = bucket->overflow;
+        bucket->overflow = spilled;
     }
-    entries[entry].next[table->id] = *at;
-    *at = entry;
-
+    if (!is_valkey(table)) {
+        for (int place = PLACES - 1; place > 0; place--)
+            bucket->places[place] = bucket->places[place - 1];
+        bucket->places[0] = entry;
+    } else if (bucket->keys < PLACES) {
+        bucket->places[find_place(bucket, NO_ENTRY)] = entry;
+    }
     const bool is_linked = needs_link(table, bucket);
     bucket->keys++;
     bucket->links = (uint16_t)(bucket->links + is_linked);
     table->bytes += is_linked * table->link_bytes;
 }
 
-/* Empties the buckets, and returns their entries, in order, as one list. */
-static EntryId take_entries(Table *table) {
-    EntryId list = NO_ENTRY, *end = &list;
-    for (Bucket *bucket = table->buckets; bucket < table->buckets + table->bucket_count; bucket++) {
-        for (*end = bucket->first; *end != NO_ENTRY;)
-            end = &table->entries[*end].next[table->id];
-        *bucket = (Bucket){0};
-    }
-    return list;
-}
-
 static void resize(Table *table, uint64_t room) {
-    const uint64_t bucket_bytes = shape_of(table)->bucket_bytes;
-    const uint64_t size = size_for(table, server_keys(table));
-    if (size == table->size || size * bucket_bytes > room)
+    const Shape *shape = shape_of(table);
+    const double needed = (double)max_u64(server_keys(table), SMALLEST_TABLE) / shape->resized_load;
+    const uint64_t size = power_of_two_from((uint64_t)ceil(needed));
+    if (size == table->size || size * shape->bucket_bytes > room)
         return;
-    const EntryId list = take_entries(table);
-    table->old_size = table->size;
+    const uint64_t count = min_u64(max_u64(cache_scale(table->cache, size), 1), UINT32_MAX);
+    void *allocation = memory_allocate(table->job, count + 1, sizeof(Bucket));
+    if (!allocation)
+        return;
+
+    const Table old = *table;
+    table->allocation = allocation;
+    table->buckets = align_array(allocation);
+    table->bucket_count = (uint32_t)count;
     table->size = size;
-    table->bucket_count = buckets_for(table, size);
+    table->old_size = old.size;
     table->unmoved_keys = server_keys(table);
-    table->bytes = (table->old_size + size) * bucket_bytes;
-    for (EntryId entry = list, next; entry != NO_ENTRY; entry = next) {
-        next = table->entries[entry].next[table->id];
-        add_to_bucket(table, entry);
+    table->bytes = (old.size + size) * shape->bucket_bytes;
+    for (uint32_t i = 0; i < old.bucket_count; i++) {
+        Walk walk = {old.buckets[i]};
+        for (int left = walk.bucket.keys; left > 0; left--)
+            add_to_bucket(table, walk_next(&walk, table));
     }
+    memory_free(table->job, old.allocation);
 }
 
 static void move_keys(Table *table, uint64_t keys) {
@@ -135,14 +132,26 @@ void table_insert(Table *table, EntryId entry, uint64_t room) {
     add_to_bucket(table, entry);
 }
 
+/* Returns how many keys were before it. */
+static inline int take_from_bucket(Table *table, Bucket *bucket, EntryId entry) {
+    int ahead = find_place(bucket, entry);
+    EntryId *link = &bucket->overflow;
+    if (ahead == PLACES) {
+        for (; *link != entry; ahead++)
+            link = &table->entries[*link].next[table->id];
+    } else {
+        int hole = ahead;
+        for (; !is_valkey(table) && hole < PLACES - 1; hole++)
+            bucket->places[hole] = bucket->places[hole + 1];
+        bucket->places[hole] = bucket->overflow;
+    }
+    *link = table->entries[*link].next[table->id]; /* that of NO_ENTRY is NO_ENTRY */
+    return ahead;
+}
+
 void table_remove(Table *table, EntryId entry) {
     Bucket *bucket = table_bucket_of(table, table->entries[entry].id);
-    EntryId *at = &bucket->first;
-    int ahead = 0;
-    for (; *at != entry; ahead++)
-        at = &table->entries[*at].next[table->id];
-    *at = table->entries[entry].next[table->id];
-
+    const int ahead = take_from_bucket(table, bucket, entry);
     const bool is_freed = frees_link(table, bucket, ahead);
     bucket->keys--;
     bucket->links = (uint16_t)(bucket->links - is_freed);

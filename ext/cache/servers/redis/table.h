@@ -17,26 +17,33 @@ enum { NO_ENTRY = 0 };
 
 /* A key that the server holds. */
 typedef struct Entry {
-    KeyId id;
-    uint32_t use;                 /* see eviction.h */
-    double deadline;              /* NO_TTL unless it is in EXPIRING_KEYS */
-    uint32_t footprint;           /* see footprint.h */
-    EntryId next[TABLE_COUNT];    /* in its bucket; of equal candidates, the first is evicted */
-    uint16_t places[TABLE_COUNT]; /* in its bucket, in Valkey */
+    KeyId id;                  /* NO_KEY once the entry is free */
+    uint32_t use;              /* see eviction.h */
+    double deadline;           /* NO_TTL unless it is in EXPIRING_KEYS */
+    uint32_t footprint;        /* see footprint.h */
+    EntryId next[TABLE_COUNT]; /* in its bucket's overflow */
 } Entry;
 
+/* As many as Valkey has beside a link. Redis has a list, but places can be prefetched. */
+enum { PLACES = 6 };
+
+/* The order is the server's, since the first of equal candidates is evicted. Redis puts the newest
+ * key first, and Valkey fills the first hole. There is no hole while there is overflow. */
 typedef struct Bucket {
-    EntryId first;
+    EntryId places[PLACES];
+    EntryId overflow;
     uint16_t keys;
-    uint16_t links; /* allocations for the keys that overflow it */
+    uint16_t links; /* the server's allocations for keys that do not fit its own bucket */
 } Bucket;
 
 typedef struct Table {
     TableId id;
+    Job *job;
     const Cache *cache;
     const RedisBuild *build;
     Entry *entries; /* the two tables share them */
     Bucket *buckets;
+    void *allocation;            /* that holds them */
     uint32_t keys, bucket_count; /* in a sample, its share of the server's */
 
     /* The server's own. */
@@ -45,6 +52,13 @@ typedef struct Table {
     uint64_t link_bytes;     /* that each of `links` stands for */
     uint64_t bytes;          /* of both arrays and the links */
 } Table;
+
+/* Where an array of entries or buckets begins in an allocation with one to spare, so that none of
+ * them lies across two cache lines. */
+static inline void *align_array(void *allocation) {
+    _Static_assert(sizeof(Entry) == 32 && sizeof(Bucket) == 32, "half a cache line");
+    return (char *)allocation + -(uintptr_t)allocation % 32;
+}
 
 static inline Bucket *table_bucket(const Table *table, uint32_t hash) {
     return &table->buckets[(uint64_t)hash * table->bucket_count >> 32];
@@ -59,8 +73,33 @@ static inline Bucket *table_after(const Table *table, Bucket *bucket) {
     return bucket + 1 < table->buckets + table->bucket_count ? bucket + 1 : table->buckets;
 }
 
-/* Allocates buckets for up to `most_keys`, in a table that has the members before `buckets`. */
-bool table_start(Job *job, Table *table, uint64_t most_keys);
+/* Prefetches the first `places` keys of a bucket. */
+ALWAYS_INLINE void table_prefetch_keys(const Table *table, const Bucket *bucket, int places) {
+    for (int place = 0; place < places; place++)
+        fetch_early(&table->entries[bucket->places[place]]);
+}
+
+/* Goes through a bucket's keys. Start with zeros but for `bucket`. */
+typedef struct Walk {
+    Bucket bucket; /* a copy, so that the key last given may be removed */
+    int place;
+} Walk;
+
+/* For each of `bucket.keys`. */
+static inline EntryId walk_next(Walk *walk, const Table *table) {
+    while (walk->place < PLACES) {
+        const EntryId entry = walk->bucket.places[walk->place++];
+        if (entry != NO_ENTRY)
+            return entry;
+    }
+    const EntryId entry = walk->bucket.overflow;
+    walk->bucket.overflow = table->entries[entry].next[table->id];
+    return entry;
+}
+
+/* For a table that has the members before `buckets`. One that later finds no memory to resize fails
+ * the job, and stays usable. */
+bool table_start(Table *table);
 
 /* Here and below, `room` is the bytes left below maxmemory. */
 void table_insert(Table *table, EntryId entry, uint64_t room);
