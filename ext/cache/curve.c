@@ -1,107 +1,114 @@
-/* An access hits in an LRU cache whose capacity is at least its stack distance: the number of
- * distinct keys requested since its key's last access, itself included. That is the gap between
- * the two positions, less the accesses in the gap that a later one has superseded.
+/* The curve counts how often each stack distance occurs.
  *
- * Those are counted in a bitmap under a tree. For each child, a node holds the bits set in all
- * the children after it, so a count reads one number on each level and an update is one vector
- * addition there, with no branch to mispredict. */
+ * Threads take a stretch of the trace each, and each starts with an empty stack. That leaves only
+ * a stretch's first uses without a distance. They are in the right order, and all that they hide
+ * is repeats, so the stack of the stretch before can carry on with just those. */
 #include "cache/curve.h"
 
-#include "cache/bitmap.h"
+#include "base/memory.h"
+#include "base/thread.h"
 #include "cache/run.h"
+#include "cache/stack.h"
 
-enum { FANOUT = 16, LEVELS_MAX = 7, GROUP_SIZE = 256 }; /* 64 * 16^7 positions */
+/* A stretch has this many rows for each key, or too much would be left to carry on with. */
+enum { STRETCHES_MAX = 8, STRETCH_ROWS_MIN = 1 << 16, STRETCH_ROWS_PER_KEY = 3 };
 
-typedef uint32_t Node __attribute__((vector_size(FANOUT * sizeof(uint32_t)), aligned(4)));
+typedef struct Stretch {
+    const Trace *trace;
+    uint32_t begin, end;
+    uint32_t warmup; /* the first row that counts */
+    Stack *stack;
+    uint32_t *counts; /* by distance */
+} Stretch;
 
-typedef struct Superseded {
-    uint64_t *bitmap;
-    Node *levels[LEVELS_MAX];
-    int level_count;
-} Superseded;
-
-static bool superseded_start(Job *job, Superseded *set, uint32_t count) {
-    *set = (Superseded){.bitmap = bitmap_allocate(job, count)};
-    for (uint32_t last = count / 64; last > 0; last /= FANOUT)
-        set->levels[set->level_count++] = memory_allocate(job, last / FANOUT + 1, sizeof(Node));
-    return job_ok(job);
-}
-
-/* Adds a position, and returns how many later ones had been added. */
-ALWAYS_INLINE uint32_t supersede(const Superseded *set, uint32_t position) {
-    static const uint32_t ones_then_zeros[2 * FANOUT] = {1, 1, 1, 1, 1, 1, 1, 1,
-                                                         1, 1, 1, 1, 1, 1, 1, 1};
-    uint32_t child = position / 64;
-    uint32_t later = (uint32_t)__builtin_popcountll(set->bitmap[child] >> position % 64);
-    bitmap_set(set->bitmap, position);
-    for (int level = 0; level < set->level_count; level++, child /= FANOUT) {
-        Node *node = &set->levels[level][child / FANOUT];
-        later += (*node)[child % FANOUT];
-        *node += *(const Node *)(ones_then_zeros + FANOUT - child % FANOUT);
+/* Lists the uses in a group of rows. A set is a use, and a pass is none. */
+static size_t list_uses(const Trace *trace, uint32_t begin, uint32_t end, uint32_t *rows) {
+    uint32_t length = (uint32_t)min_u64(end - begin, STACK_GROUP_MAX);
+    if (!trace->ops) {
+        for (uint32_t i = 0; i < length; i++)
+            rows[i] = begin + i;
+        return length;
     }
-    return later;
-}
-
-/* Takes a group of accesses through each step in turn, fetching what the next step will read. */
-static void count_group(const Superseded *superseded, uint32_t *after_last, const KeyId *ids,
-                        uint32_t begin, uint32_t end, uint64_t warmup, uint32_t *hits) {
-    struct {
-        uint32_t position, last, distance;
-    } repeats[GROUP_SIZE];
     size_t count = 0;
-    for (uint32_t i = begin; i < end; i++) {
-        uint32_t last = after_last[ids[i]] - 1;
-        after_last[ids[i]] = i + 1;
-        repeats[count].position = i;
-        repeats[count].last = last;
-        count += last != NEVER;
+    for (uint32_t row = begin; row < begin + length; row++) {
+        rows[count] = row;
+        count += trace->ops[row] != OP_PASS;
     }
-    for (size_t i = 0; i < count && superseded->level_count > 0; i++) {
-        __builtin_prefetch(&superseded->bitmap[repeats[i].last / 64]);
-        const Node *node = &superseded->levels[0][repeats[i].last / 64 / FANOUT];
-        __builtin_prefetch(node);
-        __builtin_prefetch((const char *)(node + 1) - 1);
-    }
+    return count;
+}
+
+/* Asks about Ctrl-C after every so many groups. */
+static bool step_group(Job *job, uint32_t rows_before) {
+    return job_step(job, rows_before + STACK_GROUP_MAX - 1);
+}
+
+static void count_group(Stretch stretch, const uint32_t *rows, size_t count) {
+    const uint8_t *ops = stretch.trace->ops;
+    Reuse reuses[STACK_GROUP_MAX];
+    count = stack_use(stretch.stack, rows, count, reuses);
     for (size_t i = 0; i < count; i++) {
-        uint32_t gap = repeats[i].position - repeats[i].last;
-        repeats[i].distance = gap - supersede(superseded, repeats[i].last);
-        __builtin_prefetch(&hits[repeats[i].distance]);
-    }
-    for (size_t i = 0; i < count; i++)
-        hits[repeats[i].distance] += repeats[i].position >= warmup;
-}
-
-/* For rows that may be no gets. A set is a use that is not counted, and a pass is no use at all. */
-static void count_rows(const Superseded *superseded, uint32_t *after_last, const Trace *trace,
-                       uint32_t begin, uint32_t end, uint64_t warmup, uint32_t *hits) {
-    for (uint32_t i = begin; i < end; i++) {
-        if (trace->ops[i] == OP_PASS) {
-            supersede(superseded, i);
-            continue;
-        }
-        uint32_t last = after_last[trace->ids[i]] - 1;
-        after_last[trace->ids[i]] = i + 1;
-        if (last != NEVER)
-            hits[i - last - supersede(superseded, last)] += i >= warmup && trace->ops[i] == OP_GET;
+        uint32_t row = reuses[i].row;
+        stretch.counts[reuses[i].distance] += row >= stretch.warmup && (!ops || ops[row] == OP_GET);
     }
 }
 
-/* Counts each stack distance in `hits`. */
-static bool count_distances(Job *job, const Trace *trace, uint64_t warmup, uint32_t *hits) {
-    Superseded superseded;
-    uint32_t *after_last = memory_allocate(job, trace->keys.count, sizeof *after_last);
-    if (!after_last || !superseded_start(job, &superseded, trace->count))
-        return false;
-    for (uint32_t begin = 0; begin < trace->count; begin += GROUP_SIZE) {
-        uint32_t end = (uint32_t)min_u64(begin + GROUP_SIZE, trace->count);
-        if (trace->ops)
-            count_rows(&superseded, after_last, trace, begin, end, warmup, hits);
-        else
-            count_group(&superseded, after_last, trace->ids, begin, end, warmup, hits);
-        if (!job_step(job, end - 1))
+static bool count_stretch(Job *job, void *stretches, size_t index) {
+    const Stretch stretch = ((const Stretch *)stretches)[index];
+    for (uint32_t row = stretch.begin; row < stretch.end; row += STACK_GROUP_MAX) {
+        uint32_t rows[STACK_GROUP_MAX];
+        count_group(stretch, rows, list_uses(stretch.trace, row, stretch.end, rows));
+        if (!step_group(job, row - stretch.begin))
             return false;
     }
     return true;
+}
+
+/* Folds a stretch into the one before it. */
+static bool carry_on(Job *job, Stretch earlier, Stretch later) {
+    uint32_t count;
+    const uint32_t *rows = stack_first_uses(later.stack, &count);
+    for (uint32_t i = 0; i < count && step_group(job, i); i += STACK_GROUP_MAX)
+        count_group(earlier, rows + i, min_u64(count - i, STACK_GROUP_MAX));
+    for (uint32_t distance = 1; distance <= count; distance++)
+        earlier.counts[distance] += later.counts[distance];
+    stack_free(job, later.stack);
+    memory_free(job, later.counts);
+    return job_ok(job);
+}
+
+/* Extra stretches take at most half of what the memory budget has left. */
+static uint32_t choose_stretches(const Job *job, const Trace *trace) {
+    uint64_t keys = trace->keys.count;
+    uint64_t rows_each = max_u64(STRETCH_ROWS_PER_KEY * keys, STRETCH_ROWS_MIN);
+    uint64_t bytes_each = (STACK_BYTES_PER_KEY + sizeof(uint32_t)) * keys + trace->count / 4 + 1;
+    uint64_t most = min_u64(trace->count / rows_each,
+                            (job->host->memory - job->root->memory_used) / 2 / bytes_each);
+    return (uint32_t)max_u64(min_u64(most, min_u64(job->host->threads, STRETCHES_MAX)), 1);
+}
+
+/* By distance, how many of the gets from `warmup` on have it. */
+static uint32_t *count_distances(Job *job, const Trace *trace, uint32_t warmup) {
+    Stretch stretches[STRETCHES_MAX] = {0};
+    uint32_t count = choose_stretches(job, trace);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t begin = (uint32_t)((uint64_t)trace->count * i / count);
+        uint32_t end = (uint32_t)((uint64_t)trace->count * (i + 1) / count);
+        uint32_t carried = (uint32_t)min_u64(trace->keys.count, trace->count - end);
+        stretches[i] = (Stretch){trace,
+                                 begin,
+                                 end,
+                                 warmup,
+                                 stack_start(job, trace, end - begin + carried),
+                                 memory_allocate(job, trace->keys.count + 1, sizeof(uint32_t))};
+    }
+    job_stage(job, "measuring", trace->count);
+    if (!job_ok(job) || !run_in_parallel(job, count_stretch, stretches, count))
+        return NULL;
+    while (--count > 0)
+        if (!carry_on(job, stretches[count - 1], stretches[count]))
+            return NULL;
+    stack_free(job, stretches[0].stack);
+    return stretches[0].counts;
 }
 
 bool curve_is_possible(const Trace *trace) {
@@ -119,24 +126,22 @@ static bool check_possible(Job *job, const Trace *trace) {
 }
 
 uint32_t *curve_distances(Job *job, const Trace *trace) {
-    Superseded superseded;
-    if (!check_possible(job, trace) || !superseded_start(job, &superseded, trace->count))
+    Stack *stack = check_possible(job, trace) ? stack_start(job, trace, trace->count) : NULL;
+    uint32_t *distances = stack ? memory_allocate(job, trace->count, sizeof *distances) : NULL;
+    if (!distances)
         return NULL;
-    uint32_t *lasts = trace_allocate_unset(job, trace);
-    uint32_t *distances = memory_allocate(job, trace->count, sizeof *distances);
     job_stage(job, "measuring", trace->count);
-    for (uint32_t i = 0; lasts && distances && i < trace->count && job_step(job, i); i++) {
-        uint32_t *last = &lasts[trace->ids[i]];
-        if (trace_op_at(trace, i) == OP_PASS) {
-            supersede(&superseded, i);
-            continue;
-        }
-        if (*last != NEVER)
-            distances[i] = i - *last - supersede(&superseded, *last);
-        *last = i;
+    for (uint32_t row = 0; row < trace->count && step_group(job, row); row += STACK_GROUP_MAX) {
+        uint32_t rows[STACK_GROUP_MAX];
+        Reuse reuses[STACK_GROUP_MAX];
+        size_t count = stack_use(stack, rows, list_uses(trace, row, trace->count, rows), reuses);
+        for (size_t i = 0; i < count; i++)
+            distances[reuses[i].row] = reuses[i].distance;
     }
-    memory_free(job, lasts);
-    return job_ok(job) ? distances : NULL;
+    if (!job_ok(job))
+        return NULL;
+    stack_free(job, stack);
+    return distances;
 }
 
 bool curve_compute(Job *job, const Trace *trace, uint64_t warmup, Curve *curve) {
@@ -144,11 +149,9 @@ bool curve_compute(Job *job, const Trace *trace, uint64_t warmup, Curve *curve) 
         return false;
     uint64_t reads = count_reads(trace);
     *curve = (Curve){.accesses = reads - min_u64(warmup, reads),
-                     .hits = memory_allocate(job, trace->keys.count + 1, sizeof *curve->hits),
+                     .hits = count_distances(job, trace, position_after_reads(trace, warmup)),
                      .largest = trace->keys.count};
-    job_stage(job, "measuring", trace->count);
-    if (!curve->hits ||
-        !count_distances(job, trace, position_after_reads(trace, warmup), curve->hits))
+    if (!curve->hits)
         return false;
     for (uint32_t capacity = 1; capacity <= curve->largest; capacity++)
         curve->hits[capacity] += curve->hits[capacity - 1];

@@ -172,6 +172,16 @@ class Curve(SqlTest):
         self.assertEqual(self.db.rows(query.format("lru_curve")),
                          self.db.rows(query.format("lru_replay")))
 
+    def test_threads_share_out_a_long_trace(self):
+        self.db.text("""CREATE TABLE t AS SELECT key + n / 9000 * 40 AS key,
+            iif(n % 7, iif(n % 11, 'get', 'pass'), 'set') AS op FROM trace_zipf(270001, 9000)""")
+        query = """SELECT capacity, hits, misses FROM {}('{{"from": "t"}}',
+                   '[1, 2, 30, 700, 5000, 9000, "100%"]') WHERE warmup = 70000"""
+        expected = self.db.rows(query.format("lru_replay"))
+        for threads in 1, 2, 4:
+            self.db.text("SELECT lrubloom_config('threads', {})", threads)
+            self.assertEqual(self.db.rows(query.format("lru_curve")), expected)
+
     def test_edges(self):
         self.db.table("t", "abc")
         self.assertEqual(self.db.rows("SELECT * FROM lru_curve('t')"), [])
