@@ -1,18 +1,15 @@
-"""The simulator's speed and memory, beside libCacheSim if CACHESIM names its binary."""
+"""The simulator's speed and memory, in whole calls."""
 
 import json
-import os
-from pathlib import Path
 
-from bench import ACCESSES, SCAN, Bench, command_seconds
+from bench import Bench
+from mixed import CAPACITY as MIXED_CAPACITY, mixed_source
 
 CAPACITY = 100_000
 EIGHT = [1_000, 3_000, 10_000, 30_000, 60_000, 100_000, 200_000, 400_000]
 PACKED = "(SELECT trace FROM packed)"
 PACK = "CREATE TABLE IF NOT EXISTS packed AS SELECT trace_pack(rowid, key) AS trace FROM trace;"
 ONE_THREAD = "SELECT lrubloom_config('threads', 1);"
-PEER_NAMES = {"lru": "LRU", "fifo": "FIFO", "clock": "Clock", "sieve": "Sieve", "s3fifo": "S3FIFO",
-              "arc": "ARC", "2q": "TwoQ", "lfu": "LFU", "lirs": "LIRS", "tinylfu": "WTinyLFU"}
 
 
 def replay(source: str, capacities: list[int], policy: str = "lru") -> str:
@@ -26,7 +23,7 @@ def whole_calls(bench: Bench) -> None:
     bench.scans("LRU from a query", replay("'SELECT key FROM trace ORDER BY rowid'", [CAPACITY]))
     bench.scans("LRU from a packed trace", replay(PACKED, [CAPACITY]), 0.5)
     bench.scans("LRU at 8 capacities", eight, 3.5)
-    bench.scans("All 11 policies", replay("'trace'", [CAPACITY], "all"), 6)
+    bench.scans("All 13 policies", replay("'trace'", [CAPACITY], "all"), 6)
     bench.scans("The exact curve", "SELECT max(hits) FROM lru_curve('trace')", 3.5)
     bench.scans("trace_stats", "SELECT * FROM trace_stats('trace')", 2.5)
     bench.scans("trace_pack", "SELECT length(trace_pack(rowid, key)) FROM trace")
@@ -43,34 +40,15 @@ def large_against_small(bench: Bench) -> None:
     bench.report("Capacity 40,000 against 400", large / small, "times", 1.5)
 
 
-def each_policy(bench: Bench) -> None:
-    """A call with four runs, less one with a single run, leaves three replays and nothing else."""
-    policies = bench.sql("SELECT policy FROM lru_replay('VALUES (1)', 1, 'all');").split()
-    for policy in policies:
-        scan, four, one = bench.seconds(SCAN, replay(PACKED, [CAPACITY] * 4, policy),
-                                        replay(PACKED, [CAPACITY], policy), setup=ONE_THREAD,
-                                        repeats=3)
-        bench.report(f"{policy} alone, on one thread", 3 * ACCESSES / (four - one) / 1e6, "M/s",
-                     at_least=ACCESSES / scan / 1e6 * 40 / 30)
-
-
-def beside_peer(bench: Bench, cachesim: Path) -> None:
-    """Both are whole programs, on the same text file of numeric keys, with all the cores."""
-    path = bench.file("numbers.txt", "SELECT substr(key, 5) FROM trace")
-    cases = [(policy, [CAPACITY]) for policy in PEER_NAMES] + [("lru", EIGHT)]
-    for policy, capacities in cases:
-        theirs = command_seconds([cachesim, path, "txt", "-t", "obj-id-is-num=1",
-                                  PEER_NAMES[policy], ",".join(map(str, capacities)),
-                                  "--ignore-obj-size", "1"], repeats=1)
-        ours = command_seconds([*bench.shell(), replay("'file:numbers.txt'", capacities, policy)])
-        bench.report(f"libCacheSim's time over ours: {policy} x {len(capacities)}", theirs / ours,
-                     "times", at_least=10, note=f"{theirs:.2f} s / {ours:.3f} s")
+def with_writes_and_ttls(bench: Bench) -> None:
+    source = mixed_source(bench)
+    for policy, at_most in ("lru", 1.5), ("s3fifo", 2), ("gdsf", 4):
+        statement = f"SELECT hits FROM lru_replay({source}, '{MIXED_CAPACITY}', '{policy}')"
+        bench.scans(f"{policy} on the mixed trace", statement, at_most)
 
 
 def run(bench: Bench) -> None:
     bench.sql(PACK)
     whole_calls(bench)
     large_against_small(bench)
-    each_policy(bench)
-    if "CACHESIM" in os.environ:
-        beside_peer(bench, Path(os.environ["CACHESIM"]).resolve())
+    with_writes_and_ttls(bench)

@@ -4,7 +4,7 @@ import math
 from collections import Counter, namedtuple
 from ctypes import c_float
 
-from models.orders import Order, splitmix
+from models.orders import MASK, Order, mix
 
 Stay = namedtuple("Stay", "since gap kind explores")
 UPDATE_EVERY = 2**20
@@ -28,8 +28,13 @@ class Lhd(Order):
     def start(self):
         self.sizes, self.places, self.stays = {}, [], {}
         self.hits, self.departures, self.densities = Counter(), Counter(), {}
-        self.clock, self.explorers_used, self.random = 0, 0, splitmix(0)
+        self.clock, self.explorers_used, self.draws = 0, 0, 0
         return [self.sizes]
+
+    def draw(self):
+        """SplitMix64, from the seed 0."""
+        self.draws += 1
+        return mix(self.draws * 0x9e3779b97f4a7c15 & MASK)
 
     def learn(self):
         self.explorer_limit = band(max(64 * len(self.places), UPDATE_EVERY))
@@ -54,7 +59,7 @@ class Lhd(Order):
     def begin_stay(self, key, gap, kind):
         size = self.sizes[key]
         explores = (self.explorers_used + size <= self.capacity // 100
-                    and next(self.random) % 32 == 0)
+                    and self.draw() % 32 == 0)
         self.stays[key] = Stay(self.clock, gap, kind, size if explores else None)
         self.explorers_used += size * explores
 
@@ -69,6 +74,19 @@ class Lhd(Order):
         stay = self.end_stay(key, self.hits)
         age = self.clock - stay.since
         self.begin_stay(key, age, 1 + band(age + stay.gap) // 8)
+
+    def hit_again(self, key, times):
+        """A shortcut for a long run of hits on one key, within one period of learning. Once the
+        key's class has settled, all that a hit does is count and draw a random number."""
+        for _ in range(3):
+            self.hit(key)
+        stay, skipped = self.stays[key], times - 4
+        if self.explorers_used - (stay.explores or 0) + self.sizes[key] <= self.capacity // 100:
+            self.draws += skipped
+        self.hits[stay.kind, band(1)] += skipped
+        self.clock += skipped
+        self.stays[key] = stay._replace(since=self.clock)
+        self.hit(key)
 
     def insert(self, key, size):
         self.sizes[key] = size
@@ -91,7 +109,7 @@ class Lhd(Order):
     def evict(self, incoming):
         sample = range(len(self.places))
         if len(sample) > 32:
-            starts = [(next(self.random) >> 32) * (len(sample) - 7) >> 32 for _ in range(4)]
+            starts = [(self.draw() >> 32) * (len(sample) - 7) >> 32 for _ in range(4)]
             sample = sorted(start + i for start in starts for i in range(8))
         key = self.places[min(sample, key=self.density)]
         self.remove(key)

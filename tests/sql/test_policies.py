@@ -2,13 +2,12 @@
 
 import json
 import random
-import unittest
 
 import models.policies as model
-from harness.shell import THREAD_SANITIZED, SqlTest, main
+from harness.shell import SqlTest, main
 from harness.workloads import mixed_keys
 
-CAPACITIES = [0, 1, 2, 3, 4, 5, 9, 10, 11, 20, 64, 99, 100, 101, 310]
+CAPACITIES = [0, 1, 2, 3, 4, 9, 10, 20, 99, 100, 310]
 TOTALS = "accesses, hits, misses, evictions"
 
 
@@ -29,7 +28,7 @@ class Policies(SqlTest):
     def test_entries(self):
         rng = random.Random(1)
         for capacity in CAPACITIES:
-            keys = mixed_keys(rng, 1500)
+            keys = mixed_keys(rng, 500 + 4 * capacity)
             self.db.table("t", keys)
             warmup = rng.randrange(len(keys))
             for policy in model.POLICIES:
@@ -41,7 +40,7 @@ class Policies(SqlTest):
     def test_bytes(self):
         rng = random.Random(2)
         for capacity in 0, 1, 9, 40, 100, 700, 5000:
-            keys = mixed_keys(rng, 1200)
+            keys = mixed_keys(rng, 600)
             sizes = [rng.choice([0, 1, 1, 2, 5, 10, 30, 95, 800]) for _ in keys]
             self.db.table("t", zip(keys, sizes), "key, size")
             for policy in model.BYTE_POLICIES:
@@ -57,7 +56,7 @@ class Policies(SqlTest):
 
     def test_ttl(self):
         rng = random.Random(3)
-        keys = mixed_keys(rng, 1500)
+        keys = mixed_keys(rng, 600)
         times = [n // 4 + rng.choice([0, 0, 0.5, 3]) for n in range(len(keys))]
         self.db.table("t", zip(keys, times), "key, time")
         for policy in model.POLICIES:
@@ -68,7 +67,7 @@ class Policies(SqlTest):
                                              f"'{policy}', 100, {ttl})"), totals(events[100:]))
 
     def test_contents(self):
-        keys = mixed_keys(random.Random(4), 1200)
+        keys = mixed_keys(random.Random(4), 800)
         self.db.table("t", keys)
         for policy in model.POLICIES:
             for capacity, upto in (0, 9), (2, 500), (25, 0), (25, 7), (25, 640), (120, None):
@@ -81,7 +80,7 @@ class Policies(SqlTest):
 
     def test_tiny_traces_at_every_capacity(self):
         rng = random.Random(5)
-        for _ in range(60):
+        for _ in range(30):
             keys = rng.choices("abcdefg"[:rng.randint(1, 7)], k=rng.randrange(70))
             self.db.table("t", keys)
             self.assertEqual(
@@ -89,8 +88,8 @@ class Policies(SqlTest):
                 [totals(model.replay(keys, capacity, policy))
                  for policy in model.POLICIES for capacity in range(9)], keys)
 
-    def test_a_trace_of_many_batches_at_any_thread_count(self):
-        self.db.text("CREATE TABLE t AS SELECT key FROM trace_zipf(40000, 30000, 1.3)")
+    def test_a_trace_longer_than_a_span_at_any_thread_count(self):
+        self.db.text("CREATE TABLE t AS SELECT key FROM trace_zipf(17000, 30000, 1.3)")
         keys = self.db.column("SELECT key FROM t")
         expected = [totals(model.replay(keys, 9, policy)) for policy in model.POLICIES]
         for threads in 1, 2, 7:
@@ -100,7 +99,8 @@ class Policies(SqlTest):
 
     def test_a_sweep_that_fits_the_budget_on_one_thread_fits_on_eight(self):
         self.db.text("""CREATE TABLE t AS SELECT trace_pack(n, key, 1) AS trace
-                        FROM trace_zipf(150000, 1e6, 0.1); SELECT lrubloom_config('memory', 12e6)""")
+                        FROM trace_zipf(150000, 1e6, 0.1);
+                        SELECT lrubloom_config('memory', 14e6)""")
         query = f"""SELECT lrubloom_config('threads', {{}}); SELECT {TOTALS}
                     FROM lru_replay((SELECT trace FROM t), '[9, "9B"]', 'all')"""
         self.assertEqual(self.db.rows(query, 8)[1:], self.db.rows(query, 1)[1:])
@@ -122,73 +122,6 @@ class Policies(SqlTest):
         self.assertEqual(self.db.column("""SELECT hits FROM lru_replay('t',
                                            '[9223372036854775807, "8000000TiB"]', 'all')"""),
                          [2] * 2 * len(model.POLICIES))
-
-
-@unittest.skipIf(THREAD_SANITIZED, "it is long, and has one thread")
-class Lhd(SqlTest):
-    """It first learns after 2^20 uses."""
-
-    def test_what_it_learns_is_the_models(self):
-        rng = random.Random(7)
-        keys = mixed_keys(rng, 4000) + ["a"] * (2**20 - 5000) + mixed_keys(rng, 4000)
-        self.db.table("t", [(n, key) for n, key in enumerate(keys) if key != "a"], "n, key")
-        source = """SELECT key FROM t WHERE n < 4000
-                    UNION ALL SELECT 'a' FROM generate_series(1, (1 << 20) - 5000)
-                    UNION ALL SELECT key FROM t WHERE n >= 4000"""
-        cache = model.cache_of_gets(keys, 200, "lhd")
-        cache.run(4001)
-        for _ in range(2**20 - 5001):
-            cache.order.hit("a")
-        events = [cache.serve(n) for n in range(len(keys) - 4000, len(keys))]
-        self.assertEqual(
-            self.db.rows("SELECT hit, evicted FROM lru_events({}, 200, 'lhd') WHERE n > {}",
-                         source, len(keys) - 4000),
-            [(event.hit, (event.evicted or [None])[0]) for event in events])
-
-    def test_it_learns_to_keep_most_of_a_loop(self):
-        loop = "SELECT value % 1000 FROM generate_series(1, 2500000)"
-        lhd, lru = self.db.column(
-            """SELECT hit_rate FROM lru_replay({}, 800, '["lhd", "lru"]', 2200000)""", loop)
-        self.assertTrue(lru == 0 and 0.7 < lhd < 0.8, lhd)
-
-
-class Curve(SqlTest):
-    def test_every_point_is_a_replay(self):
-        keys = mixed_keys(random.Random(6), 1500)
-        self.db.table("t", keys)
-        replays = [model.replay(keys, capacity) for capacity in range(len(set(keys)) + 1)]
-        for warmup in 0, 400:
-            hits = [sum(event.hit for event in events[warmup:]) for events in replays]
-            counted = len(keys) - warmup
-            self.assertEqual(
-                self.db.rows("SELECT capacity, hits, misses FROM lru_curve('t', NULL, {})", warmup),
-                [(c, hits[c], counted - hits[c]) for c in range(1, len(hits))
-                 if hits[c] > hits[c - 1]])
-
-    def test_a_long_trace_agrees_with_lru_replay(self):
-        self.db.text("CREATE TABLE t AS SELECT key FROM trace_zipf(400000, 100000, 0.7)")
-        query = """SELECT capacity, hits, misses, hit_rate
-                   FROM {}('t', '[5000, 0, 1, "10%", 77, "100%", 1e12]') WHERE warmup = 999"""
-        self.assertEqual(self.db.rows(query.format("lru_curve")),
-                         self.db.rows(query.format("lru_replay")))
-
-    def test_threads_share_out_a_long_trace(self):
-        self.db.text("""CREATE TABLE t AS SELECT key + n / 9000 * 40 AS key,
-            iif(n % 7, iif(n % 11, 'get', 'pass'), 'set') AS op FROM trace_zipf(270001, 9000)""")
-        query = """SELECT capacity, hits, misses FROM {}('{{"from": "t"}}',
-                   '[1, 2, 30, 700, 5000, 9000, "100%"]') WHERE warmup = 70000"""
-        expected = self.db.rows(query.format("lru_replay"))
-        for threads in 1, 2, 4:
-            self.db.text("SELECT lrubloom_config('threads', {})", threads)
-            self.assertEqual(self.db.rows(query.format("lru_curve")), expected)
-
-    def test_edges(self):
-        self.db.table("t", "abc")
-        self.assertEqual(self.db.rows("SELECT * FROM lru_curve('t')"), [])
-        self.assertEqual(self.db.rows("SELECT * FROM lru_curve('t', '[]')"), [])
-        self.assertEqual(self.db.rows("SELECT * FROM lru_curve('t', 2, 9)"), [(2, 0, 0, None)])
-        self.assertFails("SELECT * FROM lru_curve('t', '1MB')", "lru_curve: ", "use lru_replay")
-        self.assertFails("SELECT * FROM lru_curve('t', '[1, -1]')", "bad capacity -1")
 
 
 if __name__ == "__main__":

@@ -97,7 +97,8 @@ class Descriptions(SqlTest):
         cache = ' {"min_uses": 3}'
         self.assertEqual(self.db.value("SELECT hits FROM lru_replay('t', 3, {})", cache), 3)
         self.assertEqual(self.db.value("SELECT sum(hit) FROM lru_events('t', 3, {})", cache), 3)
-        self.assertEqual(self.db.column("SELECT key FROM lru_contents('t', 3, {}, 7)", cache), ["0"])
+        self.assertEqual(self.db.column("SELECT key FROM lru_contents('t', 3, {}, 7)", cache),
+                         ["0"])
         self.assertEqual(self.db.row("SELECT * FROM pipeline_sim('t', 't', 99, 1, 3, {})", cache),
                          (12, 9, 9, 0, 0))
 
