@@ -96,13 +96,16 @@ target_compile_definitions(lrubloom_objects PRIVATE SQLITE_CORE)
 target_link_libraries(lrubloom_objects PUBLIC core SQLite::SQLite3)
 set_target_properties(lrubloom_objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-# A standalone build is for shipping, so it is stripped. streams.c says why it wraps.
+# A standalone build is for shipping, so it is stripped. streams.c and hypot.c say why they wrap.
 if(LRUBLOOM_STANDALONE)
+  foreach(target lrubloom lrubloom-advise)
+    target_sources(${target} PRIVATE scripts/install/hypot.c)
+    target_link_options(${target} PRIVATE LINKER:--wrap=hypot,--no-undefined -s)
+  endforeach()
   set(wrap_streams -Wl,--wrap=stdin,--wrap=stdout,--wrap=stderr)
   target_sources(lrubloom PRIVATE scripts/install/streams.c)
   target_sources(lrubloom_objects PRIVATE scripts/install/streams.c)
-  target_link_options(lrubloom PRIVATE ${wrap_streams} LINKER:--no-undefined -s)
-  target_link_options(lrubloom-advise PRIVATE -s)
+  target_link_options(lrubloom PRIVATE ${wrap_streams})
   set(linked_in ${dependencies} ${wrap_streams})
 endif()
 

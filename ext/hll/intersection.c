@@ -86,11 +86,6 @@ static double continuity_correction(const ShareFit *fit) {
     return (events == 0 ? 1 : 0.5) * unnoticed_per_event / fit->a_count;
 }
 
-/* hypot() would make the packages need a newer glibc, and these squares cannot overflow. */
-static double root_sum_square(double a, double b) {
-    return sqrt(a * a + b * b);
-}
-
 /* The errors of the share and of the count are uncorrelated, and so add as squares. */
 static Bounds scale_by_share(Bounds count, const ShareFit *fit, double confidence) {
     double z = normal_critical_value(confidence);
@@ -98,8 +93,8 @@ static Bounds scale_by_share(Bounds count, const ShareFit *fit, double confidenc
     double high = share_bound(fit, 1, z);
     double n = count.estimate;
     double shared = n * fit->share;
-    return (Bounds){shared, shared - root_sum_square(n * (fit->share - low), low * (n - count.low)),
-                    shared + root_sum_square(n * (high - fit->share), high * (count.high - n))};
+    return (Bounds){shared, shared - hypot(n * (fit->share - low), low * (n - count.low)),
+                    shared + hypot(n * (high - fit->share), high * (count.high - n))};
 }
 
 bool hll_bound_intersection(Job *job, Hll *a, Hll *b, double confidence, Bounds *shared) {
