@@ -76,7 +76,9 @@ static bool render(Call *call) {
 }
 
 static const Function functions[] = {
-    {{"lru_advise", {"source", "options"}, 1}, SQLITE_DIRECTONLY, .scalar = advise_function},
+    {{"lru_advise", {"source", "options"}, 1},
+     SQLITE_DIRECTONLY | SQLITE_RESULT_SUBTYPE,
+     .scalar = advise_function},
     {{"lru_advice_render", {"advice", "format"}, 1}, FUNCTION_PURE, .scalar = render},
 };
 
