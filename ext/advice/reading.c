@@ -90,6 +90,12 @@ static bool refuse_no_reads(Job *job, const Reading *reading) {
     if (reading->writes + reading->deletes > 0)
         return job_fail(job, "the trace has only writes and deletes, so it has no hit rate; give "
                              "one that has the reads too");
+    if (reading->tally.unreadable > 0 && reading->tally.skipped == 0)
+        return job_fail(job,
+                        "the trace has no accesses, as none of its %s can be read as %s; give the "
+                        "right --format, or --log-format",
+                        figure_counted(reading->tally.unreadable, "line", "lines").text,
+                        reading->format ? reading->format : "a log");
     if (reading->tally.skipped > 0)
         return job_fail(job, "the trace has no accesses, only %s that a cache would not serve",
                         figure_counted(reading->tally.skipped, "line", "lines").text);

@@ -16,10 +16,12 @@ from workload import Workload
 
 MOST_UNDER, MOST_OVER = 1, 3.5  # points from the target
 
-SESSIONS = Workload("advice-sessions", keys=12_000, sizes=(200, 3000), skew=0.8)
-WRITTEN = Workload("advice-written", keys=8000, sizes=(50, 8000), ttls=(0, 15), sets=0.04,
-                   deletes=0.01)
-FRAGMENTS = Workload("advice-fragments", keys=9000, sizes=(6000, 30_000))
+# Slow enough for the client to keep its pace on a busy machine.
+SESSIONS = Workload("advice-sessions", keys=3600, sizes=(700, 10_000), skew=0.8, seconds=60,
+                    rate=200)
+WRITTEN = Workload("advice-written", keys=2400, sizes=(150, 25_000), ttls=(0, 22), sets=0.04,
+                   deletes=0.01, seconds=60, rate=200)
+FRAGMENTS = Workload("advice-fragments", keys=2700, sizes=(20_000, 100_000), seconds=60, rate=200)
 IMAGES = Workload("advice-images", keys=300, sizes=(50_000, 3_000_000), rate=50)
 PAGES = Workload("advice-pages", keys=6000, sizes=(2000, 60_000), skew=0.8, seconds=90, rate=300)
 

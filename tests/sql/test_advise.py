@@ -123,7 +123,7 @@ class Sizes(LogTest):
     def test_degenerate_traces_get_whole_sentences(self):
         for keys, phrase in [("a", "at 0 s. 1 read;"), ("a" * 20, "run lru with"),
                              ("aba", "For nearly every possible hit, run lru with"),
-                             ("abcdefghijklm", "No cache has a single hit on this log")]:
+                             ("abcdefghijklm", "single hit on this log. Every read is its key's")]:
             for size in 0, 7:
                 log = keys, [size] * len(keys), range(len(keys))
                 advice = self.advise_on_log("--members", "log.csv", log=log)
@@ -177,7 +177,8 @@ class Sentences(LogTest):
         self.assertIs(self.advise(stream)["growth"]["is_growing"], True)
         self.assertIn("still growing, from 540 to 600 keys", self.words)
         advice = self.advise_on_log("--ttl=20", log=(stream, SIZES, TIMES))
-        self.assertEqual(advice["growth"], {"keys_before": 20, "keys_at_end": 20, "is_growing": False})
+        self.assertEqual(advice["growth"],
+                         {"keys_before": 20, "keys_at_end": 20, "is_growing": False})
 
     def test_misses_by_prefix(self):
         keys = [f"/api/v1/{kind}/{n % count}" for n in range(60)
@@ -201,7 +202,7 @@ class Sentences(LogTest):
 
     def test_when_everything_expires(self):
         self.assertRight(self.advise_on_log("--ttl", "0"), KEYS, 0.9, SIZES, TIMES, 0)
-        self.assertRegex(self.words, r"No cache has a single hit .* its reads are [\d.]+% expired")
+        self.assertRegex(self.words, r"No cache has a single hit .* misses: [\d.]+% expired")
 
     def test_times_in_milliseconds_get_a_warning_if_they_matter(self):
         log = KEYS, SIZES, [1_700_000_000_000 + 1000 * time for time in TIMES]
@@ -242,8 +243,8 @@ class Members(LogTest):
         passes = self.members_filter(bloom, members)
         passed = zip(*[(key, time) for key, time in zip(KEYS, TIMES) if key in passes])
         for field, (keys, times) in ("lru_only", (KEYS, TIMES)), ("with_bloom", passed):
-            self.assertEqual(bloom["db_calls_" + field],
-                             len(keys) - expiring_lru_hits(zip(keys, [1] * len(keys), times), capacity, 30))
+            hit = expiring_lru_hits(zip(keys, [1] * len(keys), times), capacity, 30)
+            self.assertEqual(bloom["db_calls_" + field], len(keys) - hit)
 
     def test_a_filter_that_does_not_pay(self):
         for absent, phrase in (0, "it saves none of"), (3, r"it saves \d of"):
@@ -282,7 +283,8 @@ class Servers(LogTest):
         keys = [key for n in range(2000) for key in (f"hot{n % 100}", f"once{n}", f"other{n}")]
         log = keys, [20_000] * len(keys), range(len(keys))
         self.assertEqual(self.settings("--server=redis", "--server-version=8", "--target=0.25",
-                                       log=(*log[:2], [n / 100 for n in log[2]]))[1], "maxmemory-policy allkeys-lfu")
+                                       log=(*log[:2], [n / 100 for n in log[2]]))[1],
+                         "maxmemory-policy allkeys-lfu")
         self.assertEqual(self.settings("--server=nginx", "--ttl=1d", "--target=0.25", log=log)[2],
                          "proxy_cache_min_uses 2;")
 
@@ -323,7 +325,8 @@ class Readme(AdviceTest):
         readme = (ROOT / "README.md").read_text()
         command = re.search(r"^scripts/advise [^#\n]*", readme, re.M)[0].split()
         self.assertEqual(ROOT / command[-1], EXAMPLE_LOG)
-        run = subprocess.run([*command, "--out", self.out], cwd=ROOT, text=True, capture_output=True)
+        run = subprocess.run([*command, "--out", self.out], cwd=ROOT, text=True,
+                             capture_output=True)
         advice = self.advice(run)
         for line in re.findall(r"^(?:Read|Answer|    proxy_cache).*", run.stdout, re.M):
             self.assertIn(line, readme)

@@ -60,7 +60,8 @@ class Page(AdviceTest):
         html = (self.out / "advice.html").read_text()
         points = re.search(r'class="chosen" points="(.*?) "', html)[1].split()
         rates = sorted([advice["recommendation"]["hit_rate"],
-                        *(rate for point in advice["curve"] for rate in point["hit_rates"].values())])
+                        *(rate for point in advice["curve"]
+                          for rate in point["hit_rates"].values())])
         self.assertEqual([float(point.split(",")[1]) for point in points],
                          [round(100 - 100 * rate, 2) for rate in rates])
         self.assertIn('class="rule target" style="bottom:80%"', html)
@@ -98,7 +99,8 @@ class Page(AdviceTest):
              "--disable-background-networking", "--disable-component-update", "--disable-sync",
              "--allow-file-access-from-files", f"--user-data-dir={self.folder / 'profile'}",
              *["--no-sandbox"] * (os.geteuid() == 0), "--dump-dom",
-             (self.folder / "frames.html").as_uri()], text=True, capture_output=True, check=True).stdout
+             (self.folder / "frames.html").as_uri()],
+            text=True, capture_output=True, check=True).stdout
         frames = json.loads(re.search(r"<body>(.*)</body>", printed)[1])
         self.assertEqual(len(frames), 4)
         for frame in frames:

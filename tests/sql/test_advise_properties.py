@@ -13,7 +13,8 @@ from harness.shell import SANITIZED, SqlError, main
 SEEDS = 12 if SANITIZED else 32
 UNITS = {"%": 0.01, "points": 0.01, "B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12,
          "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "s": 1, "m": 60, "h": 3600, "d": 86400}
-FIGURE = re.compile(r"(?<![\w.])(\d[\d,]*(?:\.(\d+))?(?:e-\d+)?)(?: ?(%s))?(?![\w])" % "|".join(UNITS))
+FIGURE = re.compile(r"(?<![\w.])(\d[\d,]*(?:\.(\d+))?(?:e-\d+)?)(?: ?(%s))?(?![\w])"
+                    % "|".join(UNITS))
 
 
 def make_workload(chance):
@@ -23,10 +24,12 @@ def make_workload(chance):
     ops = chance.choice([["get"], ["get"] * 9 + ["pass"], ["get"] * 18 + ["set", "delete"]])
     ttls = chance.choice([[""], [""], ["", 20, 200]])
     start, pace = chance.choice([0, 1_700_000_000]), chance.choice([0.25, 3])
-    names = [chance.choice(["/img/", "/api/v/", "/", "user:"]) + "".join(chance.choices("abcdef", k=6))
+    names = [chance.choice(["/img/", "/api/v/", "/", "user:"])
+             + "".join(chance.choices("abcdef", k=6))
              for _ in range(keys)]
     sizes = {name: round(largest ** chance.uniform(0.4, 1)) for name in names}
-    for n, name in enumerate(chance.choices(names, [r ** -skew for r in range(1, keys + 1)], k=count)):
+    for n, name in enumerate(chance.choices(names, [r ** -skew for r in range(1, keys + 1)],
+                                            k=count)):
         is_tracked = name.startswith("/img/") and chance.random() < 0.3
         yield (name + f"?utm_source={chance.choice('xyz')}" * is_tracked, sizes[name],
                start + n * pace, chance.choice(ops) if n > 1 else "get", chance.choice(ttls))
@@ -74,7 +77,8 @@ class Properties(AdviceTest):
 
     def assertFiguresAreIn(self, advice, text):
         numbers = [leaf for leaf in leaves(advice) if type(leaf) in (int, float)]
-        quoted = {leaf for leaf in leaves(advice) if isinstance(leaf, str) and re.search(r"\d", leaf)}
+        quoted = {leaf for leaf in leaves(advice)
+                  if isinstance(leaf, str) and re.search(r"\d", leaf)}
         dates = {datetime.fromtimestamp(int(number), timezone.utc).strftime("%F %T")
                  for number in numbers if 3e8 < number < 1e10}
         text = " ".join(text.split())
@@ -86,8 +90,9 @@ class Properties(AdviceTest):
             scale = UNITS.get(unit, 1)
             shown = float(digits.replace(",", "")) * scale
             slack = 0.50001 * 10 ** -len(decimals) * scale if decimals or unit.endswith("B") else 0
-            self.assertTrue(any(abs(number - shown) <= slack + 0.005 * shown * ("e" in digits) + 1e-9
-                                for number in numbers), f"{digits} {unit} in {text}")
+            slack += 0.005 * shown * ("e" in digits) + 1e-9
+            self.assertTrue(any(abs(number - shown) <= slack for number in numbers),
+                            f"{digits} {unit} in {text}")
 
     def test_claims_hold_and_figures_are_in_the_json(self):
         seen = set()

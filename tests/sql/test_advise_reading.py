@@ -37,10 +37,12 @@ class Reading(AdviceTest):
 
     def test_a_csv_on_standard_input(self):
         text = "key,size\n" + "".join(f"{key},{size}\n" for key, size in zip(KEYS, SIZES))
-        self.assertRight(self.advice(self.command("-", "--key", "key", input=text)), KEYS, 0.9, SIZES)
+        self.assertRight(self.advice(self.command("-", "--key", "key", input=text)),
+                         KEYS, 0.9, SIZES)
 
     def test_flags_stand_for_a_description(self):
-        self.write("log.csv", ["/a?x=1", "/a?y=2", "/a", "/a", "/a?x=3"], [0, 1000, 2000, 3000, 9000],
+        self.write("log.csv", ["/a?x=1", "/a?y=2", "/a", "/a", "/a?x=3"],
+                   [0, 1000, 2000, 3000, 9000],
                    ["r", "r", "w", "r", "r"], [5] * 5, header="url,ms,verb,life")
         members = {"time_unit": "ms", "ops": {"r": "get", "w": "set"}}
         for names, dropped in ("x, y", ["x", "y"]), ("all", True):
@@ -65,6 +67,8 @@ class Reading(AdviceTest):
         self.assertIn("only writes and deletes", self.command("writes.csv", "--op=op").stderr)
         self.write("posts.log", ['::1 - - [01/Mar/2024:10:00:00 +0000] "POST / HTTP/1.1" 200 5'])
         self.assertIn("only 1 line that a cache would not serve", self.command("posts.log").stderr)
+        self.assertIn("none of its 4 lines can be read as squid; give the right --format",
+                      self.command("writes.csv", "--format=squid").stderr)
 
     def test_a_log_that_tells_no_sizes(self):
         self.write("monitor.txt", ['1709287200.1 [0 lua] "GET" "a"'] * 2)

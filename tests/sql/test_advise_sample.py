@@ -7,7 +7,8 @@ from harness.shell import main
 
 READS = 100_000
 ROWS = f"""SELECT '/' || iif(key % 4, 'a', 'b') || '/' || key AS key, 1000 + key * 7 % 9000 AS size,
-                  n / 50 AS time, iif(n % 20, 'get', 'pass') AS op FROM trace_zipf({READS}, 30000, 0.8)"""
+                  n / 50 AS time, iif(n % 20, 'get', 'pass') AS op
+           FROM trace_zipf({READS}, 30000, 0.8)"""
 
 
 class Sample(AdviceTest):
@@ -30,7 +31,8 @@ class Sample(AdviceTest):
         for options in [], ["--server=redis"], ["--server=nginx", "--ttl=20m"]:
             advice = self.advice(self.command("log.csv", "--sample=20%", "--target=0.6", *options))
             answer, cache = advice["recommendation"], advice["recommendation"]["cache"]
-            self.assertEqual([advice["reading"][f] for f in ("reads", "sample", "is_sampled_to_fit")],
+            self.assertEqual([advice["reading"][f]
+                              for f in ("reads", "sample", "is_sampled_to_fit")],
                              [READS, 0.2, False])
             self.assertEqual((answer["is_exact"], advice["warnings"]), (False, []))
             for field in "hit_rate", "hit_rate_error":
@@ -48,7 +50,8 @@ class Sample(AdviceTest):
 
     def test_misses_and_keys_are_those_of_the_whole_source(self):
         whole = self.advise(self.whole, server="memcached", capacity="40MiB", warmup="10%")
-        advice = self.advise(self.whole, server="memcached", capacity="40MiB", warmup="10%", sample=0.25)
+        advice = self.advise(self.whole, server="memcached", capacity="40MiB", warmup="10%",
+                             sample=0.25)
         misses, due = advice["misses"], whole["misses"]
         self.assertAlmostEqual(misses["by_cause"]["pass"], READS * 0.9 / 20, delta=5)
         for cause in "first", "evicted":
@@ -85,7 +88,8 @@ class Sample(AdviceTest):
     def test_a_target_out_of_reach(self):
         shortfall = self.advise(self.whole, sample=0.2, server="redis")["shortfall"]
         self.assertIn("By the sample, no size reaches 90%", self.words)
-        self.assertAlmostEqual(shortfall["hit_rate"], self.replay(self.whole, {"policy": "lru"}, 1 << 40),
+        self.assertAlmostEqual(shortfall["hit_rate"],
+                               self.replay(self.whole, {"policy": "lru"}, 1 << 40),
                                delta=shortfall["hit_rate_error"])
 
     def test_samples_that_are_refused(self):

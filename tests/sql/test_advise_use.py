@@ -60,7 +60,8 @@ class Command(AdviceTest):
     def test_help_and_the_manual_list_every_option(self):
         with self.assertRaises(SqlError) as refusal:
             self.db.text("""SELECT lru_advise('t', '{"x": 1}')""")
-        names = str(refusal.exception).split("choose from ")[1].strip().replace("_", "-").split(", ")
+        listed = str(refusal.exception).split("choose from ")[1].strip()
+        names = listed.replace("_", "-").split(", ")
         run = self.command("--help")
         for name in *names, "out":
             self.assertIn(f"  --{name} ", run.stdout)
@@ -148,7 +149,8 @@ class Command(AdviceTest):
 
     def test_a_write_that_is_cut_short_leaves_the_earlier_files(self):
         self.assertRefused(["trace.txt"], "File too large",
-                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5120, 5120)))
+                           preexec_fn=lambda: resource.setrlimit(
+                               resource.RLIMIT_FSIZE, (5120, 5120)))
 
     def test_a_link_is_followed_and_permissions_are_kept(self):
         self.out.mkdir()
@@ -269,8 +271,8 @@ class Guest(AdviceTest):
             advice = self.advice(run)
             flags = [f"--{name}={value}" for name, value in options.items()]
             command = self.command(file, *flags)
-            self.assertEqual((advice, run.stdout), (self.advice(command),
-                                                    f"{command.stdout}{advice['reading']['reads']}\n"))
+            self.assertEqual(advice, self.advice(command))
+            self.assertEqual(run.stdout, f"{command.stdout}{advice['reading']['reads']}\n")
 
     def test_a_pipe_is_read_once(self):
         os.mkfifo(pipe := self.folder / "pipe")
@@ -281,7 +283,8 @@ class Guest(AdviceTest):
 
     def test_the_functions_refuse_what_they_cannot_use(self):
         for call, phrase in [("""lru_advise('VALUES (1)', '[]')""", "a JSON object"),
-                             ("""lru_advise('VALUES (1)', '{"key": 2}')""", "for a source 'file:path'"),
+                             ("""lru_advise('VALUES (1)', '{"key": 2}')""",
+                              "for a source 'file:path'"),
                              ("""lru_advise('VALUES (1)', '{"capacity": -1}')""", "not -1"),
                              ("lru_advice_render('advice')", "advice"),
                              ("lru_advice_render('{}')", "reading must be an object"),

@@ -190,8 +190,13 @@ static void say_peak(Part advice, Part answer, Buffer *text) {
 static void explain_no_hits(Part advice, Buffer *text) {
     if (part_has(advice, "cost"))
         return;
-    buffer_append_text(next_sentence(text), "With room for every key, its reads are ");
-    say_causes(part_object(part_object(advice, "shortfall"), "share_by_cause"), text);
+    Part shares = part_object(part_object(advice, "shortfall"), "share_by_cause");
+    if (part_rate(shares, "first") == 1) {
+        buffer_append_text(next_sentence(text), "Every read is its key's first.");
+        return;
+    }
+    buffer_append_text(next_sentence(text), "Even with room for every key, each read misses: ");
+    say_causes(shares, text);
     buffer_append_byte(text, '.');
 }
 
