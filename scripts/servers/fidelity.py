@@ -12,6 +12,8 @@ from typing import NamedTuple, Optional, Sequence
 from server import BUILD, Cache
 from trial import Result, Trial, kept_pace, run_trial, write_recording
 
+ATTEMPTS = 3  # at a trial, until its client keeps its pace
+
 
 class Target(NamedTuple):
     """The largest errors allowed: in points of hit rate, or in percent of memory."""
@@ -69,17 +71,19 @@ class Fidelity:
 
     def measure(self, trials: Sequence[Trial],
                 recording: Optional[str] = None) -> list[tuple[Trial, Result]]:
-        """Runs the real servers, `jobs` at once, and once more those whose client fell behind.
+        """Runs the real servers, `jobs` at once, and again those whose client fell behind.
 
-        --record writes the results as `recording`."""
+        --record writes the results as `recording`, but only if every client kept its pace."""
         for server in {trial.server for trial in trials}:
             server.install()
         with ProcessPoolExecutor(self.jobs) as pool:
-            for reuse in self.reuse, True:
-                results = list(zip(trials, pool.map(run_trial, trials, [reuse] * len(trials))))
-        self.missed += [f"the client's pace in {trial.name}: {result.lag} s behind"
-                        for trial, result in results if not kept_pace(trial, result)]
-        if self.record and recording:
+            for attempt in range(ATTEMPTS):
+                reuse = [self.reuse or attempt > 0] * len(trials)
+                results = list(zip(trials, pool.map(run_trial, trials, reuse)))
+        behind = [f"the client's pace in {trial.name}: {result.lag} s behind"
+                  for trial, result in results if not kept_pace(trial, result)]
+        self.missed += behind
+        if self.record and recording and not behind:
             write_recording(recording, results)
         return results
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Iterable, NamedTuple
 
 from server import BUILD, ROOT, Cache, Server, drive
-from workload import Request, Workload, write_trace
+from workload import Workload, write_trace
 
 RECORDINGS = ROOT / "tests/fixtures/servers"
 
@@ -109,11 +109,3 @@ def read_send_times(name: str) -> dict[str, list[float]]:
     return {row["trial"]: [int(row["start"]) + second + int(delay) / 100
                            for second, delay in enumerate(row["delays"].split())]
             for row in recorded_rows(name)}
-
-
-def write_recorded_trace(path: Path, requests: Iterable[Request], send_times: list[float]) -> None:
-    """Writes a workload's requests at the pace of a recorded trial."""
-    def sent(time: float) -> float:
-        begin, end = send_times[int(time):int(time) + 2]
-        return begin + time % 1 * (end - begin)
-    write_trace(path, (Request(sent(request.time), *request[1:]) for request in requests))

@@ -8,7 +8,7 @@ import sys
 from harness.shell import ROOT, SANITIZED, SqlTest, literal
 
 sys.path.insert(0, str(ROOT / "scripts/servers"))
-from trial import read_recording, read_send_times, write_recorded_trace  # noqa: E402
+from trial import read_recording, read_send_times  # noqa: E402
 
 SOURCE = '{"from": "t"}'
 
@@ -18,8 +18,16 @@ def gets(keys, time=0, size=1000, ttl=0):
 
 
 @functools.lru_cache(maxsize=1)
-def requests_of(workload):
-    return list(workload.requests())
+def lines_of(workload):
+    """Each request as a line of CSV, but for its time."""
+    return [f",{op},{key},{size},{ttl}\n" for _, op, key, size, ttl in workload.requests()]
+
+
+def recorded_trace(workload, send_times):
+    """A workload's requests at the pace of a recorded trial, as CSV."""
+    times = [begin + n * (end - begin) / workload.rate
+             for begin, end in zip(send_times, send_times[1:]) for n in range(workload.rate)]
+    return "time,op,key,size,ttl\n" + "".join(map("%.4f%s".__mod__, zip(times, lines_of(workload))))
 
 
 class ModelTest(SqlTest):
@@ -53,8 +61,8 @@ class ModelTest(SqlTest):
         """Yields each trial with its real result, once trace.csv has what its client sent."""
         results, send_times = read_recording(recording), read_send_times(recording)
         for trial in trials[::5 if SANITIZED else 1]:
-            write_recorded_trace(self.folder / "trace.csv", requests_of(trial.workload),
-                                 send_times[trial.name])
+            (self.folder / "trace.csv").write_text(
+                recorded_trace(trial.workload, send_times[trial.name]))
             yield trial, results[trial.name]
 
     def predict(self, trial, source='{"file": "trace.csv"}'):

@@ -3,6 +3,7 @@
 import json
 
 from harness.shell import SqlTest, literal, main
+from harness.servers import gets
 
 REDIS_7, REDIS_72 = {"server": "redis"}, {"server": "redis", "version": 7.2}
 REDIS_8, VALKEY = {"server": "redis", "version": 8}, {"server": "valkey"}
@@ -26,10 +27,6 @@ FOOTPRINTS = [
     (6, 300, 0, 376, 368, 352, 352), (31, 300, 0, 416, 400, 376, 376),
     (108, 300, 0, 480, 472, 480, 480), (132, 300, 0, 528, 520, 512, 512),
 ]
-
-
-def gets(keys, time=0, size=1000, ttl=0):
-    return [(key, size, time, "get", ttl) for key in keys]
 
 
 class RedisTest(SqlTest):
@@ -135,6 +132,14 @@ class Eviction(RedisTest):
                       + gets(range(100), pause))
             kept = self.causes("2MB", policy="allkeys-lfu")[-100:].count(None)
             self.assertEqual(kept > 50, stays, kept)
+
+    def test_a_table_of_many_keys_shrinks_to_a_few_long_values_within_a_tick(self):
+        self.load(gets(range(60000), size=1) + gets([*range(-2000, 0), -1], size=1000000))
+        for server in REDIS_7, REDIS_8, VALKEY:
+            for policy in "allkeys-lru", "allkeys-random":
+                hits, evictions = self.replay("hits, evictions", "7MB", server, policy=policy)
+                self.assertLessEqual(hits, 1)
+                self.assertIn(62000 - evictions, range(2, 7))
 
     def test_the_same_call_gives_the_same_answer(self):
         self.load([(n * n % 2999, 500, n / 99, "get", n % 3 * 9) for n in range(6000)])
