@@ -38,7 +38,7 @@ DEVELOPMENT = [
                      deletes=0.05), [10, 16, 24]),
     *trials(Workload("scan", 7000, (3000, 6000), seconds=80, rate=200, scan=0.25), [4, 8, 16]),
     *trials(Workload("shift", 7000, (3000, 6000), seconds=80, rate=200, shift=True), [4, 8, 16]),
-    # The cache turns over in a few seconds, so that the server's ages, in whole seconds, are coarse.
+    # The cache turns over so fast that the server's ages, in whole seconds, are coarse.
     *trials(Workload("busy", 30_000, (1500, 2700), seconds=25, rate=2000), [3, 8]),
     *trials(Workload("churn", 3000, (20_000, 60_000), skew=0.8, seconds=70, rate=300,
                      ttls=(0, 2, 6), sets=0.05), [12, 32]),

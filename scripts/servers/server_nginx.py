@@ -77,7 +77,7 @@ class Nginx(Server):
                 f"proxy_cache_min_uses {cache.get('min_uses', 1)};"]
 
     def command(self) -> list[str]:
-        """Whatever path the settings name, the cache is in memory: a busy disk holds a client up."""
+        """Whatever path the settings name, the cache is on tmpfs: a busy disk delays a client."""
         self.files = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
         settings = re.sub(r"(proxy_cache_path\s+)\S+", rf"\1{self.files}/cache",
                           "\n".join(self.settings))

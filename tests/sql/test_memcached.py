@@ -146,7 +146,8 @@ class Mover(MemcachedTest):
     def shifted(self, seconds):
         """One class fills the memory, and then another evicts without pause."""
         self.load(gets(keys("a", 0, 80), size=TENTH) + [
-            row for time in range(seconds) for row in gets(keys(f"b{time}-", 0, 24), time, TWELFTH)])
+            row for time in range(seconds)
+            for row in gets(keys(f"b{time}-", 0, 24), time, TWELFTH)])
         return self.contents("8MiB")
 
     def test_pages_move_to_the_evicting_class_one_a_second_after_thirty(self):

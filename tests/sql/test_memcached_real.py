@@ -43,10 +43,11 @@ class Live(ModelTest):
         with Memcached(["-m 4", "-o slab_automove=0"]) as server:
             real, used_bytes = drive(server, self.WORKLOAD.requests()), server.used_bytes()
         write_trace(self.folder / "trace.csv", self.WORKLOAD.requests())
-        hit_rate, peak_bytes = self.replay("hit_rate, peak_bytes", "4MiB", '{"file": "trace.csv"}')
+        source = '{"file": "trace.csv"}'
+        hit_rate, peak_bytes = self.replay("hit_rate, peak_bytes", "4MiB", source)
         self.assertAlmostEqual(100 * hit_rate, 100 * real.hit_rate, delta=FROM_LOG.worst)
         self.assertEqual(peak_bytes, used_bytes)
-        ideal = self.db.value("SELECT hit_rate FROM lru_replay({}, '4MiB')", '{"file": "trace.csv"}')
+        ideal = self.db.value("SELECT hit_rate FROM lru_replay({}, '4MiB')", source)
         self.assertGreater(abs(ideal - real.hit_rate), 0.1)
 
     def test_watch_gives_the_clients_requests(self):
