@@ -61,7 +61,7 @@ def rate(part: int | None, whole: int) -> float | None:
 
 
 def caveat(plan: Plan, run: Run, count: Mapping[str, Any]) -> str | None:
-    if plan.shards == 1 or run.size.amount == 0:
+    if plan.shards == 1 or run.size.amount == 0 or count["accesses"] == 0:
         return None
     share = run.size.amount // plan.shards
     if count["oversized_rows"]:

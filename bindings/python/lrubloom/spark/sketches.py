@@ -44,8 +44,10 @@ def bloom_contains(frame: DataFrame, bloom_filter: bytes, *,
     def contains(arrays: Iterator[pa.Array]) -> Iterator[pa.Array]:
         return probe(shared.value, arrays)
 
-    udf = F.arrow_udf(contains, "boolean", F.ArrowUDFType.SCALAR_ITER)
-    return udf(key_bytes(frame, key))
+    # pyspark wants the kind of function told by its type hints, but its own types lack that form.
+    udf = F.arrow_udf(contains, "boolean")  # type: ignore[call-overload]
+    found: Column = udf(key_bytes(frame, key))
+    return found
 
 
 @dataclass(frozen=True)
