@@ -12,6 +12,10 @@ SETTINGS = {"spark.master": "local-cluster[2,1,1024]", "spark.ui.enabled": "fals
             "spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF",
             "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 
+# In short jobs the optimising compiler costs more than it saves.
+QUICK_START = {f"spark.{role}.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+               for role in ("driver", "executor")}
+
 
 def processes() -> list[psutil.Process]:
     """Those that this one started: the driver's JVM, the executors and their Python workers."""

@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 from pyspark.sql import DataFrame, SparkSession
 
-from cluster import cluster, processes
+from cluster import QUICK_START, cluster, processes
 from lrubloom.spark import ShardingWarning, hll_build, read_logs, replay
 from lrubloom.spark.database import connect
 
@@ -106,7 +106,8 @@ def main(chosen: list[str]) -> int:
     if not set(chosen) <= set(suites):
         print("Usage: scripts/bench-spark [rate] [error]")
         return 0 if chosen == ["--help"] else 2
-    with tempfile.TemporaryDirectory() as folder, cluster({}) as spark:
+    settings = QUICK_START if chosen == ["error"] else {}
+    with tempfile.TemporaryDirectory() as folder, cluster(settings) as spark:
         missed = [name for name in chosen or suites if not suites[name](spark, Path(folder))]
     print(f"{len(missed)} targets missed", *missed)
     return 1 if missed else 0

@@ -19,14 +19,13 @@ import psutil
 import pyarrow as pa
 from pyspark.sql import functions as F
 
-from cluster import cluster, processes
+from cluster import QUICK_START, cluster, processes
 from lrubloom.spark import (ShardingWarning, bloom_build, bloom_contains, hll_build, read_logs,
                             replay)
 from one_machine import ODD_KEYS, db, ragged_rows, single_replay, store
 
 ROOT = Path(__file__).resolve().parents[2]
 SCHEMA = "key string, size long, time double, op string, ttl double, cost double, count long"
-QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 REQUESTS = 400_000
 
 
@@ -34,8 +33,8 @@ def setUpModule():
     global spark, folder
     folder = Path(unittest.enterModuleContext(tempfile.TemporaryDirectory()))
     spark = unittest.enterModuleContext(cluster({
+        **QUICK_START,
         "spark.driver.maxResultSize": "300k",  # Any job that sends the driver more fails.
-        "spark.driver.extraJavaOptions": QUICK_JVM, "spark.executor.extraJavaOptions": QUICK_JVM,
         "spark.sql.shuffle.partitions": "2", "spark.sql.session.timeZone": "Asia/Tokyo",
         "spark.sql.execution.arrow.maxRecordsPerBatch": "2000", "spark.shuffle.io.maxRetries": "0",
         "spark.task.maxFailures": "2", "spark.sql.warehouse.dir": str(folder)}))

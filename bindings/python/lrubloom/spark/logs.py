@@ -59,7 +59,8 @@ def expand(paths: Path | Iterable[Path]) -> list[str]:
     """Absolute paths, by the rules of a description's `file`."""
     by_name = functools.cmp_to_key(ctypes.CDLL(None).strverscmp)
     files: list[str] = []
-    for path in map(os.fspath, [paths] if isinstance(paths, (str, os.PathLike)) else paths):
+    for given in [paths] if isinstance(paths, (str, os.PathLike)) else paths:
+        path = os.fspath(given)
         matches = [path] if os.path.exists(path) else glob.glob(path)
         matches = [match for match in matches if not os.path.isdir(match)]
         if not matches:

@@ -8,7 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import Column, DataFrame, functions as F
+from pyspark.sql import Column, DataFrame
+from pyspark.sql.pandas.functions import arrow_udf
 
 from .columns import key_bytes
 from .database import connect
@@ -45,7 +46,7 @@ def bloom_contains(frame: DataFrame, bloom_filter: bytes, *,
         return probe(shared.value, arrays)
 
     # pyspark wants the kind of function told by its type hints, but its own types lack that form.
-    udf = F.arrow_udf(contains, "boolean")  # type: ignore[call-overload]
+    udf = arrow_udf(contains, "boolean")  # type: ignore[call-overload]
     found: Column = udf(key_bytes(frame, key))
     return found
 
