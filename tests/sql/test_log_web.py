@@ -58,6 +58,8 @@ class Combined(LogTest):
                 ("Mar  1 10:00:00 web1 nginx[7]: ::1 - -", None, "::1"),
                 ("2024-03-01T10:00:00Z stdout F ::1 - -", None, "::1"),
                 ("shop.example:443 ::1 - ada l", "shop.example", "::1"),
+                ("shop.example ::3, ::2, ::1 - -", "shop.example", "::1"),
+                ('shop.example:80 "::3, ::2" ::1 - -', "shop.example", "::1"),
                 ("shop.example:443 ::1 id ada", "shop.example", "::1"),
                 ("shop.example ::1 - -", "shop.example", "::1"),
                 ("[::1]:80 ::1 - -", "[::1]", "::1")]:

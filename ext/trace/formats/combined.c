@@ -92,7 +92,8 @@ static bool is_virtual_host(Bytes word) {
     return has_port || (has_letter && name.size > 1);
 }
 
-/* The client stands before the ident, which is a dash nearly always, and any host before that. */
+/* The client stands before the ident, which is a dash nearly always. Any host is before the client,
+ * and before the addresses that it forwarded for. */
 ALWAYS_INLINE bool read_head(Bytes head, WebRequest *request) {
     Bytes first = scan_first(head, scan_find(head, ' '));
     Bytes rest = bytes_after(head, first.size);
@@ -110,7 +111,8 @@ ALWAYS_INLINE bool read_head(Bytes head, WebRequest *request) {
             request->host = is_virtual_host(previous) ? previous : (Bytes){0};
             return true;
         }
-        previous = word;
+        bool is_forwarded_for = scan_ends(word, ",") || scan_ends(word, "\"");
+        previous = is_forwarded_for ? previous : word;
         word = following;
     }
     if (count == 4 && scan_find(first, ':') < first.size && is_virtual_host(first)) {

@@ -65,7 +65,8 @@ static void reconsider_number(Reader *reader, Role role, uint8_t separator, Cell
     }
 }
 
-ALWAYS_INLINE bool read_value(Reader *reader, const Layout *layout, const Pick *pick, Bytes text) {
+__attribute__((noinline)) static bool read_any_value(Reader *reader, const Layout *layout,
+                                                     const Pick *pick, Bytes text) {
     Cell cell;
     if (pick->role == ROLE_OP) {
         cell = (Cell){text};
@@ -78,6 +79,18 @@ ALWAYS_INLINE bool read_value(Reader *reader, const Layout *layout, const Pick *
            text_fail(reader->input, reader->input->line + 1, "has the %s %s; %s",
                      role_name(pick->role), bytes_quote(text).text,
                      picks_remedy(&layout->picks, pick).text);
+}
+
+/* A plain file has only sizes and times, and most of those are digits alone. */
+ALWAYS_INLINE bool read_value(Reader *reader, const Layout *layout, const Pick *pick, Bytes text) {
+    int64_t integer;
+    if (!layout->picks.is_plain || !scan_integer(text, &integer))
+        return read_any_value(reader, layout, pick, text);
+    if (pick->role == ROLE_SIZE)
+        reader->access.size = integer;
+    else
+        reader->access.time = (double)integer;
+    return true;
 }
 
 static bool read_key(Reader *reader, Csv *csv, const Row *row) {

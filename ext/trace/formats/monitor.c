@@ -55,11 +55,9 @@ static bool add_deletes(Reader *reader, size_t count) {
     RedisMonitor *log = reader->state;
     for (size_t i = 0; i < count; i++) {
         uint64_t hash;
-        WrittenKey *key =
-            add_row(reader, log->line.arguments[i], OP_DELETE, &hash) ? find_key(log, hash) : NULL;
-        if (!key)
+        if (!add_row(reader, log->line.arguments[i], OP_DELETE, &hash) ||
+            !history_reset_key(&log->history, hash))
             return false;
-        *key = (WrittenKey){key->hash};
         client_answers_read(log->client, hash);
     }
     return true;
@@ -80,12 +78,14 @@ static int64_t estimate_size(const RedisMonitor *log, WrittenKey *key, int64_t a
     return key->burst_size > key->size ? key->burst_size : key->size;
 }
 
-/* With a `ttl` of ABSENT, the key keeps the expiry that it has. */
+/* With a `ttl` of ABSENT, the key keeps the expiry that it has. Otherwise it starts anew. */
 static bool add_write(Reader *reader, Argument name, size_t size, double ttl) {
     RedisMonitor *log = reader->state;
     uint64_t hash;
     Waiting *row = add_row(reader, name, OP_SET, &hash);
-    WrittenKey *key = row ? find_key(log, hash) : NULL;
+    if (!row)
+        return false;
+    WrittenKey *key = ttl == ABSENT ? find_key(log, hash) : history_reset_key(&log->history, hash);
     if (!key)
         return false;
     if (client_answers_read(log->client, hash))

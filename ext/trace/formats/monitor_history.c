@@ -55,7 +55,7 @@ Client *history_client(History *history, Bytes address) {
     return find_or_add(history->job, &history->clients, sizeof(Client), hash_xxh3(address));
 }
 
-WrittenKey *history_key(History *history, uint64_t hash) {
+static WrittenKey *find_recent_key(History *history, uint64_t hash, bool *is_new) {
     Records *older = &history->older_keys;
     if (history->keys.count == KEYS_PER_GENERATION) {
         Records emptied = {older->slots, 0, older->capacity};
@@ -66,8 +66,23 @@ WrittenKey *history_key(History *history, uint64_t hash) {
     }
     size_t count = history->keys.count;
     WrittenKey *key = find_or_add(history->job, &history->keys, sizeof *key, hash);
-    if (key && history->keys.count > count && older->slots) {
-        const uint64_t *known = find_slot(older, sizeof *key, key->hash);
+    *is_new = history->keys.count > count;
+    return key;
+}
+
+WrittenKey *history_reset_key(History *history, uint64_t hash) {
+    bool is_new;
+    WrittenKey *key = find_recent_key(history, hash, &is_new);
+    if (key)
+        *key = (WrittenKey){key->hash};
+    return key;
+}
+
+WrittenKey *history_key(History *history, uint64_t hash) {
+    bool is_new;
+    WrittenKey *key = find_recent_key(history, hash, &is_new);
+    if (key && is_new && history->older_keys.slots) {
+        const uint64_t *known = find_slot(&history->older_keys, sizeof *key, key->hash);
         if (*known != 0)
             memcpy(key, known, sizeof *key);
     }

@@ -35,6 +35,9 @@ typedef struct WrittenKey {
 Client *history_client(History *history, Bytes address);
 WrittenKey *history_key(History *history, uint64_t hash);
 
+/* The same, but the record is always blank. */
+WrittenKey *history_reset_key(History *history, uint64_t hash);
+
 void client_begin_read(Client *client);
 bool client_add_read(History *history, Client *client, uint64_t key_hash);
 

@@ -175,13 +175,46 @@ static bool split(Splitter *splitter) {
                                       : split_by(splitter, splitter->separator);
 }
 
+/* What split() comes to for most rows: those with no quote, blank or byte order mark, and with a
+ * last cell that is not empty. False for any other. */
+ALWAYS_INLINE bool split_bare(Splitter *splitter, uint8_t separator) {
+    Row *row = &splitter->row;
+    Bytes text = row->source.text;
+    Bytes *cells = row->cells;
+    size_t readable = splitter->input->window.unread.size - splitter->offset;
+    if (text.size + sizeof(Block16) > readable || separator == ' ' || text.data[0] >= 0x80)
+        return false;
+    size_t count = 0;
+    size_t start = 0;
+    for (size_t at = 0; at < text.size; at += sizeof(Block16)) {
+        Block16 block = scan_load(text, at);
+        unsigned within = (1U << min_u64(text.size - at, sizeof(Block16))) - 1;
+        unsigned ends = scan_bits(block == separator) & within;
+        if (scan_bits((block <= ' ') | (block == '"')) & within & ~ends)
+            return false;
+        for (; ends; ends &= ends - 1) {
+            size_t end = at + (size_t)__builtin_ctz(ends);
+            if (count == splitter->capacity)
+                return false;
+            cells[count++] = (Bytes){text.data + start, end - start};
+            start = end + 1;
+        }
+    }
+    if (count == splitter->capacity || start == text.size)
+        return false;
+    cells[count] = bytes_after(text, start);
+    row->count = row->filled = count + 1;
+    return true;
+}
+
 const Row *splitter_peek(Splitter *splitter, size_t offset, uint64_t lines, uint8_t separator) {
     Row *row = &splitter->row;
     *row = (Row){.cells = row->cells, .lines = 1};
     splitter->offset = offset;
     splitter->line = splitter->input->line + lines + 1;
     splitter->separator = separator;
-    if (!text_peek(splitter->input, offset, splitter->line, &row->source) || !split(splitter))
+    if (!text_peek(splitter->input, offset, splitter->line, &row->source) ||
+        !(split_bare(splitter, separator) || split(splitter)))
         return NULL;
     /* Taking in more lines may have moved the earlier cells, but now the whole row is in view. */
     return row->lines == 1 || row->fault || split(splitter) ? row : NULL;
