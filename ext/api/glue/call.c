@@ -14,9 +14,10 @@ static int describe_failure(Call *call, char **message) {
     *message = NULL;
     if (job->status == STATUS_NO_MEMORY)
         return SQLITE_NOMEM;
+    /* Hosts such as Datasette know an interrupt by SQLite's exact message. */
     bool is_interrupted = job->status == STATUS_INTERRUPTED;
-    *message = sqlite3_mprintf("%s: %s", call->signature->name,
-                               is_interrupted ? "interrupted" : job->message);
+    *message = is_interrupted ? sqlite3_mprintf("%s", sqlite3_errstr(SQLITE_INTERRUPT))
+                              : sqlite3_mprintf("%s: %s", call->signature->name, job->message);
     if (!*message)
         return SQLITE_NOMEM;
     if (is_interrupted)
