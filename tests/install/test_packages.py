@@ -219,13 +219,13 @@ class Datasette(PackageTest):
             "SELECT lru_advise('requests', json_object('target', 0.5))"))
         self.assertEqual(self.visit("SELECT lrubloom_config('memory')"), 300_000_000)
         for query in ("key FROM trace_file('urls.txt')", "lru_advise('file:' || 'whole.log')",
-                      "lrubloom_write('urls.txt', '')", "lrubloom_config('locked', 0)"):
+                      "lrubloom_config('memory', 1e9)", "lrubloom_config('locked', 0)"):
             self.assertIn("connection is locked", self.visit(f"SELECT {query}"))
         self.assertIn("not authorized", self.visit("SELECT load_extension('lrubloom')"))
-        self.assertIn("took too long", self.visit(
-            "SELECT sum(hits) FROM lru_replay('requests', (WITH n(i) AS (VALUES (1) UNION ALL"
-            " SELECT i + 1 FROM n LIMIT 200) SELECT json_group_array(i) FROM n), 'all')",
-            _timelimit=20))
+        minutes_of_work = (
+            "SELECT sum(hits) FROM lru_replay('SELECT key FROM trace_zipf(200000, 50000)',"
+            " (SELECT json_group_array(n) FROM trace_zipf(5000, 1)), 'all')")
+        self.assertIn("took too long", self.visit(minutes_of_work, _timelimit=500))
 
 
 class Node(PackageTest):
