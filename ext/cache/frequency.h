@@ -7,19 +7,28 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "trace/dictionary.h"
+#include "trace/sample.h"
 
 enum { FREQUENCY_ROWS = 4, FREQUENCY_BLOCK_WORDS = 8, FREQUENCY_MAX = 15 };
 
 typedef struct Frequencies {
     uint64_t *words;
     uint64_t blocks;
+    uint64_t mask; /* of the real cache's blocks, which a sample folds onto its fewer ones */
+    int mask_bits;
     uint64_t increments, period;
 } Frequencies;
 
-/* Each row is four times as wide as the capacity, rounded up to a power of two. */
-static inline bool frequencies_start(Job *job, Frequencies *sketch, uint64_t capacity) {
+/* Each row is four times as wide as the capacity, rounded up to a power of two. For a sample it is
+ * the real capacity that is rounded, so that the counters are as crowded as the real cache's. */
+static inline bool frequencies_start(Job *job, Frequencies *sketch, uint64_t capacity,
+                                     double scale) {
     const size_t block_size = FREQUENCY_BLOCK_WORDS * sizeof *sketch->words;
-    *sketch = (Frequencies){.blocks = max_u64(power_of_two_from(capacity) / 8, 1),
+    const uint64_t real_capacity = min_u64(round_to_count((double)capacity / scale), UINT32_MAX);
+    const uint64_t real_blocks = max_u64(power_of_two_from(real_capacity) / 8, 1);
+    *sketch = (Frequencies){.blocks = max_u64(round_to_count(scale * (double)real_blocks), 1),
+                            .mask = real_blocks - 1,
+                            .mask_bits = __builtin_ctzll(real_blocks),
                             .period = 10 * capacity};
     uint64_t *words = memory_allocate(job, sketch->blocks + 1, block_size);
     if (words)
@@ -32,7 +41,8 @@ static inline uint64_t frequency_hash(KeyId id) {
 }
 
 static inline uint64_t *frequency_block(const Frequencies *sketch, uint64_t hash) {
-    return sketch->words + (hash >> 32 & (sketch->blocks - 1)) * FREQUENCY_BLOCK_WORDS;
+    const uint64_t block = (hash >> 32 & sketch->mask) * sketch->blocks >> sketch->mask_bits;
+    return sketch->words + block * FREQUENCY_BLOCK_WORDS;
 }
 
 /* A byte of the hash for each row picks one of its two words, and a counter there. */

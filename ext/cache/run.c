@@ -24,7 +24,7 @@ static void fit_to_trace(Run *run) {
 }
 
 Run *run_start(Job *job, const Setup *setup, const Trace *trace) {
-    return run_start_scaled(job, setup, trace, trace_rate(trace));
+    return run_start_scaled(job, setup, trace, trace->sample ? trace->sample->scale : 1);
 }
 
 Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double scale) {

@@ -22,7 +22,7 @@ bool run_check(Job *job, const Setup *setup);
 /* The setup must have been prepared. */
 Run *run_start(Job *job, const Setup *setup, const Trace *trace);
 
-/* The same with `scale` times the room, where run_start() has the trace's rate. */
+/* The same with `scale` times the room, where run_start() has the sample's own. */
 Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double scale);
 
 /* Replays the next rows: at most SPAN_MAX, and none from `end` on. The span's outcomes last until

@@ -31,6 +31,7 @@ static void write_size_classes(const SizeClass *classes, Buffer *blob) {
 
 void packed_write_sample(const Sample *sample, Buffer *blob) {
     write_double(blob, sample->rate);
+    write_double(blob, sample->scale);
     write_double(blob, sample->shortest_ttl);
     write_count(blob, sample->milestone_error);
     write_size_classes(sample->size_classes, blob);
@@ -47,6 +48,10 @@ static bool take_double(Bytes *rest, double *value) {
     bool is_taken = take_varint(rest, &bits);
     memcpy(value, &bits, sizeof bits);
     return is_taken && isfinite(*value) && *value >= 0;
+}
+
+static bool take_share(Bytes *rest, double *share) {
+    return take_double(rest, share) && *share >= SAMPLE_RATE_MIN && *share < 1;
 }
 
 static bool take_count(Bytes *rest, double *count) {
@@ -89,9 +94,8 @@ static bool read_milestone(Bytes *rest, uint32_t rows, Milestone *to) {
 bool packed_read_sample(Job *job, Bytes *rest, Trace *trace) {
     Sample *sample = memory_allocate(job, 1, sizeof *sample);
     uint64_t count;
-    if (!sample || !take_double(rest, &sample->rate) || sample->rate < SAMPLE_RATE_MIN ||
-        sample->rate >= 1 || !take_double(rest, &sample->shortest_ttl) ||
-        !take_count(rest, &sample->milestone_error) ||
+    if (!sample || !take_share(rest, &sample->rate) || !take_share(rest, &sample->scale) ||
+        !take_double(rest, &sample->shortest_ttl) || !take_count(rest, &sample->milestone_error) ||
         !read_size_classes(rest, sample->size_classes) || !take_varint(rest, &count) ||
         count == 0 || count >= MILESTONES_MAX)
         return false;

@@ -1,7 +1,7 @@
 /* The end of a packed trace that is a sample. Each number is a varint, and a double one of its
  * bits.
  *
- *   rate             a double
+ *   rate, scale      two doubles
  *   shortest TTL     a double, or 0
  *   milestone error  in reads
  *   size classes     a bit for each that has rows, from the lowest; then the rows, bytes, largest

@@ -50,7 +50,8 @@ static inline size_t size_class_of(int64_t size) {
 }
 
 typedef struct Sample {
-    double rate;           /* from SAMPLE_RATE_MIN, and below 1 */
+    double rate;  /* a key's chance of being kept: from SAMPLE_RATE_MIN, and below 1 */
+    double scale; /* the best estimate of the share that was in fact kept, in the same range */
     Milestone *milestones; /* ascending, from all zeros to the end of the source */
     size_t milestone_count;
     double milestone_error; /* in reads; 0 if the source was read in the order of replay */

@@ -120,11 +120,25 @@ static bool place_milestones(Job *job, SampleTotals *totals, bool by_time, const
     return true;
 }
 
+/* The sample and the HyperLogLog each tell how many keys the source has. Each estimate counts in
+ * inverse proportion to its variance. */
+static double find_scale(const SampleTotals *totals, double rate, double kept) {
+    if (kept == 0)
+        return rate;
+    double counted = hll_estimate_registers(totals->keys, KEYS_PRECISION, HLL_BEST);
+    double count_variance = pow(hll_standard_error(KEYS_PRECISION), 2);
+    double sample_variance = (1 - rate) / kept;
+    double keys = (counted * sample_variance + kept / rate * count_variance) /
+                  (sample_variance + count_variance);
+    return fmax(kept / fmax(round(keys), kept + 1), SAMPLE_RATE_MIN);
+}
+
 bool sample_totals_finish(Job *job, SampleTotals *totals, double rate, bool by_time, Trace *trace) {
     Sample *sample = memory_allocate(job, 1, sizeof *sample);
     if (!sample)
         return false;
     sample->rate = rate;
+    sample->scale = find_scale(totals, rate, trace->keys.count);
     sample->shortest_ttl = isfinite(totals->shortest_ttl) ? totals->shortest_ttl : 0;
     for (size_t i = 0; i < SIZE_CLASS_COUNT; i++) {
         SizeClass *class = &sample->size_classes[i];

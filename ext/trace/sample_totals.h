@@ -13,7 +13,8 @@ typedef struct Stretch {
     uint32_t end; /* the number of rows that the sample had when it ended */
 } Stretch;
 
-enum { SIZE_CLASS_PRECISION = 8 };
+/* Of the HyperLogLogs that count keys: to within 0.2% in all, and 7% by size. */
+enum { KEYS_PRECISION = 18, SIZE_CLASS_PRECISION = 8 };
 
 typedef struct SampleTotals {
     Stretch current;
@@ -21,7 +22,8 @@ typedef struct SampleTotals {
     uint64_t fills;
     double first_time, last_time, shortest_ttl;
     SizeClass size_classes[SIZE_CLASS_COUNT];
-    uint8_t size_class_keys[SIZE_CLASS_COUNT][1 << SIZE_CLASS_PRECISION]; /* HyperLogLogs */
+    uint8_t size_class_keys[SIZE_CLASS_COUNT][1 << SIZE_CLASS_PRECISION];
+    uint8_t keys[1 << KEYS_PRECISION];
     size_t count;
     Stretch stretches[MILESTONES_MAX];
 } SampleTotals;
@@ -36,6 +38,7 @@ void sample_totals_end_stretch(SampleTotals *totals, uint32_t rows);
 ALWAYS_INLINE void sample_totals_add(SampleTotals *totals, const Access *access, uint64_t hash,
                                      uint32_t rows) {
     Stretch *stretch = &totals->current;
+    registers_add(totals->keys, KEYS_PRECISION, hash);
     if (access->time > totals->last_time)
         totals->last_time = access->time;
     if (access->time < totals->first_time && access->time >= 0)

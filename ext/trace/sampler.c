@@ -63,6 +63,8 @@ Sampler *sampler_start(Job *job, const Sampling *sampling, Needs needs, TraceBui
     double rate = sampling->is_auto ? 1 : sampling->rate;
     uint64_t budget = job->host->memory;
     uint64_t unused = budget - min_u64(job->root->memory_used, budget);
+    uint64_t reserve =
+        min_u64(unused / RESERVE_DIVISOR, RESERVE_MAX) + min_u64(unused / 2, sizeof(SampleTotals));
     /* Arrays grow by doubling. Once they are trimmed, sorting and replays have the spare half. */
     *sampler = (Sampler){job,
                          builder,
@@ -72,7 +74,7 @@ Sampler *sampler_start(Job *job, const Sampling *sampling, Needs needs, TraceBui
                          .totals = rate < 1 ? sample_totals_start(job) : NULL,
                          .is_auto = sampling->is_auto,
                          .copies = 2U + needs.copies,
-                         .allowance = unused - min_u64(unused / RESERVE_DIVISOR, RESERVE_MAX)};
+                         .allowance = unused - reserve};
     if (budget < THREADED_BUDGET_MIN)
         trace_builder_keep_to_one_thread(builder);
     return job_ok(job) ? sampler : NULL;

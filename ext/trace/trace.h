@@ -27,14 +27,14 @@ typedef struct Trace {
     const Sample *sample; /* NULL if the rows are the whole source */
 } Trace;
 
-/* The share of the source's keys that it has. */
+/* The rate at which it was sampled, or 1. */
 static inline double trace_rate(const Trace *trace) {
     return trace->sample ? trace->sample->rate : 1;
 }
 
 /* What a number of its keys, or a sum over them, would be in the whole source. */
 static inline uint64_t trace_scale_up(const Trace *trace, uint64_t amount) {
-    return trace->sample ? round_to_count((double)amount / trace->sample->rate) : amount;
+    return trace->sample ? round_to_count((double)amount / trace->sample->scale) : amount;
 }
 
 static inline int64_t trace_size_at(const Trace *trace, uint32_t position) {

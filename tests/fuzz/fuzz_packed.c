@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "cache/curve.h"
+#include "cache/sampling/curve.h"
 #include "cache/sweep.h"
 #include "trace/packed.h"
 
@@ -49,16 +50,22 @@ static void check_replays(Job *job, Trace *trace) {
     size_t optimal = 0;
     for (size_t i = 0; i < policy_count; i++) {
         setups[i] = setup_of(cache_description_of(policies[i]), (Capacity){.amount = entries});
+        setups[i].wants_error = i < 2;
         optimal = policies[i]->needs_future ? i : optimal;
     }
     const Totals *totals = sweep(job, trace, setups, policy_count, 0);
     CHECK(totals);
     Curve curve;
-    if (curve_is_possible(trace))
+    SampledCurve sampled;
+    if (curve_is_possible(trace) && trace->sample)
+        CHECK(sampled_curve_compute(job, trace, 1, &sampled) &&
+              sampled_curve_error(&sampled, entries) <= 1);
+    else if (curve_is_possible(trace))
         CHECK(curve_compute(job, trace, 0, &curve) &&
               totals[0].hits == curve_hits(&curve, entries));
     for (size_t i = 0; i < policy_count; i++) {
         CHECK(totals[i].accesses == trace->reading.reads);
+        CHECK(totals[i].hits <= totals[i].accesses && totals[i].hit_rate_error <= 1);
         CHECK(totals[i].hits <= totals[optimal].hits || !totals[optimal].is_exact);
     }
 }

@@ -136,6 +136,8 @@ def packed():
     columns = ["key", "CAST(key AS BLOB), n % 3 - 1", "key, 1 << n, n / 2.0", "key, NULL, 99 - n"]
     traces = blobs("SELECT trace_pack(value, value % 260) FROM generate_series(1, 300)", *(
         f"SELECT trace_pack(n, {listed}) FROM trace_zipf(30, 12)" for listed in columns))
+    traces += blobs("""SELECT trace_load(json_object('sample', 0.5,
+                       'from', 'SELECT key, n AS size FROM trace_zipf(80, 70, 0)'))""")
     return [trace[:-8] for trace in traces]  # the target adds the checksum
 
 

@@ -34,7 +34,7 @@ static bool start(Job *job, Order *tiny, const Cache *cache) {
     tiny->window_capacity = cache->capacity - tiny->main_capacity;
     tiny->protected_capacity = (uint64_t)((Uint128)tiny->main_capacity * 8 / 10);
     return segments_start(job, &tiny->segments, cache) &&
-           frequencies_start(job, &tiny->sketch, max_u64(typical_entries(cache), 1));
+           frequencies_start(job, &tiny->sketch, max_u64(typical_entries(cache), 1), cache->scale);
 }
 
 ALWAYS_INLINE void miss(Order *tiny, Use use) {

@@ -60,7 +60,7 @@ bool sampled_curve_compute(Job *job, const Trace *trace, uint64_t warmup, Sample
 /* The most keys that the sample's cache holds, when the real one has this capacity. */
 static uint64_t residents_at(const SampledCurve *curve, double capacity) {
     const Trace *trace = curve->weights.trace;
-    return min_u64(round_to_count(capacity * trace->sample->rate), trace->keys.count);
+    return min_u64(round_to_count(capacity * trace->sample->scale), trace->keys.count);
 }
 
 static const Misses *misses_at(const SampledCurve *curve, double capacity) {
@@ -82,10 +82,11 @@ double sampled_curve_error(const SampledCurve *curve, uint64_t capacity) {
     const Misses *misses = misses_at(curve, entries);
     double error = INFINITY;
     if (residents >= FEWEST_OBJECTS) {
-        double margin = Z_95 * sqrt((1 - trace_rate(curve->weights.trace)) / residents);
-        error = weights_error(&curve->weights, misses) +
-                fmax(misses_at(curve, entries * (1 - margin))->weighted - misses->weighted,
-                     misses->weighted - misses_at(curve, entries * (1 + margin))->weighted);
+        double margin = Z_ROOM * sqrt((1 - curve->weights.trace->sample->scale) / residents);
+        double change = fmax(misses_at(curve, entries * (1 - margin))->weighted - misses->weighted,
+                             misses->weighted - misses_at(curve, entries * (1 + margin))->weighted);
+        error =
+            weights_error(&curve->weights, misses) + weights_room_error(&curve->weights, change);
     }
     return weights_rate_error(&curve->weights, sampled_curve_hits(curve, capacity), error);
 }

@@ -1,10 +1,12 @@
-/* An estimate is uncertain in three ways, and its interval adds them up:
+/* An estimate is uncertain in four ways, and its interval adds them up:
  *
  *   the draw   Other keys would have missed more or less often. See weights.h.
  *   the room   Other keys would have crowded the cache more or less. That is like having had less
  *              or more room, so the sample is replayed with each, which also shows any cliff.
- *   the unseen The whole source's totals tell of deletes, short TTLs and large objects for which
- *              the sample has no examples, or which a small cache treats differently. */
+ *   the scale  A policy may act otherwise in a small cache, as when it tries out new keys in a
+ * place or two whatever its size. Replaying each half of the sample shows the trend. the unseen The
+ * whole source's totals tell of deletes, short TTLs and large objects for which the sample has no
+ * examples, or which a small cache treats differently. */
 #include "cache/sampling/estimate.h"
 
 #include "base/memory.h"
@@ -13,6 +15,10 @@
 
 /* A size class with fewer keys than this in a typical sample is not represented. */
 enum { CLASS_KEYS_MIN = 4 };
+
+/* What one more halving does, each of the last few is taken to have done. Earlier ones do little.
+ */
+enum { HALVINGS_MAX = 3 };
 
 /* The share of its room that a crowded cache keeps in any case. */
 #define LEAST_ROOM 0.01
@@ -38,11 +44,11 @@ static double missed_gets(const Weights *weights, const Setup *setup, const Tria
 static double room_of_rare_sizes(const Sample *sample, const Setup *setup, const Trial *trial) {
     const double capacity = (double)setup->capacity.amount;
     const double largest = fmin(capacity, (double)setup->cache.max_object);
-    const double written = (double)trial->counts.bytes_written / sample->rate;
+    const double written = (double)trial->counts.bytes_written / sample->scale;
     double share = 0;
     for (size_t i = 1; setup->capacity.in_bytes && i < SIZE_CLASS_COUNT; i++) {
         const SizeClass *class = &sample->size_classes[i];
-        if (class->rows > 0 && class->keys * sample->rate < CLASS_KEYS_MIN &&
+        if (class->rows > 0 && class->keys * sample->scale < CLASS_KEYS_MIN &&
             ldexp(1, (int)i - 1) <= largest)
             share += fmin(class->keys * class->bytes / class->rows / capacity,
                           class->bytes / (class->bytes + written));
@@ -54,18 +60,39 @@ static bool error_of_room(Job *job, const Weights *weights, const Setup *setup, 
                           double *error) {
     const Sample *sample = weights->trace->sample;
     const Residents *most = &trial->most;
-    double margin = Z_95 * sqrt((1 - sample->rate) * most->size_squared) / fmax(most->size, 1);
+    double margin = Z_ROOM * sqrt((1 - sample->scale) * most->size_squared) / fmax(most->size, 1);
     double less = fmax(1 - margin - room_of_rare_sizes(sample, setup, trial), LEAST_ROOM);
     Trial crowded;
     Trial roomy;
-    if (!trial_run(job, weights, setup, sample->rate * less, &crowded) ||
-        !trial_run(job, weights, setup, fmin(sample->rate * (1 + margin), 1), &roomy))
+    if (!trial_run(job, weights, setup, sample->scale * less, &crowded) ||
+        !trial_run(job, weights, setup, fmin(sample->scale * (1 + margin), 1), &roomy))
         return false;
-    *error = fmax(fabs(crowded.misses.weighted - trial->misses.weighted),
-                  fabs(roomy.misses.weighted - trial->misses.weighted));
+    double change = fmax(fabs(crowded.misses.weighted - trial->misses.weighted),
+                         fabs(roomy.misses.weighted - trial->misses.weighted));
+    *error = weights_room_error(weights, change);
     bool lacks_room = trial->counts.evictions > 0 || most->count == 0;
     if (lacks_room && most->count < FEWEST_OBJECTS)
         *error = INFINITY;
+    return true;
+}
+
+/* LRU has no parts whose size is fixed, and a bound borrows its interval. */
+static bool may_depend_on_scale(const Setup *setup) {
+    return setup->cache.policy != policies[0] && !setup_is_bound(setup);
+}
+
+static bool error_of_scale(Job *job, const Weights *weights, const Setup *setup, const Trial *trial,
+                           double *error) {
+    Trial even;
+    Trial odd;
+    *error = 0;
+    if (!may_depend_on_scale(setup))
+        return true;
+    if (!trial_run_half(job, weights, setup, 0, &even) ||
+        !trial_run_half(job, weights, setup, 1, &odd))
+        return false;
+    const double halvings = fmin(-log2(weights->trace->sample->scale), HALVINGS_MAX);
+    *error = halvings * fabs(even.misses.weighted + odd.misses.weighted - trial->misses.weighted);
     return true;
 }
 
@@ -91,10 +118,10 @@ static bool error_of_large_sizes(Job *job, const Trace *trace, const Setup *setu
         return false;
     for (size_t i = 1; i < SIZE_CLASS_COUNT; i++) {
         const SizeClass *class = &sample->size_classes[i];
-        if (class->largest > capacity * sample->rate && ldexp(1, (int)i - 1) <= largest)
+        if (class->largest > capacity * sample->scale && ldexp(1, (int)i - 1) <= largest)
             *error += class->rows - class->keys;
         else if (class->largest > largest)
-            *error += fabs(class->rows - sampled[i] / sample->rate);
+            *error += fabs(class->rows - sampled[i] / sample->scale);
     }
     return true;
 }
@@ -110,22 +137,24 @@ static double error_of_ttls(const Weights *weights) {
 static bool find_error(Job *job, const Weights *weights, const Setup *setup, const Trial *trial,
                        double *error) {
     double of_room;
+    double of_scale;
     double of_sizes;
     if (!error_of_room(job, weights, setup, trial, &of_room) ||
+        !error_of_scale(job, weights, setup, trial, &of_scale) ||
         !error_of_large_sizes(job, weights->trace, setup, &of_sizes))
         return false;
     const double share = misses_per_removal(trial);
     const double of_removals = fmax(share, 1 - share) * lacking_removals(weights, setup, trial);
-    const double of_model = trial->counts.doubtful_misses / weights->trace->sample->rate;
-    *error = hypot(weights_error(weights, &trial->misses), of_removals) + of_room + of_sizes +
-             of_model + error_of_ttls(weights);
+    const double of_model = trial->counts.doubtful_misses / weights->trace->sample->scale;
+    *error = hypot(weights_error(weights, &trial->misses), of_removals) + hypot(of_room, of_scale) +
+             of_sizes + of_model + error_of_ttls(weights);
     return true;
 }
 
 /* The counts of the cache go with its misses, and so take their mean weight. */
-static Counts scale_counts(const Trial *trial, double rate) {
+static Counts scale_counts(const Trial *trial, double scale) {
     const Misses *misses = &trial->misses;
-    const double weight = misses->count > 0 ? misses->weighted / misses->count : 1 / rate;
+    const double weight = misses->count > 0 ? misses->weighted / misses->count : 1 / scale;
     return (Counts){round_to_count(weight * (double)trial->counts.evictions),
                     round_to_count(weight * (double)trial->counts.expirations),
                     round_to_count(weight * (double)trial->counts.bytes_written)};
@@ -137,7 +166,7 @@ static void fill_totals(const Weights *weights, const Setup *setup, const Trial 
     const double *whole = weights->totals;
     const double misses = missed_gets(weights, setup, trial);
     totals->hits = weights_hits(weights, misses);
-    totals->counts = scale_counts(trial, sample->rate);
+    totals->counts = scale_counts(trial, sample->scale);
     totals->missed_cost = trial->missed_cost;
     totals->peak_bytes = trial->peak_bytes;
     if (totals->has_bytes)
@@ -155,7 +184,7 @@ static void fill_totals(const Weights *weights, const Setup *setup, const Trial 
 
 static bool estimate_replay(Job *job, const Weights *weights, const Setup *setup, Totals *totals) {
     Trial trial;
-    if (!trial_run(job, weights, setup, weights->trace->sample->rate, &trial))
+    if (!trial_run(job, weights, setup, weights->trace->sample->scale, &trial))
         return false;
     fill_totals(weights, setup, &trial, totals);
     /* No sample is needed to know what a cache without room does. */
@@ -174,22 +203,27 @@ static bool estimate_replay(Job *job, const Weights *weights, const Setup *setup
 /* A bound has no misses by key. It borrows the interval of LRU, which has more of them. */
 static bool estimate_bound(Job *job, const Weights *weights, const Setup *setup, Totals *totals) {
     const Trace *trace = weights->trace;
-    const double rate = trace->sample->rate;
+    const double scale = trace->sample->scale;
     Setup other = *setup;
     other.cache.policy = policies[0];
     Totals of_lru = *totals;
     if (!estimate_replay(job, weights, &other, &of_lru))
         return false;
-    other.capacity.amount = round_to_count(rate * (double)setup->capacity.amount);
+    other.capacity.amount = round_to_count(scale * (double)setup->capacity.amount);
     uint64_t hits;
     if (!bound_hits(job, &other, trace, weights->begin, &hits))
         return false;
-    const double sampled_hits = (double)hits / rate;
+    const double sampled_hits = (double)hits / scale;
     totals->hits =
         setup->capacity.amount > 0 ? round_to_count(sampled_hits + weights->lacking_gets) : 0;
     totals->hits = min_u64(max_u64(totals->hits, of_lru.hits), totals->accesses);
     totals->hit_rate_error = of_lru.hit_rate_error;
     return true;
+}
+
+uint64_t estimate_passes(const Setup *setup) {
+    const uint64_t for_error = may_depend_on_scale(setup) ? 4 : 2;
+    return 1 + setup_is_bound(setup) + (setup->wants_error ? for_error : 0);
 }
 
 bool estimate_totals(Job *job, const Weights *weights, const Setup *setup, Totals *totals) {

@@ -11,8 +11,6 @@
 bool estimate_totals(Job *job, const Weights *weights, const Setup *setup, Totals *totals);
 
 /* How many times that goes through the sample. */
-static inline uint64_t estimate_passes(const Setup *setup) {
-    return (setup->wants_error ? 3U : 1U) + setup_is_bound(setup);
-}
+uint64_t estimate_passes(const Setup *setup);
 
 #endif

@@ -102,3 +102,16 @@ bool trial_run(Job *job, const Weights *weights, const Setup *setup, double scal
     memory_free_all(job);
     return true;
 }
+
+/* The other keys' rows become passes, which change nothing. */
+bool trial_run_half(Job *job, const Weights *weights, const Setup *setup, KeyId parity,
+                    Trial *trial) {
+    const Trace *trace = weights->trace;
+    Trace half = *trace;
+    half.ops = memory_resize(job, NULL, trace->count, sizeof *half.ops);
+    for (uint32_t i = 0; half.ops && i < trace->count && job_step(job, i); i++)
+        half.ops[i] = (uint8_t)(trace->ids[i] % 2 == parity ? trace_op_at(trace, i) : OP_PASS);
+    Weights of_half = *weights;
+    of_half.trace = &half;
+    return job_ok(job) && trial_run(job, &of_half, setup, trace->sample->scale / 2, trial);
+}

@@ -27,4 +27,8 @@ typedef struct Trial {
 /* Replays a cache that has `scale` times the setup's room, and then frees all the job's memory. */
 bool trial_run(Job *job, const Weights *weights, const Setup *setup, double scale, Trial *trial);
 
+/* The same for the keys whose ids have this parity, at half the sample's scale. */
+bool trial_run_half(Job *job, const Weights *weights, const Setup *setup, KeyId parity,
+                    Trial *trial);
+
 #endif

@@ -6,21 +6,23 @@
 
 enum { CHANCE_DEVIATIONS = 2 };
 
-/* Something that none of a sample's keys shows may yet be true of this many / rate, at 95%. */
+/* Something that none of a sample's keys shows may yet be true of this many / scale, at 95%. */
 enum { UNSEEN_KEYS = 3 };
 
+#define CLIFF 0.2 /* a change of this much in the hit rate */
+
 static void calibrate(Weights *weights) {
-    const double rate = weights->trace->sample->rate;
+    const double scale = weights->trace->sample->scale;
     double gets = 0;
     for (KeyId id = 0; id < weights->trace->keys.count; id++) {
         gets += weights->gets[id];
         weights->gets_squared += (double)weights->gets[id] * weights->gets[id];
     }
-    double lacking = weights->totals[TOTAL_READS] - weights->totals[TOTAL_PASSES] - gets / rate;
-    double by_chance = CHANCE_DEVIATIONS * sqrt((1 - rate) * weights->gets_squared) / rate;
+    double lacking = weights->totals[TOTAL_READS] - weights->totals[TOTAL_PASSES] - gets / scale;
+    double by_chance = CHANCE_DEVIATIONS * sqrt((1 - scale) * weights->gets_squared) / scale;
     weights->lacking_gets = lacking;
     weights->tilt_share = fabs(lacking) <= by_chance ? 1 : pow(by_chance / lacking, 2);
-    weights->tilt = weights->tilt_share * lacking * rate / fmax(weights->gets_squared, 1);
+    weights->tilt = weights->tilt_share * lacking * scale / fmax(weights->gets_squared, 1);
 }
 
 bool weights_compute(Job *job, const Trace *trace, uint64_t warmup, Weights *weights) {
@@ -50,12 +52,19 @@ double weights_error(const Weights *weights, const Misses *misses) {
     double hot_rate = misses->times_gets / fmax(weights->gets_squared, 1);
     double slope = weights->tilt_share * hot_rate;
     double residuals = misses->squared - slope * (2 * hot_rate - slope) * weights->gets_squared;
-    double spread = Z_95 * sqrt((1 - sample->rate) * fmax(residuals, 0)) / sample->rate;
+    double spread = Z_95 * sqrt((1 - sample->scale) * fmax(residuals, 0)) / sample->scale;
     double misplaced = weights->begin > 0 ? sample->milestone_error * misses->weighted /
                                                 fmax(weights->totals[TOTAL_READS], 1)
                                           : 0;
     return hypot(hypot(spread, hot_rate * weights->lacking_gets), misplaced) +
-           UNSEEN_KEYS * (1 - sample->rate) / sample->rate;
+           UNSEEN_KEYS * (1 - sample->scale) / sample->scale;
+}
+
+/* A gentle slope is cut back to 95%. A cliff is left whole, since to be on the wrong side of one is
+ * rare, but far worse than to be just outside an interval. */
+double weights_room_error(const Weights *weights, double change) {
+    double steepness = fmin(change / fmax(CLIFF * weights->totals[TOTAL_READS], 1), 1);
+    return change * (Z_95 + steepness * (Z_ROOM - Z_95)) / Z_ROOM;
 }
 
 double weights_rate_error(const Weights *weights, uint64_t hits, double error) {
