@@ -5,9 +5,8 @@
 #include "advice/question.h"
 #include "trace/trace.h"
 
-/* The advice takes whatever sizes and times there are, and judges for itself which it must have.
- * It copies the trace to try it without tracking parameters. */
-#define ADVICE_NEEDS ((Needs){NEED_OPTIONAL, NEED_OPTIONAL, .takes_sample = true, .copies = 1})
+/* The advice takes whatever sizes and times there are, and judges for itself which it must have. */
+#define ADVICE_NEEDS ((Needs){NEED_OPTIONAL, NEED_OPTIONAL, .takes_sample = true})
 
 typedef struct Evidence {
     const char *source;  /* how SQL would name it, or NULL */
@@ -16,7 +15,7 @@ typedef struct Evidence {
     Trace *members;      /* NULL unless the question has them */
 } Evidence;
 
-/* The advice belongs to the job. */
+/* The advice belongs to the job. The trace is of no further use. */
 json_t *advise(Job *job, const Question *asked, Evidence evidence);
 
 /* Appends its text. */

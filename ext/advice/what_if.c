@@ -147,8 +147,8 @@ static size_t find_tracking_names(const Workload *workload, const char **names) 
  * from a sample, which has only some of the keys that would merge. */
 static bool try_dropping_parameters(Trials *trials) {
     Job *job = trials->workload->job;
-    const Trace *original = trials->workload->trace;
-    if (original->ttls || original->reading.fills > 0 || original->sample)
+    Trace *trace = trials->workload->trace;
+    if (trace->ttls || trace->reading.fills > 0 || trace->sample)
         return true;
     const char *names[COUNT_OF(tracking_names)];
     QueryFilter filter = {.names = names, .count = find_tracking_names(trials->workload, names)};
@@ -158,11 +158,10 @@ static bool try_dropping_parameters(Trials *trials) {
     for (size_t i = 0; i < filter.count; i++)
         list_add(job, list, json_string(names[i]));
     Trial *trial = add_trial(trials, "drop_query", json_pack("{so}", "drop_query", list));
-    Trace trace;
     Workload filtered;
     Candidate cache = {.cache = trial->cache->cache, .in_bytes = trial->cache->in_bytes};
-    return job_ok(job) && trace_drop_query(job, original, &filter, &trace) &&
-           workload_open(job, &trace, trials->workload->warmup, &filtered) &&
+    return job_ok(job) && trace_drop_query(job, trace, &filter) &&
+           workload_open(job, trace, trials->workload->warmup, &filtered) &&
            replay_one(&filtered, &cache, trial->capacity, &trial->totals);
 }
 

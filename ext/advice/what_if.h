@@ -4,7 +4,8 @@
 
 #include "advice/answer.h"
 
-/* Adds to an array those that clearly do, the largest gain first. */
+/* Adds to an array those that clearly do, the largest gain first. It may rewrite the trace's keys,
+ * so nothing can be replayed after it. */
 bool what_if_list(const Question *question, Workload *workload, Found chosen, json_t *list);
 
 #endif

@@ -116,10 +116,9 @@ static bool fill_ttls(Job *job, Trace *trace) {
 bool gaps_refill_sizes(Job *job, Trace *trace) {
     if (!trace->size_gaps)
         return true;
-    int64_t *sizes = memory_resize(job, NULL, trace->count, sizeof *sizes);
-    for (uint32_t i = 0; sizes && i < trace->count && job_step(job, i); i++)
-        sizes[i] = trace->size_gaps[i / 8] >> i % 8 & 1 ? ABSENT : trace->sizes[i];
-    trace->sizes = sizes;
+    for (uint32_t i = 0; i < trace->count && job_step(job, i); i++)
+        if (trace->size_gaps[i / 8] >> i % 8 & 1)
+            trace->sizes[i] = ABSENT;
     trace->reading.guessed_sizes = 0;
     return job_ok(job) && fill_sizes(job, trace);
 }

@@ -10,8 +10,7 @@
  * The rows are in the order of replay, and may still include fills. */
 bool gaps_fill(Job *job, Trace *trace);
 
-/* For a copy of a trace whose keys have changed: gives it sizes of its own, in which those of its
- * `size_gaps` are filled in anew. Without `size_gaps` it does nothing. */
+/* For a trace whose keys have changed: fills in anew the sizes of its `size_gaps`, if any. */
 bool gaps_refill_sizes(Job *job, Trace *trace);
 
 #endif

@@ -92,20 +92,18 @@ static bool filter_keys(Job *job, const Dictionary *keys, const QueryFilter *fil
     return builder && trace_builder_finish(builder, map);
 }
 
-bool trace_drop_query(Job *job, const Trace *trace, const QueryFilter *filter, Trace *filtered) {
+bool trace_drop_query(Job *job, Trace *trace, const QueryFilter *filter) {
     Trace map;
-    KeyId *ids = memory_resize(job, NULL, trace->count, sizeof *ids);
-    if (!ids || !filter_keys(job, &trace->keys, filter, &map))
+    memory_free(job, trace->next);
+    trace->next = NULL;
+    if (!filter_keys(job, &trace->keys, filter, &map))
         return false;
     for (uint32_t i = 0; i < trace->count; i++) {
-        ids[i] = map.ids[trace->ids[i]];
+        trace->ids[i] = map.ids[trace->ids[i]];
         if (!job_step(job, i))
             return false;
     }
     memory_free(job, map.ids);
-    *filtered = *trace;
-    filtered->ids = ids;
-    filtered->keys = map.keys;
-    filtered->next = NULL;
-    return gaps_refill_sizes(job, filtered);
+    trace->keys = map.keys;
+    return gaps_refill_sizes(job, trace);
 }

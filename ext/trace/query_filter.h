@@ -13,9 +13,8 @@ static inline bool query_filter_is_set(const QueryFilter *filter) {
 /* Shortens `*url`, which then lies where it did or in `scratch`. A ? with nothing left goes too. */
 bool query_filter_apply(const QueryFilter *filter, Bytes *url, Buffer *scratch);
 
-/* The same rows under the filtered keys. The new trace has its own `ids` and `keys` and no `next`.
- * Sizes that rows lacked are filled in anew, in an array of its own, unless the source had fills or
- * was packed. The other arrays are shared. */
-bool trace_drop_query(Job *job, const Trace *trace, const QueryFilter *filter, Trace *filtered);
+/* Puts the rows under the filtered keys, and drops `next`. Sizes that rows lacked are filled in
+ * anew, unless the source had fills or was packed. A failure leaves the trace unusable. */
+bool trace_drop_query(Job *job, Trace *trace, const QueryFilter *filter);
 
 #endif
