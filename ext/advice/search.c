@@ -92,11 +92,12 @@ static size_t choose_probes(Search *search, uint64_t probes[2]) {
     probes[0] = round_probe(search);
     if (probes[0] > 0)
         return 1;
-    /* Where the last guess did little, as on the cliff of a loop, cut evenly. */
+    /* Where the last guess did little or hits have not begun, as on a loop's cliff, cut evenly. */
+    const Candidate *rival = search->rivals.each[0];
     double span = log((double)search->high / (double)search->low);
-    bool is_stuck = span > search->last_span / 2;
+    bool is_stuck = span > search->last_span / 2 || candidate_hits(rival, search->low) == 0;
     search->last_span = is_stuck ? INFINITY : span;
-    double place = is_stuck ? 0.5 : interpolate(search, search->rivals.each[0]);
+    double place = is_stuck ? 0.5 : interpolate(search, rival);
     double margin = is_stuck ? 1.0 / 6 : 1.0 / 24;
     probes[0] = capacity_at(search, place - margin, false);
     probes[1] = capacity_at(search, place + margin, true);

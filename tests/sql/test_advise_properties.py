@@ -10,7 +10,7 @@ from datetime import datetime, timezone
 from harness.advice import AdviceTest, Page
 from harness.shell import SANITIZED, SqlError, main
 
-SEEDS = 12 if SANITIZED else 32
+SEEDS = 12 if SANITIZED else 45
 UNITS = {"%": 0.01, "points": 0.01, "B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12,
          "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "s": 1, "m": 60, "h": 3600, "d": 86400}
 FIGURE = re.compile(r"(?<![\w.])(\d[\d,]*(?:\.(\d+))?(?:e-\d+)?)(?: ?(%s))?(?![\w])"
