@@ -85,8 +85,10 @@ ALWAYS_INLINE void engine_make_room(const Engine *engine, Use use) {
     Cache *cache = use.cache;
     while (cache->used + use.size > cache->capacity) {
         engine_release(engine, cache, ordering.evict(engine->order, use), OUTCOME_EVICTED);
-        if (ordering.guess_victim)
+        if (ordering.guess_victim && (engine->sizes || engine->timers))
             engine_prefetch_leaver(engine, cache, ordering.guess_victim(engine->order, cache));
+        if (!cache->sizes)
+            break; /* one entry makes room for another */
     }
 }
 
@@ -187,14 +189,15 @@ ALWAYS_INLINE void engine_serve_gets(Order *order, Cache *cache, Span span) {
     const Engine engine = {.order = order, .sizes = cache->sizes, .max_object = UINT64_MAX};
     const KeyId *ids = cache->trace->ids;
     const int64_t *sizes = cache->trace->sizes;
-    const uint32_t count = cache->trace->count;
-    for (uint32_t i = span.begin; i < span.end; i++) {
-        if (i + LOOKAHEAD < count) {
+    const size_t count = cache->trace->count;
+    for (size_t i = span.begin; i < span.end; i++) {
+        if (__builtin_expect(i + LOOKAHEAD < count, true)) {
             __builtin_prefetch(&cache->keys[ids[i + LOOKAHEAD]]);
             engine_prefetch(&engine, ids[i + LOOKAHEAD]);
         }
-        Request request = {i, ids[i], OP_GET, cache->sizes ? (uint64_t)sizes[i] : 0, 0, NO_TTL};
-        *span.outcomes++ = (uint8_t)engine_get(&engine, cache, request);
+        uint64_t size = cache->sizes ? (uint64_t)sizes[i] : 0;
+        Request request = {(uint32_t)i, ids[i], OP_GET, size, 0, NO_TTL};
+        span.outcomes[i - span.begin] = (uint8_t)engine_get(&engine, cache, request);
     }
 }
 

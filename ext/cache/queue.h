@@ -81,8 +81,11 @@ ALWAYS_INLINE KeyId queue_take(Queue *queue, const Cache *cache) {
     queue_remove(queue, cache, id);
     KeyId second = queue->links[queue_oldest(queue)].newer;
     __builtin_prefetch(&queue->links[second]);
-    if (cache->sizes && second != queue->anchor)
-        __builtin_prefetch(&cache->sizes[second]);
+    if (second != queue->anchor) {
+        __builtin_prefetch(&cache->keys[second]);
+        if (cache->sizes)
+            __builtin_prefetch(&cache->sizes[second]);
+    }
     return id;
 }
 

@@ -24,7 +24,7 @@ static inline bool ring_is_empty(const Ring *ring) {
 }
 
 ALWAYS_INLINE void ring_append(Ring *ring, KeyId id) {
-    if (ring->places) {
+    if (__builtin_expect(ring->places != NULL, false)) {
         if (ring->added - ring->taken > ring->mask)
             *ring = ring_without_holes(*ring);
         ring->places[id] = (uint32_t)(ring->added & ring->mask);
@@ -39,7 +39,7 @@ ALWAYS_INLINE void ring_skip_holes(Ring *ring) {
 
 ALWAYS_INLINE KeyId ring_take(Ring *ring) {
     KeyId id = ring->slots[ring->taken++ & ring->mask];
-    if (ring->places)
+    if (__builtin_expect(ring->places != NULL, false))
         ring_skip_holes(ring);
     return id;
 }

@@ -113,6 +113,7 @@ ALWAYS_INLINE void withdraw(Order *lirs, Use use) {
 
 ALWAYS_INLINE void prefetch(const Order *lirs, KeyId id) {
     fetch_early(&lirs->after_last[id]);
+    fetch_early(&lirs->cold.links[id]);
 }
 
 static const Ordering ordering = {

@@ -15,9 +15,13 @@ struct Order {
     uint64_t *levels[LEVELS_MAX];
     int level_count;
     Ring finished;
+    const uint32_t *next; /* the trace's */
+    const uint8_t *ops;
 };
 
 static bool start(Job *job, Order *optimal, const Cache *cache) {
+    optimal->next = cache->trace->next;
+    optimal->ops = cache->trace->ops;
     uint64_t highest = cache->trace->count;
     do {
         optimal->levels[optimal->level_count++] = bitmap_allocate(job, highest);
@@ -27,12 +31,12 @@ static bool start(Job *job, Order *optimal, const Cache *cache) {
 }
 
 /* The position of the get that the resident value could next answer, or NEVER. */
-ALWAYS_INLINE uint32_t next_get(const Trace *trace, Use use) {
-    uint32_t next = trace->next[use.position];
-    while (trace->ops && next != NEVER && trace->ops[next] != OP_GET)
-        next = trace->ops[next] == OP_PASS ? trace->next[next] : NEVER;
-    bool is_late =
-        use.expires_at != NO_TTL && next != NEVER && trace->times[next] >= use.expires_at;
+ALWAYS_INLINE uint32_t next_get(const Order *optimal, Use use) {
+    const double *times = use.cache->trace->times;
+    uint32_t next = optimal->next[use.position];
+    while (optimal->ops && next != NEVER && optimal->ops[next] != OP_GET)
+        next = optimal->ops[next] == OP_PASS ? optimal->next[next] : NEVER;
+    bool is_late = use.expires_at != NO_TTL && next != NEVER && times[next] >= use.expires_at;
     return is_late ? NEVER : next;
 }
 
@@ -42,14 +46,20 @@ ALWAYS_INLINE void await(Order *optimal, Use use, uint32_t position) {
         ring_append(&optimal->finished, use.id);
         return;
     }
-    for (int level = 0; level < optimal->level_count; level++, position /= 64)
+    bitmap_set(optimal->levels[0], position);
+    for (int level = 1; level < optimal->level_count; level++) {
+        position /= 64;
+        bool is_known_above = optimal->levels[level][position / 64] != 0;
         bitmap_set(optimal->levels[level], position);
+        if (is_known_above)
+            break;
+    }
 }
 
 /* A newcomer is often the next victim, which `evict` will look up by its position. */
 ALWAYS_INLINE void insert(Order *optimal, Use use) {
     const Trace *trace = use.cache->trace;
-    uint32_t position = next_get(trace, use);
+    uint32_t position = next_get(optimal, use);
     fetch_early(&trace->ids[min_u64(position, trace->count)]);
     await(optimal, use, position);
 }
@@ -64,7 +74,7 @@ ALWAYS_INLINE void withdraw(Order *optimal, Use use) {
 
 ALWAYS_INLINE void hit(Order *optimal, Use use) {
     withdraw(optimal, use);
-    await(optimal, use, next_get(use.cache->trace, use));
+    await(optimal, use, next_get(optimal, use));
 }
 
 ALWAYS_INLINE uint32_t take_furthest(Order *optimal) {

@@ -50,6 +50,8 @@ ALWAYS_INLINE void hit(Order *tiny, Use use) {
         segment_append(segments, use.cache, PROTECTED, use.id);
     } else {
         queue_refresh(&segments->queues[found_in], use.id);
+        if (use.growth == 0)
+            return;
     }
     while (segment_used(segments, PROTECTED) > tiny->protected_capacity)
         segment_pass_on(segments, use.cache, PROTECTED, PROBATION);
