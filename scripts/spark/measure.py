@@ -80,25 +80,29 @@ def rate(spark: SparkSession, folder: Path) -> bool:
 
 
 def error(spark: SparkSession, folder: Path) -> bool:
-    """The target is a mean of half a point for each policy, where there is no caveat."""
+    """The target is that a result with no caveat is within half a point."""
     traces: dict[Path, list[int] | list[str]] = {
         write_log(folder / "zipf.log", 1_000_000, 0): ["30MB", "100MB", "400MB", "1GB"]}
     if public := os.environ.get("LRUBLOOM_TRACES"):
         traces.update((Path(public, name), sizes) for name, sizes in PUBLIC_TRACES.items())
-    points: dict[str, dict[bool, list[float]]] = defaultdict(lambda: {False: [], True: []})
+    points: dict[tuple[str, bool], list[float]] = defaultdict(list)
+    worst_unwarned = 0.0
     for path, capacities in traces.items():
         with connect() as db, warnings.catch_warnings(action="ignore", category=ShardingWarning):
             single = db.execute("SELECT hit_rate FROM lru_replay(?, ?, 'all')",
                                 [json.dumps({"file": str(path)}), json.dumps(capacities)])
             for result, (hit_rate,) in zip(replay(read_logs(spark, path), capacities, "all"),
                                            single, strict=True):
-                points[result.policy][bool(result.caveat)].append(
-                    100 * abs(result.hit_rate - hit_rate))
-    print("Points from the single replay: runs, mean and worst with no caveat, then with one")
-    for policy, groups in points.items():
+                distance = 100 * abs(result.hit_rate - hit_rate)
+                points[result.policy, "use fewer shards" in (result.caveat or "")].append(distance)
+                worst_unwarned = max(worst_unwarned, 0 if result.caveat else distance)
+    print("Points from the single replay: runs, mean and worst with large shares, then with small")
+    for policy in dict.fromkeys(policy for policy, _ in points):
+        groups = points[policy, False], points[policy, True]
         print(f"{policy:<10}", *(f"{len(group):>8}{statistics.mean(group):>6.2f}{max(group):>6.2f}"
-                                 for group in groups.values()))
-    return all(statistics.mean(groups[False]) <= 0.5 for groups in points.values())
+                                 for group in groups))
+    print(f"The worst with no caveat: {worst_unwarned:.2f}")
+    return worst_unwarned <= 0.5
 
 
 def main(chosen: list[str]) -> int:

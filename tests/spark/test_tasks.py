@@ -117,6 +117,9 @@ class ShardTasks(unittest.TestCase):
         self.assertEqual([result["caveat"] for result in results],
                          ["a shard has room for only about 10 objects; use fewer shards"] * 2
                          + [None])
+        results = sharded(rows, [4000, 40_000], ["lhd", {"policy": "LFU", "name": "x"}], shards=4)
+        self.assertEqual([result["caveat"] and result["caveat"][:10] for result in results],
+                         ["lhd learns", None, "lfu never ", None])
 
     def test_rows_stream(self):
         batch = pa.record_batch({"key": numpy.arange(10_000), "op": numpy.zeros(10_000, "int8")})
@@ -147,12 +150,12 @@ class DriverTasks(unittest.TestCase):
     def test_arguments_in_any_form(self):
         for capacities in [10, 20], "[10, 20]", range(10, 30, 10), numpy.array([10, 20]):
             plan = make_plan(capacities, '{"policy": "fifo", "name": "ours"}')
-            self.assertEqual([(run.policy, run.size.amount) for run in plan.runs],
+            self.assertEqual([(run.policy.name, run.size.amount) for run in plan.runs],
                              [("ours", 10), ("ours", 20)])
 
     def test_a_doorkeeper_is_shared_out(self):
         plan = make_plan(100, {"doorkeeper": "1KiB"}, shards=4)
-        self.assertEqual((plan.caches, plan.runs[0].policy),
+        self.assertEqual((plan.caches, plan.runs[0].policy.name),
                          ([{"doorkeeper": 256}], "lru doorkeeper=1024"))
 
     def test_refusals(self):

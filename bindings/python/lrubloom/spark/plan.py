@@ -37,18 +37,26 @@ class Size:
 
 
 @dataclass(frozen=True)
+class Policy:
+    """What the plan needs to know of a cache."""
+
+    name: str  # as a result shows it
+    kind: str  # such as lru
+    max_object: int | None
+
+
+@dataclass(frozen=True)
 class Run:
     """A row of `lru_replay`."""
 
-    policy: str
+    policy: Policy
     size: Size
-    max_object: int | None
 
     @property
     def largest_object(self) -> int:
         """The most bytes that the whole cache stores for a key, if its unit is bytes."""
-        amount = self.size.amount
-        return amount if self.max_object is None else min(amount, self.max_object)
+        limit = self.policy.max_object
+        return self.size.amount if limit is None else min(self.size.amount, limit)
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,7 @@ class Plan:
 
     sizes: list[Size]
     caches: list[Cache] = field(default_factory=list)  # as a shard runs them
-    policies: list[tuple[str, int | None]] = field(default_factory=list)  # name and max_object
+    policies: list[Policy] = field(default_factory=list)  # "all" stands for several
     shards: int = 1
     warmup: int = 0
     warm_until: float | None = None
@@ -68,12 +76,12 @@ class Plan:
 
     @property
     def runs(self) -> list[Run]:
-        return [Run(name, size, max_object)
-                for name, max_object in self.policies for size in self.sizes]
+        return [Run(policy, size) for policy in self.policies for size in self.sizes]
 
     @property
     def needs_sizes(self) -> bool:
-        return any(run.size.unit == "bytes" or run.max_object is not None for run in self.runs)
+        return (any(size.unit == "bytes" for size in self.sizes)
+                or any(policy.max_object is not None for policy in self.policies))
 
     @property
     def has_server(self) -> bool:
@@ -107,7 +115,9 @@ def make_plan(capacities: Capacity | Iterable[Capacity], policies: Cache | Itera
         for cache in caches:
             names = db.execute("SELECT policy FROM lru_replay(?, ?, ?)",
                                [NO_ROWS, json.dumps(requested[:1]), json.dumps([cache])])
-            plan.policies.extend((name, bytes_in(db, cache, "max_object")) for name, in names)
+            for name, in names:
+                kind = name if isinstance(cache, str) else member(cache, "policy") or "lru"
+                plan.policies.append(Policy(name, kind.lower(), bytes_in(db, cache, "max_object")))
             plan.caches.append(for_a_shard(db, cache, plan.shards))
     check_shares(plan)
     return plan

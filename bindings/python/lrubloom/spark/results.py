@@ -9,6 +9,11 @@ from .plan import Capacity, Plan, Run
 # With fewer objects in a share, the error on public traces can be several points.
 FEWEST_OBJECTS = 1000
 
+# These can be points off even with larger shares.
+UNEVEN_POLICIES = {"lfu": "never forgets, so what it keeps by chance in a shard stays",
+                   "lhd": "learns every million requests, and a shard sees fewer than the whole",
+                   "tinylfu": "decides by a sketch, whose collisions are others in a shard"}
+
 
 class ShardingWarning(UserWarning):
     """A result may be far from that of the single replay."""
@@ -46,7 +51,7 @@ def result_of(plan: Plan, run: Run, sums: Mapping[str, Any]) -> Result:
     hit_bytes = None if count["missed_bytes"] is None else count["bytes"] - count["missed_bytes"]
     cost = sums["missed_cost"]  # A miss costs 1 where its row names no cost.
     return Result(
-        run.policy, run.size.amount, run.size.unit, run.size.requested, misses=misses,
+        run.policy.name, run.size.amount, run.size.unit, run.size.requested, misses=misses,
         hit_rate=rate(count["hits"], count["accesses"]),
         byte_hit_rate=rate(hit_bytes, count["bytes"]),
         missed_cost=None if cost is None else cost + count["misses_without_costs"],
@@ -76,4 +81,6 @@ def caveat(plan: Plan, run: Run, count: Mapping[str, Any]) -> str | None:
                    if count["missed_bytes"] else share * count["accesses"] // count["bytes"])
     if objects < FEWEST_OBJECTS:
         return f"a shard has room for only about {objects} objects; use fewer shards"
+    if reason := UNEVEN_POLICIES.get(run.policy.kind):
+        return f"{run.policy.kind} {reason}; compare with fewer shards"
     return None
