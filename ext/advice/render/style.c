@@ -13,7 +13,7 @@ const char page_style[] =
     "header, footer, small, th, summary, .note, .legend, .cards p { color: var(--faint) }\n"
     "header { margin-bottom: .6rem }\n"
     "footer { margin-top: 2.6rem; font-size: .85rem }\n"
-    "h1 { margin: 0; font-size: clamp(1.35rem, 5vw, 1.9rem); line-height: 1.25;\n"
+    "h1 { margin: 0 0 .6rem; font-size: clamp(1.35rem, 5vw, 1.9rem); line-height: 1.25;\n"
     "  text-wrap: balance }\n"
     "h2 { margin: 2.6rem 0 .6rem; font-size: 1.2rem }\n"
     "h3 { margin: 1.6rem 0 0; font-size: .9rem; color: var(--faint) }\n"
@@ -28,7 +28,7 @@ const char page_style[] =
     "  border-left: .25rem solid var(--warning) }\n"
     ".warning { color: var(--warning) }\n"
 
-    ".cards { display: grid; grid-template-columns: repeat(auto-fit, minmax(5.6rem, 1fr));\n"
+    ".cards { display: grid; grid-template-columns: repeat(auto-fit, minmax(6.4rem, 1fr));\n"
     "  gap: .6rem; margin: 1.2rem 0 .8rem }\n"
     ".cards p { margin: 0; padding: .7rem .8rem; border-radius: .5rem; background: var(--card);\n"
     "  font-size: .85rem; line-height: 1.3 }\n"

@@ -154,7 +154,7 @@ static void say_safe_capacity(Part advice, Part answer, Buffer *text) {
     if (part_has(answer, "safe_capacity") &&
         part_count(answer, "safe_capacity") > part_count(answer, "capacity"))
         buffer_printf(
-            next_sentence(text), "To reach %s even at the interval's low end, give it %s.",
+            next_sentence(text), "To reach %s even at the interval's low end, use %s.",
             target_of(advice).text,
             figure_capacity(part_count(answer, "safe_capacity"), part_says(answer, "unit", "bytes"))
                 .text);
@@ -200,17 +200,7 @@ static void explain_no_hits(Part advice, Buffer *text) {
     buffer_append_byte(text, '.');
 }
 
-void say_usage(Part advice, Buffer *text) {
-    Part answer;
-    if (!advice_answer(advice, &answer)) {
-        explain_no_hits(advice, text);
-        return;
-    }
-    say_safe_capacity(advice, answer, text);
-    if (!part_has(question_of(advice), "server")) {
-        suggest_server(advice, text);
-        return;
-    }
+static void explain_settings(Part advice, Part answer, Buffer *text) {
     if (part_says(question_of(advice), "server", "nginx"))
         buffer_append_text(
             next_sentence(text),
@@ -222,16 +212,28 @@ void say_usage(Part advice, Buffer *text) {
     say_peak(advice, answer, text);
 }
 
+void say_usage(Part advice, Buffer *text) {
+    Part answer;
+    if (!advice_answer(advice, &answer)) {
+        explain_no_hits(advice, text);
+        return;
+    }
+    if (part_has(question_of(advice), "server"))
+        explain_settings(advice, answer, text);
+    else
+        suggest_server(advice, text);
+    say_safe_capacity(advice, answer, text);
+}
+
 void say_cost(Part advice, Buffer *text) {
     if (!part_has(advice, "cost"))
         return;
     Part cost = part_object(advice, "cost");
     bool is_advised = part_has(advice, "recommendation") || part_has(advice, "fallback");
-    buffer_printf(next_sentence(text), "%s%s a month: %s for room and %s for misses.",
-                  is_advised ? "" : "The cheapest cache found costs ",
-                  figure_money(part_real(cost, "total")).text,
-                  figure_money(part_real(cost, "room")).text,
-                  figure_money(part_real(cost, "misses")).text);
+    buffer_printf(
+        next_sentence(text), "%s costs %s a month: %s for room and %s for misses.",
+        is_advised ? "It" : "The cheapest cache found", figure_money(part_real(cost, "total")).text,
+        figure_money(part_real(cost, "room")).text, figure_money(part_real(cost, "misses")).text);
     buffer_printf(next_sentence(text), "With no cache, this log's traffic costs %s a month.",
                   figure_money(part_real(cost, "without_cache")).text);
 }
