@@ -1,5 +1,6 @@
 """Includes point one way, and only the SQL layer knows SQLite."""
 
+import graphlib
 import re
 import unittest
 
@@ -21,6 +22,16 @@ class Layout(unittest.TestCase):
                 self.assertNotIn("<sqlite3", text, file)
                 included = set(re.findall(r'#include "(\w+)', text))
                 self.assertLessEqual(included, {folder, *below}, file)
+
+    def test_no_module_includes_itself_by_way_of_others(self):
+        """A module is a header with its source file."""
+        modules = graphlib.TopologicalSorter()
+        for file in (ROOT / "ext").rglob("*.[ch]"):
+            module = str(file.relative_to(ROOT / "ext").with_suffix(""))
+            included = set(re.findall(r'#include "(.*)\.h"', file.read_text()))
+            modules.add(module, *included - {module})
+        order = list(modules.static_order())  # raises CycleError, with the cycle
+        self.assertLess(order.index("base/job"), order.index("lrubloom"))
 
 
 if __name__ == "__main__":
