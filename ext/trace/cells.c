@@ -111,8 +111,9 @@ const char *cell_remedy(Role role) {
     static const char *const remedies[ROLE_COUNT] = {
         [ROLE_SIZE] = "write a whole number of bytes from 0 up, in digits",
         [ROLE_TIME] = "write a number of seconds from 0 up, such as 12.5, or an ISO 8601 date",
-        [ROLE_OP] = ("say whether it is a get, pass, set, delete or fill with the description's "
-                     "member ops, as in \"ops\": {\"0\": \"get\", \"1\": \"set\"}"),
+        [ROLE_OP] =
+            ("say whether it is a get, pass, set, delete or fill with the description's "
+             "member ops (advise's --describe), as in {\"ops\": {\"0\": \"get\", \"1\": \"set\"}}"),
         [ROLE_TTL] = "write a number of seconds from 0 up",
         [ROLE_COST] = "write a number from 0 up",
         [ROLE_REPEATS] = "write a whole number from 0 up",

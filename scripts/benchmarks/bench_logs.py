@@ -7,9 +7,10 @@ import subprocess
 import time
 from pathlib import Path
 
-from bench import REPEATS, Bench, Command, literal
+from bench import Bench, Command, literal
 
 LINES = 3_000_000
+REPEATS = 3
 AGENT = ("Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) "
          "Chrome/122.0.0.0 Safari/537.36")
 LOG_FORMAT = ('$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent '
