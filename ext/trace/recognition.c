@@ -11,7 +11,8 @@ enum {
 static const Format *format_of_ending(Bytes name) {
     for (size_t i = 0; i < FORMAT_COUNT; i++)
         for (size_t j = 0; j < COUNT_OF(trace_formats[i]->endings); j++)
-            if (trace_formats[i]->endings[j] && text_ends_in(name, trace_formats[i]->endings[j]))
+            if (trace_formats[i]->endings[j] &&
+                scan_ends_in_any_case(name, trace_formats[i]->endings[j]))
                 return trace_formats[i];
     return &format_lines;
 }
@@ -19,7 +20,7 @@ static const Format *format_of_ending(Bytes name) {
 /* Public datasets have names such as c18.oracleGeneral.sample10. So may a text about them. */
 static bool check_oracle_general(Input *input, Bytes name, const Format **format) {
     Bytes base = scan_take_last(&name, '/');
-    while (base.size > 0 && !text_ends_in(base, format_oracle_general.name))
+    while (base.size > 0 && !scan_ends_in_any_case(base, format_oracle_general.name))
         base.size--;
     if (base.size == 0)
         return true;

@@ -8,13 +8,13 @@ static Outcome model_of_lines(Bytes data) {
     Outcome outcome = {0};
     if (data.size >= 2 && data.data[0] >= 0xfe && (data.data[0] ^ data.data[1]) == 1)
         return (Outcome){.is_refused = true};
-    data = text_without_mark(data);
+    data = text_without_bom(data);
     for (size_t start = 0, end = 0; end <= data.size && !outcome.is_refused; end++) {
         uint8_t byte = end < data.size ? data.data[end] : '\n';
         outcome.is_refused = byte == '\0';
         if (byte != '\n' && byte != '\r')
             continue;
-        Bytes key = bytes_trim(text_without_mark((Bytes){data.data + start, end - start}));
+        Bytes key = bytes_trim(text_without_bom((Bytes){data.data + start, end - start}));
         if (key.size > 0)
             outcome_add(&outcome, (Access){key, .size = ABSENT, .time = ABSENT});
         start = end + 1;

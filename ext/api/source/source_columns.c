@@ -73,6 +73,7 @@ bool source_columns_join_key(SourceColumns *columns, sqlite3_value **values) {
     columns->joined_key.size = 0;
     for (size_t i = 0; i < columns->picks.key_count; i++) {
         Key part;
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): key_count is at most count */
         if (!value_key(columns->job, values[i], &part))
             return false;
         key->is_null &= part.is_null;

@@ -30,8 +30,7 @@ ALWAYS_INLINE bool read_date(Combined *log, Bytes text) {
     return true;
 }
 
-/* Takes all up to the quote that opens the request. An address or a colour may have brackets too.
- */
+/* Takes all up to the quote that opens the request. An IPv6 address has brackets too. */
 ALWAYS_INLINE bool take_date(Combined *log, Bytes *rest) {
     const uint8_t *start = rest->data;
     for (;;) {

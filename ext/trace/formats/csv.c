@@ -141,7 +141,7 @@ static bool skip_comment(Reader *reader) {
 /* Takes the row off the input. It is `*found` unless it is no request. */
 static bool take_row(Reader *reader, Csv *csv, const Row *row, bool *found) {
     Input *input = reader->input;
-    Bytes text = text_without_mark(row->source.text);
+    Bytes text = text_without_bom(row->source.text);
     *found = false;
     if (text.size > 0 && text.data[0] == '#') {
         if (layout_is_comment(&csv->layout, input, row))

@@ -14,7 +14,7 @@ typedef struct Search {
 } Search;
 
 Bytes header_without_hash(Bytes text) {
-    text = text_without_mark(text);
+    text = text_without_bom(text);
     if (!line_has_hash(text))
         return text;
     text = bytes_trim(bytes_after(text, 1));

@@ -20,7 +20,7 @@ const char *separator_hint(const Reader *reader, size_t cells);
 
 /* Whether a line begins with #. Whether that makes it a comment depends on the columns. */
 static inline bool line_has_hash(Bytes line) {
-    line = text_without_mark(line);
+    line = text_without_bom(line);
     return line.size > 0 && line.data[0] == '#';
 }
 

@@ -136,7 +136,7 @@ static Likeness compare_with_request(const Picks *measures, const Row *row) {
 }
 
 bool layout_is_comment(const Layout *layout, const Input *input, const Row *row) {
-    Bytes text = text_without_mark(row->source.text);
+    Bytes text = text_without_bom(row->source.text);
     bool is_spaced = text.size == 1 || text.data[1] == ' ';
     bool is_at_top = input->line + 1 < layout->line;
     if (row->fault || row->count < layout->min_cells || (is_spaced && row->lines > 1))

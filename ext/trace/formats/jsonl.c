@@ -158,7 +158,7 @@ static Verdict apply_columns(Reader *reader, Jsonl *log) {
         cells[i] = value_at(log, FIRST_CHOSEN + i);
     if (!has_row || key->count > 0)
         log->key_path = key->count > 1 ? 0 : log->picker.arrays & (PathSet)1 << FIRST_CHOSEN;
-    if (log->key_path && cells[0].data) /* its elements are taken later, and any may be empty */
+    if (log->key_path) /* its elements are taken later, and any may be empty */
         cells[0] = bytes_of_text("[]");
     return chosen_apply(reader, reader->chosen, cells, has_row);
 }

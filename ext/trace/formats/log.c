@@ -44,7 +44,7 @@ bool log_peek_line(Input *input, size_t offset, size_t limit, Line *line) {
 Bytes log_trim_line(Bytes text) {
     while (text.size > 0 && text.data[0] == '\0')
         text = bytes_after(text, 1);
-    return text_trim(text_without_mark(text));
+    return text_trim(text_without_bom(text));
 }
 
 bool log_take_line(Reader *reader, size_t limit, Bytes *text) {

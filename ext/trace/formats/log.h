@@ -10,9 +10,8 @@
 enum { LONG_LINE_MAX = 256 << 20 };
 
 enum {
-    LOG_FIRST_LINES = 1000, /* what none of these has, the rest need not be searched for */
-    UNREADABLE_STRIDE =
-        100000, /* how often the rule on unreadable lines is applied before the end */
+    LOG_FIRST_LINES = 1000,     /* a field that none of these has is not sought later */
+    UNREADABLE_STRIDE = 100000, /* unreadable lines between early checks of their share */
 };
 
 /* Finds the line that begins `offset` bytes into the window, whatever bytes it holds, and leaves it

@@ -59,7 +59,7 @@ static WrittenKey *find_recent_key(History *history, uint64_t hash, bool *is_new
     Records *older = &history->older_keys;
     if (history->keys.count == KEYS_PER_GENERATION) {
         Records emptied = {older->slots, 0, older->capacity};
-        if (emptied.slots)
+        if (emptied.capacity > 0)
             memset(emptied.slots, 0, emptied.capacity * sizeof(WrittenKey));
         *older = history->keys;
         history->keys = emptied;

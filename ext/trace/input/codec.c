@@ -1,7 +1,7 @@
 #include "trace/input/codec.h"
 
 #include "base/memory.h"
-#include "trace/input/text.h"
+#include "trace/input/scan.h"
 
 #include <bzlib.h>
 #include <lzma.h>
@@ -146,15 +146,14 @@ static Decoded bzip2_decode(Decoder *decoder, Bytes packed, uint8_t *out, size_t
 bool codec_take_ending(Bytes *name) {
     static const char *const endings[] = {".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2", ".bzip2"};
     for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (text_ends_in(*name, endings[i])) {
+        if (scan_ends_in_any_case(*name, endings[i])) {
             name->size -= strlen(endings[i]);
             return true;
         }
     return false;
 }
 
-/* A key may begin with BZh9, so bzip2 is known by the mark of its first block too, or of its end.
- */
+/* A key may begin with BZh9, so bzip2 is known by the magic of its first block or end too. */
 size_t codec_magic_size(Bytes start) {
     return scan_begins(start, "BZh") ? sizeof "BZh91AY&SY" - 1 : CODEC_MAGIC_SIZE;
 }

@@ -164,18 +164,18 @@ static bool read_by_shape(JsonPicker *picker, const KnownShape *known, Bytes obj
 
 bool json_picker_read(JsonPicker *picker, Bytes object, bool *is_valid) {
     /* Where shapes seldom recur, they are tried only now and then. */
-    enum { PATIENCE = 32 };
-    bool uses_shapes = picker->strangers < PATIENCE || picker->strangers % PATIENCE == 0;
+    enum { MISSES_MAX = 32 };
+    bool uses_shapes = picker->misses < MISSES_MAX || picker->misses % MISSES_MAX == 0;
     for (size_t i = 0; uses_shapes && i < JSON_SHAPES; i++) {
         size_t index = (picker->latest_known + i) % JSON_SHAPES;
         *is_valid = read_by_shape(picker, &picker->known[index], object);
         if (*is_valid) {
             picker->latest_known = index;
-            picker->strangers = 0;
+            picker->misses = 0;
             return true;
         }
     }
-    picker->strangers++;
+    picker->misses++;
     *is_valid = parse(picker, object);
     if (*is_valid && uses_shapes)
         learn_shape(picker, object);

@@ -47,7 +47,7 @@ typedef struct JsonPicker {
 
     KnownShape known[JSON_SHAPES];
     size_t latest_known, learnt_count;
-    uint64_t strangers; /* objects in a row that had none of those shapes */
+    uint64_t misses; /* objects in a row that had none of those shapes */
 
     /* While parsing. */
     size_t gap_starts[SHAPE_GAPS_MAX], gap_count;

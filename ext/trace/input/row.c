@@ -80,8 +80,7 @@ static bool add_line(Splitter *splitter) {
     return true;
 }
 
-/* Moves `*at` from just inside a cell's opening quote to its closing one, unless there is a fault.
- */
+/* Moves `*at` from just inside a cell's opening quote to its closing one, or finds a fault. */
 ALWAYS_INLINE bool find_closing_quote(Splitter *splitter, size_t *at, bool *has_doubled) {
     const Row *row = &splitter->row;
     while (!row->fault) {
@@ -147,7 +146,7 @@ ALWAYS_INLINE bool split_by(Splitter *splitter, uint8_t separator) {
     Row *row = &splitter->row;
     Bytes text = row->source.text;
     size_t count = 0;
-    for (size_t at = text.size - text_without_mark(text).size; at <= text.size; at++) {
+    for (size_t at = text.size - text_without_bom(text).size; at <= text.size; at++) {
         at = skip_blanks(text, at, separator);
         if (separator == ' ' && at == text.size && count > 0)
             break;

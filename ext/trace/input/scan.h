@@ -93,6 +93,11 @@ ALWAYS_INLINE bool scan_ends(Bytes text, const char *end) {
     return text.size >= strlen(end) && scan_begins(bytes_after(text, text.size - strlen(end)), end);
 }
 
+static inline bool scan_ends_in_any_case(Bytes text, const char *ending) {
+    size_t size = strlen(ending);
+    return text.size >= size && bytes_match(bytes_after(text, text.size - size), ending);
+}
+
 ALWAYS_INLINE bool scan_is(Bytes text, const char *word) {
     return text.size == strlen(word) && scan_begins(text, word);
 }

@@ -21,7 +21,7 @@ bool text_start(Input *input) {
     const char *start = (const char *)input->window.unread.data;
     if (strncmp(start, "\xff\xfe", 2) == 0 || strncmp(start, "\xfe\xff", 2) == 0)
         return text_fail(input, 1, "begins with the mark of UTF-16; save the file as UTF-8");
-    input->window.unread = text_without_mark(input->window.unread);
+    input->window.unread = text_without_bom(input->window.unread);
     return true;
 }
 
@@ -55,35 +55,34 @@ __attribute__((noinline)) static bool take_any_line(Input *input, Bytes *text) {
         if (!text_peek(input, 0, ++input->line, &line))
             return false;
         input_skip(input, line.span);
-        *text = text_trim(text_without_mark(line.text));
+        *text = text_trim(text_without_bom(line.text));
     } while (text->size == 0 && line.span > 0);
     return true;
 }
 
-enum { GLANCE_SIZE = 16 };
+enum { PREFIX_SIZE = 16 };
 
-/* The top bit of the first byte of a word that is a blank or a control, and perhaps of later ones.
- */
-static uint64_t mark_blanks(uint64_t word) {
+/* Sets the top bit of the first byte that is a blank or a control, and perhaps of later ones. */
+static uint64_t flag_blanks(uint64_t word) {
     const uint64_t each_byte = UINT64_MAX / 0xff;
     return (word - each_byte * '!') & ~word & each_byte * 0x80;
 }
 
-/* Where the first such byte of a glance is, or else its last byte. */
-static size_t find_blank(const uint8_t *glance) {
-    uint64_t low = mark_blanks(load_le64(glance));
-    uint64_t high = mark_blanks(load_le64(glance + 8));
+/* The place of the first such byte among PREFIX_SIZE, or else of the last of them. */
+static size_t find_blank(const uint8_t *prefix) {
+    uint64_t low = flag_blanks(load_le64(prefix));
+    uint64_t high = flag_blanks(load_le64(prefix + 8));
     size_t in_low = (size_t)__builtin_ctzll(low | 1ULL << 63) / 8;
     size_t in_high = (size_t)__builtin_ctzll(high | 1ULL << 63) / 8;
     /* A branch here would be mispredicted for keys of about eight bytes. */
     return in_low + (low == 0) * (1 + in_high);
 }
 
-/* Most lines are one short word and an LF, which a glance settles. */
+/* Most lines are one short word and an LF, and need no search beyond the prefix. */
 bool text_next(Input *input, Bytes *text) {
     Bytes unread = input->window.unread;
-    size_t size = unread.size >= GLANCE_SIZE ? find_blank(unread.data) : 0;
-    if (size == 0 || unread.data[size] != '\n' || text_without_mark(unread).size < unread.size)
+    size_t size = unread.size >= PREFIX_SIZE ? find_blank(unread.data) : 0;
+    if (size == 0 || unread.data[size] != '\n' || text_without_bom(unread).size < unread.size)
         return take_any_line(input, text);
     *text = (Bytes){unread.data, size};
     input_skip(input, size + 1);

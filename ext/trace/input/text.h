@@ -34,15 +34,9 @@ void text_record_error(Input *input, uint64_t line, const char *format, ...)
 #define text_fail(input, line, ...) (text_record_error(input, line, __VA_ARGS__), false)
 
 /* Without a UTF-8 byte order mark. Where files were joined, any line may begin with one. */
-static inline Bytes text_without_mark(Bytes text) {
-    bool has_mark = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0;
-    return bytes_after(text, has_mark ? 3 : 0);
-}
-
-/* In any letter case. */
-static inline bool text_ends_in(Bytes text, const char *ending) {
-    size_t size = strlen(ending);
-    return text.size >= size && bytes_match(bytes_after(text, text.size - size), ending);
+static inline Bytes text_without_bom(Bytes text) {
+    bool has_bom = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0;
+    return bytes_after(text, has_bom ? 3 : 0);
 }
 
 /* bytes_trim(), without the call where there is plainly nothing to trim. */
