@@ -74,6 +74,12 @@ class ShardTasks(unittest.TestCase):
                              single_replay({**store(self.rows), "order": order}, capacities, caches,
                                            99, 9))
 
+    def test_a_server_is_given_the_keys_own_bytes(self):
+        rows = [("x" + key.encode().hex(), *rest) for key, *rest in self.rows]
+        caches = [{"server": "redis"}, {"server": "nginx", "valid": 9}]
+        self.assertEqual(sharded(rows, ["64MiB"], caches),
+                         single_replay(store(self.rows), ["64MiB"], caches))
+
     def test_each_shard_is_a_plain_cache_of_its_share(self):
         """Gaps are filled from the whole trace, and the shares add up to the capacity."""
         whole = [policies.Row(*row) for row in sources.replayed(repeated(self.rows))[0]]
