@@ -46,7 +46,7 @@ def beside_baseline(bench: Bench, baseline: Path) -> None:
         statement = replay(PACKED, [CAPACITY], policy)
         turns = [[least_seconds(bench, build, statement) for build in (BUILD, baseline)]
                  for _ in range(REPEATS)]
-        ours, theirs = map(statistics.median, zip(*turns))
+        ours, theirs = (statistics.median(turn[i] for turn in turns) for i in (0, 1))
         bench.report(f"{policy} against the baseline", ours / theirs, "times", 1.1,
                      note=f"{ours:.3f} s / {theirs:.3f} s")
 

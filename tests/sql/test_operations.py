@@ -60,7 +60,8 @@ class AgainstTheModel(WithRows):
 
             begin = after_reads(rows, 50)
             *counts, rate = self.db.row(
-                f"SELECT {TOTALS} FROM lru_replay({{}}, {{}}, {{}}, 50, {{}})", *arguments, stale_after)
+                f"SELECT {TOTALS} FROM lru_replay({{}}, {{}}, {{}}, 50, {{}})",
+                *arguments, stale_after)
             *expected_counts, expected_rate = totals(rows[begin:], events[begin:])
             self.assertEqual(counts, expected_counts, arguments)
             self.assertAlmostEqual(rate, expected_rate)

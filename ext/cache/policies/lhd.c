@@ -101,6 +101,17 @@ ALWAYS_INLINE uint64_t rank_of(const Order *lhd, uint32_t place) {
     return (uint64_t)bits << 32 | place;
 }
 
+/* Gives the first place of a random run, and starts fetching the run. */
+ALWAYS_INLINE uint32_t draw_run(Order *lhd) {
+    uint64_t starts = lhd->count - RUN_LENGTH + 1;
+    uint32_t first = (uint32_t)((random_next(&lhd->random) >> 32) * starts >> 32);
+    fetch_early(&lhd->residents[first]);
+    fetch_early(&lhd->residents[first + RUN_LENGTH / 2]);
+    fetch_early(&lhd->residents[first + RUN_LENGTH - 1]);
+    fetch_early(&lhd->ids[first]);
+    return first;
+}
+
 ALWAYS_INLINE KeyId evict(Order *lhd, Use use) {
     uint64_t least = UINT64_MAX;
     if (lhd->count <= SAMPLE_RUNS * RUN_LENGTH) {
@@ -108,12 +119,12 @@ ALWAYS_INLINE KeyId evict(Order *lhd, Use use) {
             least = min_u64(least, rank_of(lhd, place));
         return take(lhd, use.cache, (uint32_t)least);
     }
-    for (int run = 0; run < SAMPLE_RUNS; run++) {
-        uint64_t starts = lhd->count - RUN_LENGTH + 1;
-        uint32_t first = (uint32_t)((random_next(&lhd->random) >> 32) * starts >> 32);
+    uint32_t firsts[SAMPLE_RUNS];
+    for (int run = 0; run < SAMPLE_RUNS; run++)
+        firsts[run] = draw_run(lhd);
+    for (int run = 0; run < SAMPLE_RUNS; run++)
         for (uint32_t i = 0; i < RUN_LENGTH; i++)
-            least = min_u64(least, rank_of(lhd, first + i));
-    }
+            least = min_u64(least, rank_of(lhd, firsts[run] + i));
     return take(lhd, use.cache, (uint32_t)least);
 }
 
