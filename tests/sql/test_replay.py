@@ -55,9 +55,10 @@ class Rows(SqlTest):
 
     def test_bad_capacities(self):
         for bad in [-1, 1.5, "-5%", "-1MB", "ten", "10K", "%", "MB", "", "1e30", "9999999TiB",
-                    None, b"5"]:
+                    None]:
             self.assertFails(f"SELECT * FROM lru_replay('t', {literal(bad)})",
                              "lru_replay: bad capacity ", "'64MiB'")
+        self.assertFails("SELECT * FROM lru_replay('t', x'35')", "capacities cannot be a BLOB")
         for bad in "[1, -2]", "[true]", "[[1]]", "[null]":
             self.assertFails(f"SELECT * FROM lru_replay('t', '{bad}')", "bad capacity ")
         self.assertFails("SELECT * FROM lru_replay('t', '[10%, 20%]')",
