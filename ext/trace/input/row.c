@@ -174,9 +174,21 @@ static bool split(Splitter *splitter) {
                                       : split_by(splitter, splitter->separator);
 }
 
-/* What split() comes to for most rows: those with no quote, blank or byte order mark, and with a
- * last cell that is not empty. False for any other. */
-ALWAYS_INLINE bool split_bare(Splitter *splitter, uint8_t separator) {
+/* Takes the quotes off each cell that has one at both ends, and returns how many it took. */
+ALWAYS_INLINE size_t strip_quotes(Bytes *cells, size_t count) {
+    size_t quotes = 0;
+    for (Bytes *cell = cells; cell < cells + count; cell++) {
+        if (cell->size >= 2 && cell->data[0] == '"' && cell->data[cell->size - 1] == '"') {
+            *cell = (Bytes){cell->data + 1, cell->size - 2};
+            quotes += 2;
+        }
+    }
+    return quotes;
+}
+
+/* What split() comes to for most rows: those with no blank, no byte order mark, no quote or
+ * separator within a cell, and a last cell that is not empty. False for any other. */
+ALWAYS_INLINE bool split_simple(Splitter *splitter, uint8_t separator) {
     Row *row = &splitter->row;
     Bytes text = row->source.text;
     Bytes *cells = row->cells;
@@ -185,12 +197,15 @@ ALWAYS_INLINE bool split_bare(Splitter *splitter, uint8_t separator) {
         return false;
     size_t count = 0;
     size_t start = 0;
+    size_t quotes = 0;
     for (size_t at = 0; at < text.size; at += sizeof(Block16)) {
         Block16 block = scan_load(text, at);
         unsigned within = (1U << min_u64(text.size - at, sizeof(Block16))) - 1;
         unsigned ends = scan_bits(block == separator) & within;
-        if (scan_bits((block <= ' ') | (block == '"')) & within & ~ends)
+        if (scan_bits(block <= ' ') & within & ~ends)
             return false;
+        for (unsigned bits = scan_bits(block == '"') & within; bits; bits &= bits - 1)
+            quotes++;
         for (; ends; ends &= ends - 1) {
             size_t end = at + (size_t)__builtin_ctz(ends);
             if (count == splitter->capacity)
@@ -199,10 +214,13 @@ ALWAYS_INLINE bool split_bare(Splitter *splitter, uint8_t separator) {
             start = end + 1;
         }
     }
-    if (count == splitter->capacity || start == text.size)
+    if (count == splitter->capacity)
         return false;
-    cells[count] = bytes_after(text, start);
-    row->count = row->filled = count + 1;
+    cells[count++] = bytes_after(text, start);
+    if ((quotes > 0 && strip_quotes(cells, count) != quotes) || cells[count - 1].size == 0)
+        return false;
+    row->count = row->filled = count;
+    row->is_quoted = quotes > 0;
     return true;
 }
 
@@ -213,7 +231,7 @@ const Row *splitter_peek(Splitter *splitter, size_t offset, uint64_t lines, uint
     splitter->line = splitter->input->line + lines + 1;
     splitter->separator = separator;
     if (!text_peek(splitter->input, offset, splitter->line, &row->source) ||
-        !(split_bare(splitter, separator) || split(splitter)))
+        !(split_simple(splitter, separator) || split(splitter)))
         return NULL;
     /* Taking in more lines may have moved the earlier cells, but now the whole row is in view. */
     return row->lines == 1 || row->fault || split(splitter) ? row : NULL;
