@@ -25,12 +25,20 @@ bool access_refine(const Description *description, bool is_plain, Access *access
            query_filter_apply(&description->drop_query, &access->key, scratch);
 }
 
+static bool changes_rows(const Description *description) {
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        if (description->choices[role].is_left_out)
+            return true;
+    return query_filter_is_set(&description->drop_query);
+}
+
 bool loader_start(Job *job, const Description *description, bool is_plain, Needs needs,
                   Loader *loader) {
     Needs kept = {needs.size, description_need(description, is_plain, needs, ROLE_TIME)};
     *loader = (Loader){.description = description,
                        .is_plain = is_plain,
                        .is_verbatim = is_plain && !query_filter_is_set(&description->drop_query),
+                       .changes_rows = changes_rows(description),
                        .needs = needs,
                        .builder = trace_builder_start(job, kept),
                        .scratch = {.job = job}};
@@ -48,12 +56,18 @@ bool loader_start(Job *job, const Description *description, bool is_plain, Needs
     return job_ok(job);
 }
 
+static inline bool pass_on(Loader *loader, const Access *access) {
+    return loader->sampler ? sampler_add(loader->sampler, access)
+                           : trace_builder_add(loader->builder, access);
+}
+
+/* Most rows need no copy, which would stall on the narrow stores that their reader just made. */
 bool loader_add_refined(Loader *loader, const Access *access) {
+    if (!loader->changes_rows && access->size != 0)
+        return pass_on(loader, access);
     Access refined = *access;
-    if (!access_refine(loader->description, loader->is_plain, &refined, &loader->scratch))
-        return false;
-    return loader->sampler ? sampler_add(loader->sampler, &refined)
-                           : trace_builder_add(loader->builder, &refined);
+    return access_refine(loader->description, loader->is_plain, &refined, &loader->scratch) &&
+           pass_on(loader, &refined);
 }
 
 static bool refuse_untimed_row(Job *job, const Trace *trace) {

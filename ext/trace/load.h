@@ -18,7 +18,8 @@ bool access_refine(const Description *description, bool is_plain, Access *access
 typedef struct Loader {
     const Description *description;
     bool is_plain;
-    bool is_verbatim; /* access_refine() would change nothing, and there is no sampler */
+    bool is_verbatim;  /* access_refine() would change nothing, and there is no sampler */
+    bool changes_rows; /* it may change more than a size of 0 */
     Needs needs;
     TraceBuilder *builder;
     Sampler *sampler; /* NULL if every row is kept */

@@ -18,6 +18,13 @@ SampleTotals *sample_totals_start(Job *job) {
     return totals;
 }
 
+void sample_totals_count_keys(SampleTotals *totals) {
+    const size_t count = totals->hash_count;
+    for (size_t i = 0; i < count; i++)
+        registers_add(totals->keys, KEYS_PRECISION, totals->hashes[i]);
+    totals->hash_count = 0;
+}
+
 void sample_totals_add_rare(SampleTotals *totals, const Access *access) {
     double *sums = totals->current.totals;
     double pass_bytes = access->op == OP_PASS && access->size > 0 ? (double)access->size : 0;
@@ -137,6 +144,7 @@ bool sample_totals_finish(Job *job, SampleTotals *totals, double rate, bool by_t
     Sample *sample = memory_allocate(job, 1, sizeof *sample);
     if (!sample)
         return false;
+    sample_totals_count_keys(totals);
     sample->rate = rate;
     sample->scale = find_scale(totals, rate, trace->keys.count);
     sample->shortest_ttl = isfinite(totals->shortest_ttl) ? totals->shortest_ttl : 0;

@@ -16,6 +16,8 @@ typedef struct Stretch {
 /* Of the HyperLogLogs that count keys: to within 0.2% in all, and 7% by size. */
 enum { KEYS_PRECISION = 18, SIZE_CLASS_PRECISION = 8 };
 
+enum { HASH_GROUP = 256 };
+
 typedef struct SampleTotals {
     Stretch current;
     double stride; /* the reads in a stretch, which double whenever `stretches` is full */
@@ -24,6 +26,8 @@ typedef struct SampleTotals {
     SizeClass size_classes[SIZE_CLASS_COUNT];
     uint8_t size_class_keys[SIZE_CLASS_COUNT][1 << SIZE_CLASS_PRECISION];
     uint8_t keys[1 << KEYS_PRECISION];
+    uint64_t hashes[HASH_GROUP]; /* on their way to `keys`, whose cache misses then overlap */
+    size_t hash_count;
     size_t count;
     Stretch stretches[MILESTONES_MAX];
 } SampleTotals;
@@ -31,6 +35,7 @@ typedef struct SampleTotals {
 SampleTotals *sample_totals_start(Job *job);
 
 /* For sample_totals_add(). */
+void sample_totals_count_keys(SampleTotals *totals);
 void sample_totals_add_rare(SampleTotals *totals, const Access *access);
 void sample_totals_end_stretch(SampleTotals *totals, uint32_t rows);
 
@@ -38,7 +43,9 @@ void sample_totals_end_stretch(SampleTotals *totals, uint32_t rows);
 ALWAYS_INLINE void sample_totals_add(SampleTotals *totals, const Access *access, uint64_t hash,
                                      uint32_t rows) {
     Stretch *stretch = &totals->current;
-    registers_add(totals->keys, KEYS_PRECISION, hash);
+    totals->hashes[totals->hash_count++] = hash;
+    if (totals->hash_count == HASH_GROUP)
+        sample_totals_count_keys(totals);
     if (access->time > totals->last_time)
         totals->last_time = access->time;
     if (access->time < totals->first_time && access->time >= 0)

@@ -147,18 +147,20 @@ static inline bool reserve_row(Sampler *sampler, const Access *access) {
 }
 
 bool sampler_add(Sampler *sampler, const Access *access) {
-    uint64_t hash = 0;
-    bool has_hash = sampler->totals;
-    if (has_hash)
-        hash = hash_of(sampler->salt, access->key);
-    if (sampler->is_auto && hash <= sampler->greatest_hash && !reserve_row(sampler, access))
+    bool is_reserved = !sampler->totals;
+    if (is_reserved && !reserve_row(sampler, access))
         return false;
-    if (!has_hash && sampler->totals)
-        hash = hash_of(sampler->salt, access->key);
-    bool is_kept = hash <= sampler->greatest_hash;
+    if (!sampler->totals) {
+        sampler->rows++;
+        return trace_builder_add(sampler->builder, access);
+    }
+    uint64_t hash = hash_of(sampler->salt, access->key);
+    if (sampler->is_auto && !is_reserved && hash <= sampler->greatest_hash &&
+        !reserve_row(sampler, access))
+        return false;
+    bool is_kept = hash <= sampler->greatest_hash; /* which reserving may have lowered */
     sampler->rows += is_kept;
-    if (sampler->totals)
-        sample_totals_add(sampler->totals, access, hash, sampler->rows);
+    sample_totals_add(sampler->totals, access, hash, sampler->rows);
     return is_kept ? trace_builder_add(sampler->builder, access)
                    : job_step(sampler->job, sampler->dropped++);
 }

@@ -10,6 +10,8 @@ LONG_CALLS = {
     "reading a table": "SELECT * FROM trace_stats('trace')",
     "reading a file": "SELECT * FROM trace_stats('file:trace.txt')",
     "all policies": "SELECT * FROM lru_replay('trace', '10%', 'all')",
+    "a sample of all policies": """SELECT hit_rate_error
+        FROM lru_replay('{"file": "trace.txt", "sample": 0.1}', '10%', 'all')""",
     "the curve": "SELECT count(*) FROM lru_curve('trace')",
     "trace_pack, sorting": "SELECT length(trace_pack(-rowid, key)) FROM trace",
     "pipeline_sim": "SELECT * FROM pipeline_sim('trace', 'trace', 1e7, 7, '10%', 'optimal')",
