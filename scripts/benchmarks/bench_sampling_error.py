@@ -12,7 +12,7 @@ from typing import NamedTuple, Sequence
 
 from bench import Bench, literal
 
-SEEDS = 8
+SEEDS = 6
 KEPT_KEYS = 25_500
 SHARES = [0.01, 0.05, 0.2, 0.5]  # of the distinct keys, or of their bytes
 
@@ -55,8 +55,8 @@ def plain_cases() -> list[Case]:
     if not (folder := os.environ.get("LRUBLOOM_TRACES")):
         print("LRUBLOOM_TRACES is not set, so the public traces are left out")
         return cases
-    oltp, p3, disk = (str(Path(folder, name).resolve())
-                      for name in ("OLTP.lis.zst", "P3.lis.zst", "cloudPhysicsIO.oracleGeneral.bin"))
+    names = "OLTP.lis.zst", "P3.lis.zst", "cloudPhysicsIO.oracleGeneral.bin"
+    oltp, p3, disk = (str(Path(folder, name).resolve()) for name in names)
     return cases + [Case("OLTP", {"file": oltp}), Case("P3", {"file": p3}),
                     Case("CloudPhysics", {"file": disk}),
                     Case("CloudPhysics in bytes", {"file": disk}, IN_BYTES, True)]

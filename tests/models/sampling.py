@@ -50,7 +50,7 @@ def estimated_misses(rows, rate, capacity, **cache):
 
 
 def stored_sample(rate, milestones, shortest_ttl=0, error=0, size_classes=None, scale=0.5):
-    """The end of a packed sample. `milestones` are what each adds, and `size_classes` are by bits."""
+    """The end of a packed sample. `milestones` are what each adds; `size_classes` are by bits."""
     classes = sorted((size_classes or {}).items())
     return b"".join(map(varint, [
         *(bits(real) % 2**64 for real in (rate, scale, shortest_ttl)), error,

@@ -79,13 +79,15 @@ class Version2(DescriptionTest):
         blob = (FIXTURES / "stored/trace-v2.bin").read_bytes()
         self.assertEqual(self.db.rows(f"SELECT {ROW} FROM trace_rows({literal(blob)})"), SAMPLE_2)
         self.assertEqual(self.db.row("""SELECT format, accesses, writes, deletes, fills,
-            guessed_sizes, skipped, unreadable, first_time, last_time FROM trace_stats({})""", blob),
+            guessed_sizes, skipped, unreadable, first_time, last_time
+            FROM trace_stats({})""", blob),
                          ("monitor", 2, 1, 1, 1, 2, 3, 4, 99.5, 1e18))
         self.assertEqual(self.db.value("SELECT trace_load({})", blob), blob)
 
     def test_version_1_is_written_where_it_is_enough(self):
         self.db.table("t", [("a", None, 2, "get", 0, None), ("a", 5, 1, "fill", None, 3)], ROW)
-        self.assertEqual(self.db.value(f"SELECT trace_load({self.source('t')})"), pack([("a", 5, 2)]))
+        self.assertEqual(self.db.value(f"SELECT trace_load({self.source('t')})"),
+                         pack([("a", 5, 2)]))
 
     def test_a_long_trace_replays_as_its_source_does(self):
         self.db.text("""CREATE TABLE t AS SELECT key, 1 + key % 900 AS size, n / 100.0 AS time,
@@ -127,7 +129,8 @@ class Damage(SqlTest):
         self.assertEqual(self.db.value("SELECT deletes FROM trace_stats({})",
                                        sealed(b"\4" + one + block([3]) + sound, 2)), 1)
         columns = [(4, block([4])), (4, block([256])), (4, b""), (4, block([0])[:8] + b"\x40\0"),
-                   (4, block([0])[:9] + b"\x39" + bytes(8)), (1, block([-2])), (8, block([bits(-1)])),
+                   (4, block([0])[:9] + b"\x39" + bytes(8)), (1, block([-2])),
+                   (8, block([bits(-1)])),
                    *((flag, block([bits(real)])) for flag in (2, 8, 16)
                      for real in (-2, float("inf"), float("nan")))]
         records = [b"", sound[:-1], sound + b"\0", record("a\0"), record("x" * 64),

@@ -114,7 +114,7 @@ class Automatic(DescriptionTest):
     def test_one_key_that_outgrows_the_budget_is_an_error(self):
         self.budget(2)
         self.assertNotLoaded("kept none of the 900000 reads", "raise the memory budget",
-                             table="SELECT 'a' AS key FROM generate_series(1, 900000)", sample="auto")
+                             table="SELECT 'a' FROM generate_series(1, 900000)", sample="auto")
 
 
 class Stored(DescriptionTest):
@@ -122,7 +122,8 @@ class Stored(DescriptionTest):
         keys = [str(n % 30) for n in range(150)]
         self.db.table("t", keys)
         runs = [keys[at:at + 64] for at in (0, 64, 128)]
-        milestones = [(sum(keeps(key, 0.25) for key in run), len(run), 0, 0, 0, 0, 0) for run in runs]
+        milestones = [(sum(keeps(key, 0.25) for key in run), len(run), 0, 0, 0, 0, 0)
+                      for run in runs]
         sample = stored_sample(0.25, milestones, scale=scale_of(frozenset(keys), 0.25))
         body = keys_and_ids([key for key in keys if keeps(key, 0.25)]) + record()
         self.assertEqual(self.db.value(f"SELECT trace_load({self.source('t', sample=0.25)})"),
@@ -137,9 +138,9 @@ class Stored(DescriptionTest):
 
     def test_it_replays_as_its_source_does(self):
         source = self.source(MIXED, sample=0.2)
-        direct, packed = (self.db.rows(f"""SELECT *, byte_hit_rate, hit_rate_error FROM lru_replay(
-            {each}, '1MB', '["arc", {{"server": "redis"}}]', 9000)""")
-            for each in (source, f"trace_load({source})"))
+        replay = """SELECT *, byte_hit_rate, hit_rate_error
+                    FROM lru_replay(%s, '1MB', '["arc", {"server": "redis"}]', 9000)"""
+        direct, packed = (self.db.rows(replay % each) for each in (source, f"trace_load({source})"))
         self.assertEqual(packed, direct)
 
     def test_contents_that_lie_behind_a_good_checksum(self):

@@ -36,7 +36,8 @@ class Model(EstimateTest):
         for skew in 1, 5:
             keys = [int(900 * generator.random()**skew) for _ in range(4000)]
             ops = generator.choices(["get", "set", "pass"], [8, 1, 1], k=len(keys))
-            rows = [Row(str(key), 1 + key % 50, n, op) for n, (key, op) in enumerate(zip(keys, ops))]
+            rows = [Row(str(key), 1 + key % 50, n, op)
+                    for n, (key, op) in enumerate(zip(keys, ops))]
             self.db.table("t", rows, ROW)
             for cache in [{"policy": "lru"}, {"policy": "arc"}, {"policy": "s3fifo", "ttl": 900},
                           {"policy": "sieve", "min_uses": 2}]:
@@ -51,7 +52,8 @@ class Model(EstimateTest):
         source = self.source("t", sample=0.25)
         curve = self.db.rows(f"""SELECT {columns}
             FROM lru_curve({source}, {literal(json.dumps(capacities))}, 7000)""")
-        for point, replay in zip(curve, self.replays(columns, capacities, "lru", 7000, sample=0.25)):
+        replays = self.replays(columns, capacities, "lru", 7000, sample=0.25)
+        for point, replay in zip(curve, replays):
             self.assertEqual(point[:3], replay[:3])
             self.assertAlmostEqual(point[3], replay[3], delta=0.0005)
         self.assertEqual(len(curve), 5)
@@ -78,9 +80,9 @@ class Intervals(EstimateTest):
         self.zipf(accesses=30000)
         capacities = [1000, 8000]
         exact = self.replays("hit_rate", capacities, "all")
-        found = [(abs(estimate - truth), error) for seed in range(10) for (truth,), (estimate, error)
-                 in zip(exact, self.replays("hit_rate, hit_rate_error", capacities, "all",
-                                            sample=0.2, seed=seed))]
+        found = [(abs(estimate - truth), error) for seed in range(10)
+                 for (truth,), (estimate, error) in zip(exact, self.replays(
+                     "hit_rate, hit_rate_error", capacities, "all", sample=0.2, seed=seed))]
         self.assertGreaterEqual(sum(miss <= error for miss, error in found), 0.9 * 260)
         self.assertLess(sum(miss for miss, _ in found) / 260, 0.015)
         self.assertLess(sum(error for _, error in found) / 260, 0.06)
@@ -94,7 +96,8 @@ class Intervals(EstimateTest):
 
     def test_a_server_reports_its_real_memory(self):
         self.zipf()
-        for cache in {"server": "redis"}, {"server": "memcached"}, {"server": "nginx", "valid": 999}:
+        for cache in [{"server": "redis"}, {"server": "memcached"},
+                      {"server": "nginx", "valid": 999}]:
             [(exact,)], [(sampled,)] = (self.replays("peak_bytes", ["1GB"], cache, sample=rate)
                                         for rate in (1, 0.25))
             self.assertAlmostEqual(sampled / exact, 1, delta=0.08)
