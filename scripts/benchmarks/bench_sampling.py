@@ -20,7 +20,7 @@ def speed(bench: Bench) -> None:
     name = bench.text_file.name
     exact, automatic, tenth, hundredth = bench.seconds(
         f"SELECT hit_rate FROM lru_replay('file:{name}', '10%')",
-        *(replay(name, sample) for sample in ("auto", 0.1, 0.01)))
+        replay(name, "auto"), replay(name, 0.1), replay(name, 0.01))
     for work, taken, at_most in [('"auto", when all fits', automatic, None),
                                  ("a sample of 0.1", tenth, 1), ("a sample of 0.01", hundredth, 1)]:
         bench.report(f"LRU on a file, {work}", taken / exact, "exact", at_most,

@@ -116,6 +116,7 @@ class Intervals(EstimateTest):
         self.zipf()
         for capacity in 1, 40, "9kB":
             self.assertGreaterEqual(self.assertCovered(capacity, within=1.01), 0.5)
+        self.assertEqual(self.replays("hits", ["1B"], "all", sample=0.002)[:12], [(0,)] * 12)
         self.assertEqual(self.replays("hits, hit_rate_error", [0, "0B"], sample=0.25), [(0, 0)] * 2)
 
     def test_a_capacity_at_a_cliff_has_a_wide_interval(self):

@@ -68,9 +68,8 @@ static const Misses *misses_at(const SampledCurve *curve, double capacity) {
 }
 
 uint64_t sampled_curve_hits(const SampledCurve *curve, uint64_t capacity) {
-    return capacity > 0
-               ? weights_hits(&curve->weights, misses_at(curve, (double)capacity)->weighted)
-               : 0;
+    const Misses *misses = misses_at(curve, (double)capacity);
+    return weights_hits(&curve->weights, weights_missed_gets(&curve->weights, misses));
 }
 
 /* The draw and the room, as estimate.c has them. */

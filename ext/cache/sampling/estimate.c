@@ -35,7 +35,7 @@ static double misses_per_removal(const Trial *trial) {
 
 /* However hot a key is, it misses after each removal. */
 static double missed_gets(const Weights *weights, const Setup *setup, const Trial *trial) {
-    return trial->misses.weighted +
+    return weights_missed_gets(weights, &trial->misses) +
            misses_per_removal(trial) * lacking_removals(weights, setup, trial);
 }
 
@@ -217,7 +217,9 @@ static bool estimate_bound(Job *job, const Weights *weights, const Setup *setup,
     totals->hits =
         setup->capacity.amount > 0 ? round_to_count(sampled_hits + weights->lacking_gets) : 0;
     totals->hits = min_u64(max_u64(totals->hits, of_lru.hits), totals->accesses);
-    totals->hit_rate_error = of_lru.hit_rate_error;
+    totals->hit_rate_error = of_lru.hit_rate_error < 0.5
+                                 ? of_lru.hit_rate_error
+                                 : weights_rate_error(weights, totals->hits, INFINITY);
     return true;
 }
 

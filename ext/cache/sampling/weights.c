@@ -20,6 +20,7 @@ static void calibrate(Weights *weights) {
     }
     double lacking = weights->totals[TOTAL_READS] - weights->totals[TOTAL_PASSES] - gets / scale;
     double by_chance = CHANCE_DEVIATIONS * sqrt((1 - scale) * weights->gets_squared) / scale;
+    weights->gets_kept = gets;
     weights->lacking_gets = lacking;
     weights->tilt_share = fabs(lacking) <= by_chance ? 1 : pow(by_chance / lacking, 2);
     weights->tilt = weights->tilt_share * lacking * scale / fmax(weights->gets_squared, 1);
@@ -37,6 +38,11 @@ bool weights_compute(Job *job, const Trace *trace, uint64_t warmup, Weights *wei
         weights->gets[trace->ids[i]] += trace_op_at(trace, i) == OP_GET;
     calibrate(weights);
     return job_ok(job);
+}
+
+double weights_missed_gets(const Weights *weights, const Misses *misses) {
+    const double gets = weights->totals[TOTAL_READS] - weights->totals[TOTAL_PASSES];
+    return misses->count < weights->gets_kept ? misses->weighted : gets;
 }
 
 uint64_t weights_hits(const Weights *weights, double missed_gets) {
@@ -68,6 +74,6 @@ double weights_room_error(const Weights *weights, double change) {
 }
 
 double weights_rate_error(const Weights *weights, uint64_t hits, double error) {
-    double reads = fmax(weights->totals[TOTAL_READS], 1);
-    return fmin(error, fmax((double)hits, reads - (double)hits)) / reads;
+    double reads = weights->totals[TOTAL_READS];
+    return fmin(error, fmax((double)hits, reads - (double)hits)) / fmax(reads, 1);
 }

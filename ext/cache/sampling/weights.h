@@ -28,9 +28,9 @@ typedef struct Weights {
     double totals[TOTAL_COUNT]; /* the whole source's, after it */
     uint32_t *gets;             /* by id, after it */
     double tilt;
-    double tilt_share;   /* of the tilt that would give the source's gets exactly */
-    double gets_squared; /* the sum over the keys */
-    double lacking_gets; /* the source's, less the sample's over the scale */
+    double tilt_share;              /* of the tilt that would give the source's gets exactly */
+    double gets_kept, gets_squared; /* sums over the keys */
+    double lacking_gets;            /* the source's, less the sample's over the scale */
 } Weights;
 
 /* For a sample. The source's first `warmup` reads are not counted. */
@@ -54,6 +54,9 @@ static inline void misses_add(Misses *misses, const Weights *weights, KeyId id, 
     misses->squared += 2.0 * earlier + 1;
     misses->times_gets += weights->gets[id];
 }
+
+/* The source's missed gets. Where the sample has no hit, none is assumed for the lacking gets. */
+double weights_missed_gets(const Weights *weights, const Misses *misses);
 
 /* The source's hits, if it has this many missed gets. */
 uint64_t weights_hits(const Weights *weights, double missed_gets);
