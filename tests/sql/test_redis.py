@@ -141,6 +141,15 @@ class Eviction(RedisTest):
                 self.assertLessEqual(hits, 1)
                 self.assertIn(62000 - evictions, range(2, 7))
 
+    def test_the_events_are_those_of_the_run_that_is_counted(self):
+        """With so few keys held, the model chooses among several runs."""
+        self.load([(n * n % 499 % 97, 9000, n / 99, "get", 0) for n in range(3000)])
+        for server in REDIS_7, VALKEY:
+            causes = self.causes("1.5MB", server)
+            self.assertEqual(self.replay("hits", "1.5MB", server), (causes.count(None),))
+            self.assertEqual(causes.count("first"), len({n * n % 499 % 97 for n in range(499)}))
+            self.assertIn("evicted", causes)
+
     def test_the_same_call_gives_the_same_answer(self):
         self.load([(n * n % 2999, 500, n / 99, "get", n % 3 * 9) for n in range(6000)])
         caches = json.dumps([{**VALKEY, "policy": policy} for policy in EVICTING])

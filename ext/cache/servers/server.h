@@ -1,6 +1,6 @@
 /* Models of real cache servers, as in {"server": "redis", "policy": "allkeys-lfu"}.
  *
- * A server is one file here and a line in server.c. Its Policy has `is_server` set, and a replay
+ * A server is a folder here and a line in server.c. Its Policy has `is_server` set, and a replay
  * that decides for itself what to store and remove (see cache.h). */
 #ifndef LRUBLOOM_CACHE_SERVERS_SERVER_H
 #define LRUBLOOM_CACHE_SERVERS_SERVER_H

@@ -8,7 +8,7 @@
 
 /* Start with zeros. */
 typedef struct Draw {
-    EntryId entries[SAMPLES_MAX + 1]; /* and one for those left out */
+    EntryId entries[SAMPLES_MAX + 1]; /* the place after those wanted takes any discarded */
     uint32_t count;
     uint32_t next_hashes[2]; /* pick the next two buckets early enough for prefetching */
 } Draw;

@@ -4,6 +4,8 @@
  * refuses a SET. A maxmemory of 0 is no limit.
  * A timer advances its clocks, searches for expired keys and resizes its tables.
  * The constants are from the servers' source and default configuration, unless marked. */
+#include "cache/servers/redis/model.h"
+
 #include "base/memory.h"
 #include "cache/servers/redis/eviction.h"
 #include "cache/servers/redis/expiry.h"
@@ -24,7 +26,7 @@ enum {
 
 #define LAST_TIME 1e15 /* the model's clocks stop here, so that ticks fit an integer */
 
-typedef struct Redis {
+struct Redis {
     const RedisSettings *settings;
     Keyspace keyspace;
     Eviction eviction;
@@ -36,7 +38,7 @@ typedef struct Redis {
     uint64_t query_buffer, reply_buffer; /* the client's, in bytes */
     uint64_t long_query_tick;            /* when a value last enlarged the query buffer */
     bool has_deleted;
-} Redis;
+};
 
 static void resize_buffer(Redis *redis, uint64_t *buffer, uint64_t bytes) {
     redis->keyspace.bytes += bytes - *buffer;
@@ -167,25 +169,26 @@ ALWAYS_INLINE Outcome serve(void *state, Cache *cache, Request request) {
     return OUTCOME_WRITE;
 }
 
-static void replay(void *state, Cache *cache, Span span) {
+void redis_replay(void *state, Cache *cache, Span span) {
     cache_serve_span(cache, state, span, serve, prefetch_key);
 }
 
-static bool start_keyspace(Job *job, Cache *cache, const RedisSettings *settings,
-                           Keyspace *keyspace) {
+static bool start_keyspace(Job *job, Cache *cache, uint32_t seed, Keyspace *keyspace) {
+    const RedisSettings *settings = cache->description->settings;
     const Dictionary *dictionary = &cache->trace->keys;
     *keyspace = (Keyspace){.cache = cache,
                            .keys = memory_allocate(job, dictionary->count, sizeof(Key)),
                            .maxmemory = cache->capacity > 0 ? cache->capacity : UINT64_MAX,
-                           .bytes = settings->build->empty_bytes + settings->overhead};
+                           .bytes = settings->build->empty_bytes + settings->overhead,
+                           .random = seed};
     /* No key is smaller than an object, and none is added while maxmemory is exceeded. */
     const uint64_t most_keys = min_u64(dictionary->count, keyspace->maxmemory / OBJECT_BYTES + 1);
-    void *entries = memory_allocate(job, 1 + most_keys + 1, sizeof(Entry));
-    if (!entries)
+    keyspace->allocation = memory_allocate(job, 1 + most_keys + 1, sizeof(Entry));
+    if (!keyspace->allocation)
         return false;
-    keyspace->entries = align_array(entries);
+    keyspace->entries = align_array(keyspace->allocation);
     for (TableId id = 0; id < TABLE_COUNT; id++) {
-        keyspace->tables[id] = (Table){id, job, cache, settings->build, keyspace->entries};
+        keyspace->tables[id] = (Table){id, seed, job, cache, settings->build, keyspace->entries};
         table_start(&keyspace->tables[id]);
     }
     if (!job_ok(job))
@@ -195,10 +198,10 @@ static bool start_keyspace(Job *job, Cache *cache, const RedisSettings *settings
     return true;
 }
 
-static void *start(Job *job, Cache *cache) {
+Redis *redis_start(Job *job, Cache *cache, uint32_t seed) {
     const RedisSettings *settings = cache->description->settings;
     Redis *redis = memory_allocate(job, 1, sizeof *redis);
-    if (!redis || !start_keyspace(job, cache, settings, &redis->keyspace))
+    if (!redis || !start_keyspace(job, cache, seed, &redis->keyspace))
         return NULL;
     redis->settings = settings;
     redis->eviction.settings = *settings;
@@ -208,4 +211,10 @@ static void *start(Job *job, Cache *cache) {
     return redis;
 }
 
-const Replayer redis_replayer = {start, replay};
+void redis_free(Job *job, Redis *redis) {
+    for (TableId id = 0; id < TABLE_COUNT; id++)
+        memory_free(job, redis->keyspace.tables[id].allocation);
+    memory_free(job, redis->keyspace.allocation);
+    memory_free(job, redis->keyspace.keys);
+    memory_free(job, redis);
+}

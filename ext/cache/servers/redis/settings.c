@@ -9,11 +9,11 @@
  * bundle one with a finer quantum. `empty_bytes` was measured with the default configuration and
  * one client, which had sent INFO, GET and SET. The rules for shrinking are from the source. */
 static const RedisBuild builds[] = {
-    {"redis", 7.0, LAYOUT_REDIS_7, 16, 973100, 0.1, true},
-    {"redis", 7.2, LAYOUT_REDIS_7, 8, 963500, 0.1, true},
-    {"redis", 7.4, LAYOUT_REDIS_7, 8, 1045800, 0.125, false},
-    {"redis", 8.8, LAYOUT_REDIS_8, 8, 808200, 0.125, false},
-    {"valkey", 9.1, LAYOUT_VALKEY, 8, 1003900, 0.13, true},
+    {"redis", 7.0, LAYOUT_REDIS_7, 16, 973100, true, 0.1},
+    {"redis", 7.2, LAYOUT_REDIS_7, 8, 963500, true, 0.1},
+    {"redis", 7.4, LAYOUT_REDIS_7, 8, 1045800, false, 0.125},
+    {"redis", 8.8, LAYOUT_REDIS_8, 8, 808200, false, 0.125},
+    {"valkey", 9.1, LAYOUT_VALKEY, 8, 1003900, true, 0.13},
 };
 
 /* The values of maxmemory-policy. The first is the default here, though not the server's. */

@@ -13,8 +13,8 @@ typedef struct RedisBuild {
     Layout layout;
     uint32_t quantum;       /* the step between jemalloc's smallest size classes */
     uint32_t empty_bytes;   /* used_memory with no keys */
+    bool shrinks_when_full; /* a table does, even if the smaller does not fit beside the larger */
     double least_fill;      /* a table shrinks once it is emptier than this */
-    bool shrinks_when_full; /* even if the smaller table does not fit beside the larger */
 } RedisBuild;
 
 /* How a victim is chosen. */

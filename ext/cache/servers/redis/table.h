@@ -24,7 +24,8 @@ typedef struct Entry {
     EntryId next[TABLE_COUNT]; /* in its bucket's overflow */
 } Entry;
 
-/* As many as Valkey has beside a link. Redis has a list, but places can be prefetched. */
+/* As many keys as Valkey's bucket has beside a link. Redis's is a list, but is kept in the same way
+ * here, since an array can be prefetched. */
 enum { PLACES = 6 };
 
 /* The order is the server's, since the first of equal candidates is evicted. Redis puts the newest
@@ -38,6 +39,7 @@ typedef struct Bucket {
 
 typedef struct Table {
     TableId id;
+    uint32_t seed; /* of the hash */
     Job *job;
     const Cache *cache;
     const RedisBuild *build;
@@ -65,7 +67,7 @@ static inline Bucket *table_bucket(const Table *table, uint32_t hash) {
 }
 
 static inline Bucket *table_bucket_of(const Table *table, KeyId id) {
-    return table_bucket(table, (uint32_t)hash_mix(id));
+    return table_bucket(table, (uint32_t)hash_mix((uint64_t)table->seed << 32 | id));
 }
 
 /* The next bucket, around the end. */
@@ -85,7 +87,7 @@ typedef struct Walk {
     int place;
 } Walk;
 
-/* For each of `bucket.keys`. */
+/* The next key. It may be called `bucket.keys` times. */
 static inline EntryId walk_next(Walk *walk, const Table *table) {
     while (walk->place < PLACES) {
         const EntryId entry = walk->bucket.places[walk->place++];
