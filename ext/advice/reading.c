@@ -1,5 +1,6 @@
 #include "advice/reading.h"
 
+#include "advice/doubts.h"
 #include "advice/fields.h"
 #include "advice/figure.h"
 #include "advice/servers.h"
@@ -121,43 +122,16 @@ bool reading_check(Job *job, const Question *question, Trace *trace, Workload *w
            check_times(question, workload);
 }
 
-static void warn_of_doubts(Job *job, const Doubts *doubts, bool uses_times, json_t *advice) {
-    const char *record = doubts->record_line.text;
-    bool is_cut_by_blanks = !strpbrk(record, ",;") && !strstr(record, "\\x09");
-    if (*record)
-        advice_warn(job, advice,
-                    json_sprintf("Each whole line was taken as a key, but lines such as %s look "
-                                 "like records. Name the key's column, as in --key 2%s, or give "
-                                 "--format or --log-format.",
-                                 record,
-                                 is_cut_by_blanks ? " --describe '{\"separator\": \" \"}'" : ""));
-    if (doubts->ignores_op)
-        advice_warn(job, advice,
-                    json_string("The column op was ignored, so every row counts as a read. Add "
-                                "--op op to replay writes and deletes."));
-    if (doubts->ignores_ttl)
-        advice_warn(job, advice,
-                    json_string("The column ttl was ignored. Add --ttl-column ttl to let entries "
-                                "expire by it."));
-    if (doubts->backward_rows > 0 && uses_times)
-        advice_warn(job, advice,
-                    json_sprintf("Time runs backwards at row %s (%s in all), so entries expire at "
-                                 "the wrong moments. Sort the rows by time, as --describe "
-                                 "'{\"order\": \"time\"}' does for a file.",
-                                 figure_count(doubts->backward_row).text,
-                                 figure_count(doubts->backward_rows).text));
-    if (doubts->ambiguous_time.text[0])
-        advice_warn(job, advice,
-                    json_sprintf("The comma in the time %s was taken for a decimal point. If it "
-                                 "separates thousands, remove it from the file.",
-                                 doubts->ambiguous_time.text));
+/* The unit in which a count since 1970, or for FILETIME since 1601, is a date of our own age. */
+static const char *likely_time_unit(double time) {
+    return time < 1e14 ? "ms" : time < 1e17 ? "us" : time < 2e17 ? "filetime" : "ns";
 }
 
 static bool warn(const Question *question, const Workload *workload, json_t *advice) {
     Job *job = workload->job;
     const Trace *trace = workload->trace;
     bool uses_times = reason_for_times(question, trace);
-    warn_of_doubts(job, &trace->reading.doubts, uses_times, advice);
+    doubts_warn(job, &trace->reading, uses_times, advice);
     if (trace->sizes && !workload->has_sizes) {
         Gaps gaps = find_gaps(trace, true);
         advice_warn(job, advice,
@@ -174,10 +148,12 @@ static bool warn(const Question *question, const Workload *workload, json_t *adv
                                  figure_count(trace_scale_up(trace, guessed)).text));
     /* As Unix seconds, 1e11 is in the year 5138. */
     if ((uses_times || question->has_prices) && trace->reading.last_time >= 1e11)
-        advice_warn(job, advice,
-                    json_sprintf("Times such as %s were taken for seconds. If they are "
-                                 "milliseconds, add --describe '{\"time_unit\": \"ms\"}'.",
-                                 number_format(trace->reading.last_time).text));
+        advice_warn(
+            job, advice,
+            json_sprintf("Times such as %s were taken for seconds. If they are in a "
+                         "smaller unit, name it, as in --describe '{\"time_unit\": \"%s\"}'.",
+                         number_format(trace->reading.last_time).text,
+                         likely_time_unit(trace->reading.last_time)));
     return job_ok(job);
 }
 

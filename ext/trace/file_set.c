@@ -20,6 +20,8 @@ typedef struct Member {
     const Format *format;
     bool has_rows;
     double first_time;
+    dev_t device;
+    ino_t inode;    /* 0 unless it is a regular file */
     OpenFile *open; /* NULL while it is closed */
 } Member;
 
@@ -60,7 +62,25 @@ static bool look_at_member(FileSet *set, Member *member) {
     member->first_time = member->has_rows && uses_time ? reader->access.time : ABSENT;
     struct stat status;
     bool can_reopen = stat(member->path, &status) == 0 && S_ISREG(status.st_mode);
+    member->device = can_reopen ? status.st_dev : 0;
+    member->inode = can_reopen ? status.st_ino : 0;
     return set->count == 1 || !can_reopen || close_member(set, member);
+}
+
+static int compare_identities(const void *left, const void *right) {
+    const Member *a = left;
+    const Member *b = right;
+    if (a->device != b->device)
+        return a->device < b->device ? -1 : 1;
+    return (a->inode > b->inode) - (a->inode < b->inode);
+}
+
+/* As when globs overlap, or one catches both a log and a link to it. */
+static void notice_repeats(FileSet *set) {
+    qsort(set->members, set->count, sizeof *set->members, compare_identities);
+    for (const Member *member = set->members + 1; member < set->members + set->count; member++)
+        if (member->has_rows && member->inode != 0 && compare_identities(member - 1, member) == 0)
+            set->reading.doubts.repeated_file = bytes_quote(bytes_of_text(member->path));
 }
 
 static int compare_first_times(const void *left, const void *right) {
@@ -72,9 +92,11 @@ static int compare_first_times(const void *left, const void *right) {
 }
 
 static void put_in_order(FileSet *set) {
+    bool has_untimed = false;
     for (size_t i = 0; i < set->count; i++)
-        if (set->members[i].has_rows && set->members[i].first_time == ABSENT)
-            return;
+        has_untimed |= set->members[i].has_rows && set->members[i].first_time == ABSENT;
+    for (size_t i = 0; has_untimed && i < set->count; i++)
+        set->members[i].first_time = ABSENT;
     qsort(set->members, set->count, sizeof *set->members, compare_first_times);
 }
 
@@ -114,6 +136,7 @@ bool file_set_open(Job *job, ReadOptions options, FileSet *set) {
         if (!look_at_member(set, &set->members[i]))
             return false;
     }
+    notice_repeats(set);
     put_in_order(set);
     for (size_t i = 0; i < set->count; i++)
         paths.items[i] = set->members[i].path;

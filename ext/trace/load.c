@@ -142,6 +142,7 @@ bool trace_load_files(Job *job, const Description *description, Needs needs, Tra
     if (!job_ok(job) || !loader_finish(&loader, &files.reading, trace))
         return false;
     if (files.reading.format == format_lines.name)
-        trace->reading.doubts.record_line = records_find_example(trace);
+        trace->reading.doubts.line_shape =
+            records_find_shape(trace, &trace->reading.doubts.record_line);
     return true;
 }

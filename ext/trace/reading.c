@@ -15,4 +15,8 @@ void reading_add_file(Reading *reading, const Tally *tally, const Doubts *doubts
     reading->doubts.ignores_ttl |= doubts->ignores_ttl;
     if (!reading->doubts.ambiguous_time.text[0])
         reading->doubts.ambiguous_time = doubts->ambiguous_time;
+    if (!reading->doubts.op_column.text[0])
+        reading->doubts.op_column = doubts->op_column;
+    reading->doubts.flushes += doubts->flushes;
+    reading->doubts.lost_changes += doubts->lost_changes;
 }

@@ -18,15 +18,25 @@ typedef struct Tally {
 
 void tally_add(Tally *sum, const Tally *tally);
 
+/* What the lines that were taken for keys look like. */
+typedef enum LineShape { SHAPE_KEY, SHAPE_RECORD, SHAPE_JSON_OBJECT, SHAPE_JSON_PART } LineShape;
+
 /* Signs that a source may have been misread. Each example is the first, and empty if there is
  * none. */
 typedef struct Doubts {
-    Quoted record_line;     /* lines taken as keys have the shape of records, and hardly repeat */
+    LineShape line_shape;
+    Quoted record_line;     /* one of that shape */
     bool ignores_op;        /* a plain file has a column called op */
     bool ignores_ttl;       /* or one called ttl */
     uint64_t backward_rows; /* in a source kept in its order, with a time below the one before */
     uint64_t backward_row;  /* the first of them, from 1 */
     Quoted ambiguous_time;  /* such as 5,120 between semicolons, which was taken as 5.12 */
+    Quoted op_column;       /* of another name, or none, that has writes and is not read */
+    Quoted repeated_file;   /* one that was given twice */
+
+    /* Redis commands that no row can stand for. */
+    uint64_t flushes;      /* they empty a database */
+    uint64_t lost_changes; /* they rename a key, or change its expiry long after its write */
 } Doubts;
 
 typedef struct Reading {

@@ -4,7 +4,7 @@
 
 #include "trace/trace.h"
 
-/* An example if they have been, and otherwise empty. */
-Quoted records_find_example(const Trace *trace);
+/* Sets `example` unless the shape is SHAPE_KEY. */
+LineShape records_find_shape(const Trace *trace, Quoted *example);
 
 #endif

@@ -92,6 +92,62 @@ class Warnings(AdviceTest):
         self.assertWarns(["trace.txt"], ["--key", "2", "--describe", '{"separator": " "}'],
                          "'17 0 512'")
 
+    def test_records_whose_lines_repeat(self):
+        self.write("coarse.txt", [f"{n // 40} {n % 20} 512" for n in range(400)])
+        self.assertWarns(["coarse.txt"], ["--key", "2", "--describe", '{"separator": " "}'])
+        self.write("commands.txt", [f"{op} {key}" for op, key in zip(["GET", "SET"] * 200, KEYS)])
+        self.assertWarns(["commands.txt"], [], "look like records")
+        self.write("app.log", [json.dumps({"key": key, "size": 5}) for key in KEYS])
+        self.assertWarns(["app.log"], ["--key", "key"], "in JSON")
+
+    def test_keys_that_only_resemble_records(self):
+        for pattern in "GET /{}", "user {} profile", '{{"id": "{}"}}', "[{}]", "0 {} a":
+            self.write("keys.txt", [pattern.format(key) for key in KEYS])
+            self.assertEqual(self.advice(self.command("keys.txt"))["warnings"], [], pattern)
+
+    def test_json_that_is_not_a_request_a_line(self):
+        rows = [{"key": key} for key in KEYS]
+        for text in (json.dumps(rows), json.dumps(rows, indent=2), json.dumps(KEYS),
+                     json.dumps(KEYS, indent=0), json.dumps({"requests": rows}),
+                     "[" + ",\n".join(map(json.dumps, rows)) + "]",
+                     "\n".join(json.dumps(row, indent=2) for row in rows)):
+            (self.folder / "log.json").write_text(text)
+            self.assertWarns(["log.json"], [], "looks like JSON", "jq -c")
+
+    def test_writes_in_a_column_of_any_name(self):
+        ops = ["Read"] * 399 + ["Write"]
+        self.write("named.csv", KEYS, ops, header="key,Type")
+        self.assertWarns(["named.csv"], ["--op", "Type"])
+        self.write("bare.csv", ops, KEYS)
+        self.assertWarns(["bare.csv", "--key=2"], ["--op", "1"])
+        self.write("reads.csv", KEYS, ["get"] * 400, header="key,Type")
+        self.write("words.csv", ops, header="key")
+        for quiet in ["reads.csv"], ["words.csv"], ["named.csv", '--describe={"op": null}']:
+            self.assertEqual(self.advice(self.command(*quiet))["warnings"], [])
+
+    def test_a_file_given_twice(self):
+        self.write("a.log", KEYS)
+        self.write("a.log.1", KEYS)
+        self.assertWarns(["a.log", "a.log*"], [], "a.log' was read more than once")
+        self.assertEqual(self.advice(self.command("a.log*"))["warnings"], [])
+
+    def test_redis_commands_that_are_not_replayed(self):
+        def capture(*commands):
+            return [self.write("monitor.txt", [
+                "1709287200.1 [0 lua] " + " ".join(f'"{word}"' for word in command.split())
+                for command in ["SET a 1", "EXPIRE a 9", *["GET a", "GETEX a"] * 100, *commands]])]
+
+        self.assertWarns(capture("FLUSHDB", "flushall ASYNC"), [], "the log has 2.")
+        self.assertWarns(capture("GETEX a EX 5", "PERSIST a", "RENAME a b", "EXPIRE c 5"), [],
+                         "4 changes")
+        self.assertEqual(self.advice(self.command(*capture("RENAME a b")))["warnings"], [])
+
+    def test_the_unit_that_large_times_are_likely_in(self):
+        for unit, start in {"ms": 1709287200 * 10**3, "us": 1709287200 * 10**6,
+                            "ns": 1709287200 * 10**9, "filetime": 128166372003061629}.items():
+            self.write("log.csv", "aba", [start] * 3, header="key,time")
+            self.assertWarns(["log.csv", "--ttl=5"], ["--describe", f'{{"time_unit": "{unit}"}}'])
+
     def test_an_op_or_ttl_column_that_is_ignored(self):
         self.write("ops.csv", KEYS, ["get", "set"] * 200, header="key,op")
         self.assertWarns(["ops.csv"], ["--op", "op"], "every row counts as a read")

@@ -161,6 +161,14 @@ class PublicTraces(LogTest):
         self.assertEqual(self.rows(lines, "time, op", ops={"touch": "get"}, time_unit="ms"),
                          [(0.005, "get"), (0.006, "get")])
 
+    def test_twitter_as_a_spreadsheet_saves_it(self):
+        for lines in (["5;a,b;3;0;1;get;0", "5;c;1;7;2;add;60"],
+                      ["5\ta,b\t3\t0\t1\tget\t0", "5\tc\t1\t7\t2\tadd\t60"],
+                      ["5,a,b,3,0,1,get,0", "5,c,1,7,2,add,60,"],
+                      ['5,"a,b",3,0,1,"get",0', '"5","c","1","7","2","add","60"']):
+            self.assertEqual(self.rows(lines, COLUMNS),
+                             [("a,b", None, 5, "get", None), ("c", 7, 5, "set", 60)])
+
     def test_cachelib(self):
         lines = ["key,op,size,op_count,key_size", "a,GET,9,2,1", "a,DELETE,0,1,1", "b,GET,9,0,1",
                  "b,GET", '"key_size","op_count","op","key","ttl"', '1,1,"SET","c",5']

@@ -7,6 +7,8 @@
 
 static Verdict parse(Bytes line, WebRequest *request) {
     enum { WORDS_BEFORE_STATUS = 4 };
+    if (line.data[0] == '#')
+        return LINE_ASIDE;
     if (line.data[0] > '9')
         scan_take_word(&line);
     Bytes date = scan_take_word(&line);

@@ -8,6 +8,10 @@ typedef struct Csv {
     Splitter *splitter;
     Layout layout;
     Buffer key; /* of several columns */
+
+    /* A column that is not read, though the first row has an operation there. */
+    enum { OPS_UNSOUGHT, OPS_WATCHED, OPS_SETTLED } ops;
+    size_t op_index;
 } Csv;
 
 static bool start(Reader *reader) {
@@ -111,6 +115,34 @@ static bool read_key(Reader *reader, Csv *csv, const Row *row) {
                      bytes_quote(row->source.text).text);
 }
 
+/* Whether no column is read for operations, and this one for nothing else. */
+static bool may_hide_ops(const Picks *picks, size_t index) {
+    for (size_t i = 0; i < picks->count; i++)
+        if (picks->items[i].index == index || picks->items[i].role == ROLE_OP)
+            return false;
+    return true;
+}
+
+/* Notices writes and deletes that are being taken for reads, whatever their column is called. */
+__attribute__((noinline)) static void watch_ops(Reader *reader, Csv *csv, const Row *row) {
+    const Layout *layout = &csv->layout;
+    Op op;
+    if (csv->ops == OPS_UNSOUGHT) {
+        size_t count = min_u64(row->count, layout->max_cells);
+        while (csv->op_index < count && !(may_hide_ops(&layout->picks, csv->op_index) &&
+                                          op_of_word(row->cells[csv->op_index], &op)))
+            csv->op_index++;
+        bool is_left_out = reader->options.description->choices[ROLE_OP].is_left_out;
+        csv->ops = csv->op_index < count && !is_left_out && !layout->picks.ignores_op ? OPS_WATCHED
+                                                                                      : OPS_SETTLED;
+    }
+    if (csv->ops == OPS_WATCHED && csv->op_index < row->count &&
+        op_of_word(row->cells[csv->op_index], &op) && (op == OP_SET || op == OP_DELETE)) {
+        reader->doubts.op_column = bytes_quote(layout->names[csv->op_index]);
+        csv->ops = OPS_SETTLED;
+    }
+}
+
 static bool read_access(Reader *reader, Csv *csv, const Row *row) {
     const Picks *picks = &csv->layout.picks;
     if (row->count < csv->layout.min_cells || row->filled > csv->layout.max_cells)
@@ -122,6 +154,8 @@ static bool read_access(Reader *reader, Csv *csv, const Row *row) {
          pick++)
         if (!read_value(reader, &csv->layout, pick, row->cells[pick->index]))
             return false;
+    if (csv->ops != OPS_SETTLED)
+        watch_ops(reader, csv, row);
     reader->cells = row->cells;
     reader->cell_count = row->count;
     return true;

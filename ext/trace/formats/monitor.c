@@ -180,6 +180,8 @@ static Verdict apply_expire(Reader *reader) {
     Waiting *write = row_queue_find(&log->queue, key->row, now);
     if (write)
         write->ttl = ttl;
+    else
+        reader->doubts.lost_changes++;
     return LINE_NO_REQUEST;
 }
 
@@ -189,6 +191,9 @@ static Verdict add_rows(Reader *reader) {
     size_t key_count = command->has_many_keys ? log->line.argument_count : 1;
     switch (command->effect) {
     case EFFECT_GET: return verdict_of(add_gets(reader, key_count));
+    case EFFECT_GET_AND_EXPIRE:
+        reader->doubts.lost_changes += log->line.argument_count > 1;
+        return verdict_of(add_gets(reader, 1));
     case EFFECT_GET_AND_DELETE: return verdict_of(add_gets(reader, 1) && add_deletes(reader, 1));
     case EFFECT_DELETE: return verdict_of(add_deletes(reader, key_count));
     case EFFECT_SET: return add_set(reader);
@@ -197,6 +202,8 @@ static Verdict add_rows(Reader *reader) {
                                   command->expiry);
     case EFFECT_SET_PAIRS: return add_pairs(reader);
     case EFFECT_EXPIRE: return apply_expire(reader);
+    case EFFECT_FLUSH: reader->doubts.flushes++; return LINE_NO_REQUEST;
+    case EFFECT_LOST: reader->doubts.lost_changes++; return LINE_NO_REQUEST;
     default: return add_change(reader);
     }
 }

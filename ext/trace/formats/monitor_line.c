@@ -22,7 +22,7 @@ static const Command commands[] = {
     {"mset", EFFECT_SET_PAIRS},
     {"msetnx", EFFECT_SET_PAIRS},
     {"append", EFFECT_APPEND},
-    {"getex", EFFECT_GET},
+    {"getex", EFFECT_GET_AND_EXPIRE},
     {"getrange", EFFECT_GET},
 
     {"incr", EFFECT_COUNT},
@@ -86,6 +86,15 @@ static const Command commands[] = {
 
     {"json.get", EFFECT_GET},
     {"json.set", EFFECT_ADD_MEMBERS},
+
+    {"flushdb", EFFECT_FLUSH},
+    {"flushall", EFFECT_FLUSH},
+    {"swapdb", EFFECT_FLUSH},
+    {"rename", EFFECT_LOST},
+    {"renamenx", EFFECT_LOST},
+    {"move", EFFECT_LOST},
+    {"copy", EFFECT_LOST},
+    {"persist", EFFECT_LOST},
 };
 
 const Command *monitor_find_command(Bytes name) {
@@ -157,7 +166,10 @@ bool monitor_split_arguments(Job *job, MonitorLine *line) {
             return false;
     }
     switch (line->command->effect) {
+    case EFFECT_FLUSH:
+    case EFFECT_LOST: return true;
     case EFFECT_GET:
+    case EFFECT_GET_AND_EXPIRE:
     case EFFECT_GET_AND_DELETE:
     case EFFECT_DELETE:
     case EFFECT_COUNT: return line->argument_count >= 1;

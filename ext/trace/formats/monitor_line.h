@@ -9,6 +9,7 @@
 
 typedef enum Effect {
     EFFECT_GET,
+    EFFECT_GET_AND_EXPIRE, /* key [options] */
     EFFECT_GET_AND_DELETE,
     EFFECT_DELETE,
     EFFECT_SET,          /* key value [options] */
@@ -18,6 +19,8 @@ typedef enum Effect {
     EFFECT_COUNT,        /* changes a number in place */
     EFFECT_ADD_MEMBERS,  /* to a hash, list or set */
     EFFECT_EXPIRE,       /* key time [condition] */
+    EFFECT_FLUSH,        /* of a whole database; only counted */
+    EFFECT_LOST,         /* moves a key or clears its expiry; only counted */
 } Effect;
 
 /* How a command or an option counts the time to an expiry. */

@@ -12,6 +12,8 @@ typedef struct S3 {
 
 static Verdict parse(S3 *log, Bytes line) {
     WebRequest *request = &log->web.request;
+    if (line.data[0] == '#')
+        return LINE_ASIDE;
     scan_take_word(&line);
     log->bucket = scan_take_word(&line);
     if (!scan_take(&line, "[") || !date_parse(scan_take_cell(&line, ']'), &request->time) ||

@@ -4,6 +4,8 @@
 #include "trace/formats/web.h"
 
 static Verdict parse(Bytes line, WebRequest *request) {
+    if (line.data[0] == '#')
+        return LINE_ASIDE;
     bool has_time = scan_timestamp(scan_take_word(&line), &request->time);
     Bytes elapsed = scan_take_word(&line);
     scan_take(&elapsed, "-"); /* the clock was set back */

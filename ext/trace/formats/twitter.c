@@ -10,20 +10,45 @@ typedef struct Twitter {
     Bytes cells[CELL_COUNT];
 } Twitter;
 
-/* Reads all but the time's unit and the operation, which a description may have a say in. */
-ALWAYS_INLINE bool parse(Bytes line, Bytes *cells, Access *access) {
-    cells[TIME] = scan_take_cell(&line, ',');
+ALWAYS_INLINE void split(Bytes line, uint8_t separator, Bytes *cells) {
+    cells[TIME] = scan_take_cell(&line, separator);
     for (int i = TTL; i > KEY; i--)
-        cells[i] = scan_take_last(&line, ',');
-    access->key = cells[KEY] = line;
+        cells[i] = scan_take_last(&line, separator);
+    cells[KEY] = line;
+}
+
+/* A spreadsheet may change the separator, put cells in quotes, and pad rows to the length of those
+ * whose keys it has cut at their commas. */
+static void split_resaved(Bytes line, Bytes *cells) {
+    size_t at = scan_find_either(line, ';', '\t');
+    uint8_t separator = at < scan_find(line, ',') ? line.data[at] : ',';
+    while (line.size > 0 && line.data[line.size - 1] == separator)
+        line.size--;
+    split(line, separator, cells);
+    for (Bytes *cell = cells; cell < cells + CELL_COUNT; cell++)
+        if (cell->size >= 2 && scan_begins(*cell, "\"") && scan_ends(*cell, "\""))
+            *cell = (Bytes){cell->data + 1, cell->size - 2};
+}
+
+/* Reads all but the time's unit and the operation, which a description may have a say in. */
+ALWAYS_INLINE bool read_cells(const Bytes *cells, Access *access) {
+    access->key = cells[KEY];
     int64_t number;
     int64_t ttl;
-    if (line.size == 0 || !scan_integer(cells[KEY_SIZE], &number) ||
+    if (cells[KEY].size == 0 || !scan_integer(cells[KEY_SIZE], &number) ||
         !scan_integer(cells[VALUE_SIZE], &access->size) || !scan_integer(cells[CLIENT], &number) ||
         !scan_integer(cells[TTL], &ttl))
         return false;
     access->ttl = (double)ttl;
     return scan_integer(cells[TIME], &number) || scan_timestamp(cells[TIME], &access->time);
+}
+
+ALWAYS_INLINE bool parse(Bytes line, Bytes *cells, Access *access) {
+    split(line, ',', cells);
+    if (!scan_begins(cells[OP], "\"") && read_cells(cells, access))
+        return true;
+    split_resaved(line, cells);
+    return read_cells(cells, access);
 }
 
 static Verdict read_line(Reader *reader, Bytes line) {

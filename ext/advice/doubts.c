@@ -1,0 +1,81 @@
+#include "advice/doubts.h"
+
+#include "advice/fields.h"
+#include "advice/figure.h"
+
+static void warn_of_lines(Job *job, const Doubts *doubts, json_t *advice) {
+    const char *line = doubts->record_line.text;
+    bool is_cut_by_blanks = !strpbrk(line, ",;") && !strstr(line, "\\x09");
+    if (doubts->line_shape == SHAPE_RECORD)
+        advice_warn(job, advice,
+                    json_sprintf("Each whole line was taken as a key, but lines such as %s look "
+                                 "like records. Name the key's column, as in --key 2%s, or give "
+                                 "--format or --log-format.",
+                                 line,
+                                 is_cut_by_blanks ? " --describe '{\"separator\": \" \"}'" : ""));
+    if (doubts->line_shape == SHAPE_JSON_OBJECT)
+        advice_warn(job, advice,
+                    json_sprintf("Each whole line was taken as a key, but lines such as %s look "
+                                 "like records in JSON. Name the key's member, as in --key key or "
+                                 "--key request.uri.",
+                                 line));
+    if (doubts->line_shape == SHAPE_JSON_PART)
+        advice_warn(job, advice,
+                    json_sprintf("Each whole line was taken as a key, but the file begins with %s "
+                                 "and looks like JSON. Put each request on one line, as jq -c "
+                                 "'.[]' does for an array, and name any object's key with --key.",
+                                 line));
+}
+
+static void warn_of_commands(Job *job, const Reading *reading, json_t *advice) {
+    const Doubts *doubts = &reading->doubts;
+    if (doubts->flushes > 0)
+        advice_warn(job, advice,
+                    json_sprintf("FLUSHDB, FLUSHALL and SWAPDB are not replayed, and the log has "
+                                 "%s. If the server is often emptied, it will hit less than is "
+                                 "said here. Advise on the part between two of them.",
+                                 figure_count(doubts->flushes).text));
+    if (doubts->lost_changes > reading->reads / 100)
+        advice_warn(job, advice,
+                    json_sprintf("The replay leaves out %s to a key's name or expiry: by RENAME, "
+                                 "PERSIST, GETEX or the like, or an EXPIRE that follows no write. "
+                                 "Keys last as their writes said. To see how much that matters, "
+                                 "compare with --describe '{\"ttl\": null}'.",
+                                 figure_counted(doubts->lost_changes, "change", "changes").text));
+}
+
+void doubts_warn(Job *job, const Reading *reading, bool uses_times, json_t *advice) {
+    const Doubts *doubts = &reading->doubts;
+    warn_of_lines(job, doubts, advice);
+    warn_of_commands(job, reading, advice);
+    if (doubts->repeated_file.text[0])
+        advice_warn(job, advice,
+                    json_sprintf("The file %s was read more than once, so its requests hit on "
+                                 "their own copies. Give each file once.",
+                                 doubts->repeated_file.text));
+    if (doubts->op_column.text[0])
+        advice_warn(job, advice,
+                    json_sprintf("The column %s has writes or deletes, but every row counts as a "
+                                 "read. Add --op %s to replay them.",
+                                 doubts->op_column.text, doubts->op_column.text));
+    if (doubts->ignores_op)
+        advice_warn(job, advice,
+                    json_string("The column op was ignored, so every row counts as a read. Add "
+                                "--op op to replay writes and deletes."));
+    if (doubts->ignores_ttl)
+        advice_warn(job, advice,
+                    json_string("The column ttl was ignored. Add --ttl-column ttl to let entries "
+                                "expire by it."));
+    if (doubts->backward_rows > 0 && uses_times)
+        advice_warn(job, advice,
+                    json_sprintf("Time runs backwards at row %s (%s in all), so entries expire at "
+                                 "the wrong moments. Sort the rows by time, as --describe "
+                                 "'{\"order\": \"time\"}' does for a file.",
+                                 figure_count(doubts->backward_row).text,
+                                 figure_count(doubts->backward_rows).text));
+    if (doubts->ambiguous_time.text[0])
+        advice_warn(job, advice,
+                    json_sprintf("The comma in the time %s was taken for a decimal point. If it "
+                                 "separates thousands, remove it from the file.",
+                                 doubts->ambiguous_time.text));
+}
