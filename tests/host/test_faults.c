@@ -3,7 +3,8 @@
  * The script must give its usual outcome or the right error, the connection must then give the
  * usual outcome, and nothing may be left allocated. The linker sends our calls here.
  *
- * The argument is a file of scripts. Without one, it is loading the extension that fails. */
+ * The argument is a file of scripts. Without one, what fails is loading the extension, and reading
+ * a log too long to keep as a fixture. */
 #include "host.h"
 #include "scripts.h"
 
@@ -135,6 +136,7 @@ static void fail_loading(void) {
         countdown[SQLITE_MEMORY] = call;
         int code = sqlite3_lrubloom_init(db, &error, NULL);
         bool struck = has_struck(SQLITE_MEMORY);
+        sqlite3_free(error);
         CHECK(code == SQLITE_OK || code == SQLITE_NOMEM);
         CHECK(sqlite3_lrubloom_init(db, &error, NULL) == SQLITE_OK);
         CHECK(run_script(db, "SELECT lrubloom_version(), approx_count_distinct(1) "
@@ -144,6 +146,22 @@ static void fail_loading(void) {
         if (!struck)
             return;
     }
+}
+
+/* Threads share a log only after its first 2 MiB and 1,000 lines. Long lines get there soonest. */
+static void fail_reading_with_threads(void) {
+    char path[] = "/tmp/lrubloom-faults-XXXXXX";
+    FILE *log = fdopen(mkstemp(path), "w");
+    CHECK(log != NULL);
+    for (int i = 0; i < 1400; i++)
+        fprintf(log, "::1 - - [01/Mar/2024:10:00:00 +0000] \"GET /%d HTTP/1.1\" 200 5 %02000d\n",
+                i % 20, 0);
+    CHECK(fclose(log) == 0);
+    char sql[128];
+    snprintf(sql, sizeof sql, "SELECT hits FROM lru_replay('file:%s', 20)", path);
+    scripts.setup = "SELECT lrubloom_config('threads', 2)";
+    fail_each_in_turn("PRAGMA encoding = utf8", sql);
+    CHECK(remove(path) == 0 && faults_struck[THREAD] > 0);
 }
 
 static int check_is_covered(void *unused, int columns, char **values, char **names) {
@@ -173,6 +191,7 @@ int main(int argc, char **argv) {
     if (argc == 1) {
         every_function_has_a_script();
         fail_loading();
+        fail_reading_with_threads();
         return 0;
     }
     for (size_t e = 0; e < (is_thread_sanitized ? 1 : COUNT_OF(encodings)); e++)
