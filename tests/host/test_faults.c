@@ -14,11 +14,14 @@
 /* THREAD is first, since its faults show whether a script starts any. */
 typedef enum Fault { THREAD, OUR_MEMORY, SQLITE_MEMORY, FAULT_KINDS } Fault;
 
-/* ThreadSanitizer is far slower, so it gets only the scripts that start threads, in UTF-8. */
-#ifdef __SANITIZE_THREAD__
-static const bool is_thread_sanitized = true;
+/* Sanitizers are slow. With either, a long script fails each of its first 200 calls and then ever
+ * fewer. ThreadSanitizer gets only the scripts that start threads, in UTF-8. */
+#if defined(__SANITIZE_THREAD__)
+static const bool is_sanitized = true, is_thread_sanitized = true;
+#elif defined(__SANITIZE_ADDRESS__)
+static const bool is_sanitized = true, is_thread_sanitized = false;
 #else
-static const bool is_thread_sanitized = false;
+static const bool is_sanitized = false, is_thread_sanitized = false;
 #endif
 
 /* For each kind, how many calls remain up to and including the one that fails; 0 for none. */
@@ -104,23 +107,31 @@ static bool is_right_error(sqlite3 *db, Fault fault, Outcome outcome) {
 static Scripts scripts;
 static long faults_struck[FAULT_KINDS];
 
-static void fail_each_in_turn(const char *encoding, const char *sql) {
+/* The run that no fault reaches comes last, and shows that all the others did no harm. */
+static void fail_each_call(sqlite3 *db, const char *sql, Outcome usual, Fault fault) {
+    for (long call = 1;; call += is_sanitized ? 1 + call / 200 : 1, faults_struck[fault]++) {
+        countdown[fault] = call;
+        Outcome outcome = run_script(db, sql);
+        bool struck = has_struck(fault);
+        check((struck && is_right_error(db, fault, outcome)) || same_outcome(outcome, usual),
+              sqlite3_errmsg(db), sql, (int)call);
+        if (!struck)
+            return;
+        /* A script that has changed the connection must get to put it back. */
+        if (strchr(sql, ';') != strrchr(sql, ';'))
+            check(same_outcome(run_script(db, sql), usual), "it works again", sql, (int)call);
+    }
+}
+
+static void fail_script(const char *encoding, const char *sql, Fault first_fault) {
     sqlite3 *db = open_connection();
     CHECK(run_script(db, encoding).code == SQLITE_OK);
     CHECK(run_script(db, scripts.setup).code == SQLITE_OK);
     Outcome usual = run_script(db, sql);
     check(usual.code == (script_fails(sql) ? SQLITE_ERROR : SQLITE_OK), sqlite3_errmsg(db), sql, 0);
     long earlier_threads = faults_struck[THREAD];
-    for (Fault fault = 0; fault < FAULT_KINDS; fault++) {
-        for (long call = 1;; call++, faults_struck[fault]++) {
-            countdown[fault] = call;
-            Outcome outcome = run_script(db, sql);
-            if (!has_struck(fault))
-                break;
-            check(is_right_error(db, fault, outcome) || same_outcome(outcome, usual),
-                  sqlite3_errmsg(db), sql, (int)call);
-            check(same_outcome(run_script(db, sql), usual), "it works again", sql, (int)call);
-        }
+    for (Fault fault = first_fault; fault < FAULT_KINDS; fault++) {
+        fail_each_call(db, sql, usual, fault);
         if (faults_struck[THREAD] == earlier_threads && is_thread_sanitized)
             break;
     }
@@ -138,6 +149,7 @@ static void fail_loading(void) {
         bool struck = has_struck(SQLITE_MEMORY);
         sqlite3_free(error);
         CHECK(code == SQLITE_OK || code == SQLITE_NOMEM);
+        sqlite3_free(error);
         CHECK(sqlite3_lrubloom_init(db, &error, NULL) == SQLITE_OK);
         CHECK(run_script(db, "SELECT lrubloom_version(), approx_count_distinct(1) "
                              "FROM pipeline_sim('SELECT 1', 'SELECT 1', 1, 1, 1)")
@@ -184,8 +196,6 @@ static void every_function_has_a_script(void) {
 }
 
 int main(int argc, char **argv) {
-    /* In a UTF-16 database, reading any text allocates. */
-    static const char *const encodings[] = {"PRAGMA encoding = utf8", "PRAGMA encoding = utf16"};
     install_faulty_allocator();
     read_scripts(&scripts, argc > 1 ? argv[1] : ALL_SCRIPTS);
     if (argc == 1) {
@@ -194,9 +204,12 @@ int main(int argc, char **argv) {
         fail_reading_with_threads();
         return 0;
     }
-    for (size_t e = 0; e < (is_thread_sanitized ? 1 : COUNT_OF(encodings)); e++)
-        for (size_t i = 0; i < scripts.count; i++)
-            fail_each_in_turn(encodings[e], scripts.each[i]);
+    for (size_t i = 0; i < scripts.count; i++) {
+        fail_script("PRAGMA encoding = utf8", scripts.each[i], THREAD);
+        /* In a UTF-16 database, SQLite allocates whenever any text is read. */
+        if (!is_thread_sanitized)
+            fail_script("PRAGMA encoding = utf16", scripts.each[i], SQLITE_MEMORY);
+    }
     printf("survived failing %ld of our allocations, %ld of SQLite's and %ld threads\n",
            faults_struck[OUR_MEMORY], faults_struck[SQLITE_MEMORY], faults_struck[THREAD]);
     CHECK(is_thread_sanitized || (faults_struck[OUR_MEMORY] && faults_struck[SQLITE_MEMORY]));

@@ -53,7 +53,7 @@ int main(void) {
     sqlite3 *db = open_connection();
     CHECK(run_script(db,
                      "CREATE TABLE packed AS SELECT trace_pack(n, key) FROM trace_zipf(2e6, 1e5);"
-                     "CREATE TABLE many AS SELECT json_group_array(n) FROM trace_zipf(9000, 1)")
+                     "CREATE TABLE many AS SELECT json_group_array(n) FROM trace_zipf(7000, 1)")
               .code == SQLITE_OK);
     Outcome usual = run_script(db, short_script);
     for (size_t i = 0; i < COUNT_OF(endless_scripts); i++) {

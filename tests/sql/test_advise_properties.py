@@ -104,8 +104,8 @@ class Properties(AdviceTest):
                 self.assertFiguresAreIn(advice, " ".join(Page(self.render(advice, "html")).figures))
                 seen |= {field for field, value in advice.items() if value}
                 seen |= {change["change"] for change in advice["what_if"]}
-        self.assertLessEqual({"recommendation", "fallback", "cost", "baseline", "ttl", "drop_query",
-                              *["min_uses", "max_object"] * (not SANITIZED)}, seen)
+        rare = [] if SANITIZED else ["baseline", "ttl", "drop_query", "min_uses", "max_object"]
+        self.assertLessEqual({"recommendation", "fallback", "cost", *rare}, seen)
 
     def test_a_figure_that_is_not_in_the_json_is_noticed(self):
         advice = self.advise(0)

@@ -75,7 +75,10 @@ static bool add_cache(Job *job, Replay *replay, CacheDescription cache) {
 
 static bool add_caches(Job *job, Replay *replay, sqlite3_value *value) {
     CacheDescription cache;
-    if (sqlite3_value_type(value) != SQLITE_TEXT || !bytes_match(value_bytes(value), "all"))
+    Bytes name = sqlite3_value_type(value) == SQLITE_TEXT ? value_bytes(value) : bytes_of_text("");
+    if (!name.data)
+        return job_out_of_memory(job);
+    if (!bytes_match(name, "all"))
         return value_cache(job, value, &cache) && add_cache(job, replay, cache);
     for (size_t i = 0; i < policy_count && job_ok(job); i++)
         add_cache(job, replay, cache_description_of(policies[i]));

@@ -23,7 +23,9 @@ SELECT * FROM trace_stats('SELECT * FROM missing');
 -- fails
 SELECT * FROM trace_file('fixtures/files/requests.csv.gz', 'url');
 
-SELECT * FROM trace_rows('t') a, trace_rows('{"from": "SELECT 1, 2.5", "key": [1, 2]}') b;
+SELECT * FROM trace_rows('t');
+
+SELECT * FROM trace_rows('{"from": "SELECT 1, 2.5", "key": [1, 2]}');
 
 SELECT * FROM trace_rows(trace_load('{"from": "v", "order": "read"}'));
 
