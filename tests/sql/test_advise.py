@@ -160,6 +160,8 @@ class Sentences(LogTest):
         first = f"{100 * len(set(KEYS)) / len(KEYS):.1f}% first reads"
         self.assertEqual((advice["recommendation"], advice["shortfall"]["limit"]), (None, "log"))
         self.assertIn(first + ". That is a limit of this log", self.words)
+        self.advise(KEYS, "--target=100%")
+        self.assertIn("A longer one may come near 100%", self.words)
 
         advice = self.advise_on_log("--target=0.5", "--ttl=10")
         self.assertRight(advice, KEYS, 0.5, SIZES, TIMES, 10)

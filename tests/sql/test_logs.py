@@ -164,10 +164,15 @@ class PublicTraces(LogTest):
     def test_twitter_as_a_spreadsheet_saves_it(self):
         for lines in (["5;a,b;3;0;1;get;0", "5;c;1;7;2;add;60"],
                       ["5\ta,b\t3\t0\t1\tget\t0", "5\tc\t1\t7\t2\tadd\t60"],
+                      ['5,"a,b",3,0,1,get,0', '5,c,1,7,2,"add",60'],
                       ["5,a,b,3,0,1,get,0", "5,c,1,7,2,add,60,"],
                       ['5,"a,b",3,0,1,"get",0', '"5","c","1","7","2","add","60"']):
             self.assertEqual(self.rows(lines, COLUMNS),
                              [("a,b", None, 5, "get", None), ("c", 7, 5, "set", 60)])
+
+    def test_a_web_log_whose_quotes_were_doubled_is_not_skipped(self):
+        line = '"::1 - - [01/Mar/2024:10:00:00 +0000] ""GET /a HTTP/1.1"" 200 5 ""-"" ""curl"""'
+        self.assertNotRead([line] * 11, '""GET /a', "11 unreadable lines")
 
     def test_cachelib(self):
         lines = ["key,op,size,op_count,key_size", "a,GET,9,2,1", "a,DELETE,0,1,1", "b,GET,9,0,1",

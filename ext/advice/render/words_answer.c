@@ -63,7 +63,8 @@ static void say_limit(Part advice, Part shortfall, Buffer *text) {
     if (part_says(shortfall, "limit", "log")) {
         buffer_printf(next_sentence(text),
                       "That is a limit of this log, which starts from an empty cache. A longer one "
-                      "may reach %s; its own second half has %s.",
+                      "may %s %s; its own second half has %s.",
+                      part_rate(advice, "target_hit_rate") < 1 ? "reach" : "come near",
                       target_of(advice).text, hit_rate_of(advice, shortfall, "warm_hit_rate").text);
         return;
     }

@@ -45,7 +45,8 @@ ALWAYS_INLINE bool read_cells(const Bytes *cells, Access *access) {
 
 ALWAYS_INLINE bool parse(Bytes line, Bytes *cells, Access *access) {
     split(line, ',', cells);
-    if (!scan_begins(cells[OP], "\"") && read_cells(cells, access))
+    if (!scan_begins(cells[KEY], "\"") && !scan_begins(cells[OP], "\"") &&
+        read_cells(cells, access))
         return true;
     split_resaved(line, cells);
     return read_cells(cells, access);

@@ -72,7 +72,9 @@ static void count_cache_status(Tally *tally, Bytes status) {
 Verdict web_make_row(Reader *reader, Web *web) {
     const WebRequest *request = &web->request;
     bool is_get = !request->method.data || scan_is(request->method, "GET");
-    if ((!is_get && !scan_is(request->method, "HEAD")) || scan_is_lacking(request->target))
+    if (!is_get && !scan_is(request->method, "HEAD")) /* a spreadsheet may have doubled a quote */
+        return scan_begins(request->method, "\"") ? LINE_UNREADABLE : LINE_NO_REQUEST;
+    if (scan_is_lacking(request->target))
         return LINE_NO_REQUEST;
     int64_t status = 200;
     if (request->status.data && !scan_integer(request->status, &status))
