@@ -149,7 +149,6 @@ static void fail_loading(void) {
         bool struck = has_struck(SQLITE_MEMORY);
         sqlite3_free(error);
         CHECK(code == SQLITE_OK || code == SQLITE_NOMEM);
-        sqlite3_free(error);
         CHECK(sqlite3_lrubloom_init(db, &error, NULL) == SQLITE_OK);
         CHECK(run_script(db, "SELECT lrubloom_version(), approx_count_distinct(1) "
                              "FROM pipeline_sim('SELECT 1', 'SELECT 1', 1, 1, 1)")
@@ -172,7 +171,7 @@ static void fail_reading_with_threads(void) {
     char sql[128];
     snprintf(sql, sizeof sql, "SELECT hits FROM lru_replay('file:%s', 20)", path);
     scripts.setup = "SELECT lrubloom_config('threads', 2)";
-    fail_each_in_turn("PRAGMA encoding = utf8", sql);
+    fail_script("PRAGMA encoding = utf8", sql, THREAD);
     CHECK(remove(path) == 0 && faults_struck[THREAD] > 0);
 }
 
