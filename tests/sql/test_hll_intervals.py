@@ -28,7 +28,7 @@ class IntervalTest(HllTest):
         z = statistics.NormalDist().inv_cdf((1 + confidence) / 2)
         error = math.sqrt(statistics.mean((estimate - truth) ** 2 for estimate, _, _ in rows))
         width = statistics.mean(high - low for _, low, high in rows)
-        self.assertLess(width, 1.3 * 2 * z * error + 1)
+        self.assertLessEqual(width, 1.3 * 2 * z * error + 1)  # the ends are whole numbers
 
 
 class Bounds(IntervalTest):

@@ -6,7 +6,8 @@ import unittest
 
 from harness.shell import ROOT, main
 
-MAY_INCLUDE = {"base": [], "bloom": ["base"], "hll": ["base"], "chart": ["base"], "trace": ["hll", "base"],
+MAY_INCLUDE = {"base": [], "bloom": ["base"], "hll": ["base"], "chart": ["base"],
+               "trace": ["hll", "base"],
                "cache": ["trace", "bloom", "base"],
                "advice": ["cache", "trace", "bloom", "hll", "chart", "base"],
                "command": ["advice", "cache", "trace", "base"]}
