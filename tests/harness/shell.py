@@ -5,6 +5,7 @@ SQLITE3 picks the shell and LRUBLOOM_BUILD the build folder.
 
 import os
 import re
+import resource
 import shlex
 import shutil
 import struct
@@ -58,6 +59,13 @@ def literal(value):
         return str(int(value))
     quoted = "'" + str(value).replace("'", "''") + "'"
     return re.sub("[\0\r]", lambda match: f"'||char({ord(match[0])})||'", quoted)
+
+
+def file_size_limit(size):
+    """Options for subprocess.run that act as `ulimit -f`. A coverage build's counts would be cut
+    short too, so they go nowhere."""
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+            "env": {**os.environ, "GCOV_PREFIX": os.devnull, "GCOV_ERROR_FILE": os.devnull}}
 
 
 def parse_value(match):

@@ -1,10 +1,9 @@
 """A run that fails names the cause, exits non-zero, and leaves earlier reports as they were."""
 
 import json
-import resource
 import subprocess
 
-from harness.shell import BUILD, ROOT, SHELL, main
+from harness.shell import BUILD, ROOT, SHELL, file_size_limit, main
 from harness.lab import SAMPLE_REPORTS, LabTest, random_fixtures, write_fixtures
 
 READ = ".read sql/report.sql\n"
@@ -109,9 +108,6 @@ class ReportErrors(LabTest):
         self.assertRefused(f"cannot write {self.out}/bloom.json")
 
     def test_the_command_speaks_in_its_own_words(self):
-        def limit_file_size():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
-
         def assertSays(pattern, **options):
             before = self.contents()
             run = subprocess.run([command, self.fixtures, self.out], text=True, capture_output=True,
@@ -122,7 +118,7 @@ class ReportErrors(LabTest):
         subprocess.run(["cmake", "--install", BUILD, "--prefix", self.folder], check=True,
                        capture_output=True)
         command = self.folder / "bin/lrubloom-report"
-        assertSays("cannot write .*File too large", preexec_fn=limit_file_size)
+        assertSays("cannot write .*File too large", **file_size_limit(200))
         (self.fixtures / "scan.txt").unlink()
         assertSays("cannot read .*scan.txt")
         (self.fixtures / "params.json").unlink()
