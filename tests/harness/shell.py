@@ -61,11 +61,11 @@ def literal(value):
     return re.sub("[\0\r]", lambda match: f"'||char({ord(match[0])})||'", quoted)
 
 
-def file_size_limit(size):
+def file_size_limit(size, scratch):
     """Options for subprocess.run that act as `ulimit -f`. A coverage build's counts would be cut
-    short too, so they go nowhere."""
+    short too, so they go to the scratch folder."""
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
-            "env": {**os.environ, "GCOV_PREFIX": os.devnull, "GCOV_ERROR_FILE": os.devnull}}
+            "env": {**os.environ, "GCOV_PREFIX": str(scratch), "GCOV_ERROR_FILE": os.devnull}}
 
 
 def parse_value(match):

@@ -9,7 +9,7 @@ import threading
 import time
 
 from harness.advice import EXAMPLE_LOG, READ, AdviceTest, random_log
-from harness.shell import ROOT, Sfile_size_limit, qlError, main
+from harness.shell import ROOT, SqlError, file_size_limit, main
 
 KEYS, SIZES, TIMES = random_log(5, accesses=400, keys=60)
 
@@ -147,7 +147,7 @@ class Command(AdviceTest):
         self.assertRefused(["trace.txt", "--out", "log.csv"], "cannot write")
 
     def test_a_write_that_is_cut_short_leaves_the_earlier_files(self):
-        self.assertRefused(["trace.txt"], "File too large", **file_size_limit(5120))
+        self.assertRefused(["trace.txt"], "File too large", **file_size_limit(5120, self.folder))
 
     def test_a_link_is_followed_and_permissions_are_kept(self):
         self.out.mkdir()

@@ -118,7 +118,7 @@ class ReportErrors(LabTest):
         subprocess.run(["cmake", "--install", BUILD, "--prefix", self.folder], check=True,
                        capture_output=True)
         command = self.folder / "bin/lrubloom-report"
-        assertSays("cannot write .*File too large", **file_size_limit(200))
+        assertSays("cannot write .*File too large", **file_size_limit(200, self.folder))
         (self.fixtures / "scan.txt").unlink()
         assertSays("cannot read .*scan.txt")
         (self.fixtures / "params.json").unlink()
