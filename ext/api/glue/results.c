@@ -30,20 +30,8 @@ bool result_key(Call *call, Bytes key, bool is_blob) {
 }
 
 bool result_value(Call *call, sqlite3_value *value) {
-    if (!call->store) {
-        sqlite3_result_value(call->context, value);
-        return true;
-    }
-    int type = sqlite3_value_type(value);
-    switch (type) {
-    case SQLITE_NULL: return true;
-    case SQLITE_INTEGER: return result_integer(call, sqlite3_value_int64(value));
-    case SQLITE_FLOAT: return result_real(call, sqlite3_value_double(value));
-    default: break;
-    }
-    Bytes bytes = value_bytes(value);
-    return bytes.data ? result_key(call, bytes, type == SQLITE_BLOB)
-                      : job_out_of_memory(&call->job);
+    sqlite3_result_value(call->context, value);
+    return true;
 }
 
 bool result_stored(Call *call, StoredValue value) {

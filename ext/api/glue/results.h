@@ -28,6 +28,7 @@ static inline bool result_rate(Call *call, uint64_t part, uint64_t whole) {
     return whole == 0 || result_real(call, (double)part / (double)whole);
 }
 
+/* Not for the column of a stream, whose rows may have to be stored. */
 bool result_value(Call *call, sqlite3_value *value);
 bool result_stored(Call *call, StoredValue value);
 
