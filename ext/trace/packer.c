@@ -45,9 +45,9 @@ static uint32_t *sort_arrivals(Job *job, Place *places, uint32_t count) {
     double *keys = memory_resize(job, NULL, count, sizeof *keys);
     if (!arrivals || !keys)
         return NULL;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count && job_step(job, i); i++)
         keys[i] = places[i].excess;
-    if (!sort_by_key(job, keys, arrivals, count))
+    if (!job_ok(job) || !sort_by_key(job, keys, arrivals, count))
         return NULL;
     for (uint32_t i = 0; i < count && job_step(job, i); i++)
         keys[i] = places[arrivals[i]].real;

@@ -24,9 +24,9 @@ typedef struct Sorter {
 
 uint32_t *sort_positions(Job *job, uint32_t count) {
     uint32_t *positions = memory_resize(job, NULL, count, sizeof *positions);
-    for (uint32_t i = 0; positions && i < count; i++)
+    for (uint32_t i = 0; positions && i < count && job_step(job, i); i++)
         positions[i] = i;
-    return positions;
+    return job_ok(job) ? positions : NULL;
 }
 
 static void insertion_sort(Items items, size_t start, size_t end) {
@@ -97,11 +97,11 @@ static bool sort_range(const Sorter *sorter, size_t start, size_t end) {
 
 /* How many whole numbers there are from the least key to the greatest. 0 if that is more than there
  * are keys, or some key is not whole. */
-static size_t count_buckets(const double *keys, uint32_t count, double *least) {
+static size_t count_buckets(Job *job, const double *keys, uint32_t count, double *least) {
     double greatest = -INFINITY;
     *least = INFINITY;
     for (uint32_t i = 0; i < count; i++) {
-        if (!(fabs(keys[i]) < 0x1p52) || keys[i] != (double)(int64_t)keys[i])
+        if (!(fabs(keys[i]) < 0x1p52) || keys[i] != (double)(int64_t)keys[i] || !job_step(job, i))
             return 0;
         *least = keys[i] < *least ? keys[i] : *least;
         greatest = keys[i] > greatest ? keys[i] : greatest;
@@ -114,22 +114,26 @@ static bool counting_sort(Job *job, Items items, uint32_t count, double least, s
     uint32_t *sorted = memory_resize(job, NULL, count, sizeof *sorted);
     if (!ends || !sorted)
         return false;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count && job_step(job, i); i++)
         ends[(int64_t)(items.keys[i] - least) + 1]++;
-    for (size_t bucket = 1; bucket < buckets; bucket++)
+    for (size_t bucket = 1; bucket < buckets && job_step(job, bucket); bucket++)
         ends[bucket] += ends[bucket - 1];
+    if (!job_ok(job))
+        return false;
     for (uint32_t i = 0; i < count; i++) {
         sorted[ends[(int64_t)(items.keys[i] - least)]++] = items.positions[i];
         if (!job_step(job, i))
             return false;
     }
-    memcpy(items.positions, sorted, count * sizeof *sorted);
-    for (size_t bucket = 0, i = 0; bucket < buckets; bucket++)
-        for (; i < ends[bucket]; i++)
-            items.keys[i] = least + (double)bucket;
+    for (size_t bucket = 0, i = 0; i < count && job_step(job, i); i++) {
+        while (i == ends[bucket])
+            bucket++;
+        items.keys[i] = least + (double)bucket;
+        items.positions[i] = sorted[i];
+    }
     memory_free(job, ends);
     memory_free(job, sorted);
-    return true;
+    return job_ok(job);
 }
 
 static bool merge_sort(Job *job, Items items, uint32_t count) {
@@ -149,7 +153,9 @@ bool sort_by_key(Job *job, double *keys, uint32_t *positions, uint32_t count) {
     items.positions = positions;
     job_stage(job, "sorting", 0);
     double least;
-    size_t buckets = count_buckets(keys, count, &least);
+    size_t buckets = count_buckets(job, keys, count, &least);
+    if (!job_ok(job))
+        return false;
     return buckets > 0 ? counting_sort(job, items, count, least, buckets)
                        : merge_sort(job, items, count);
 }
