@@ -1,12 +1,12 @@
 /* An estimate is uncertain in four ways, and its interval adds them up:
  *
- *   the draw   Other keys would have missed more or less often. See weights.h.
- *   the room   Other keys would have crowded the cache more or less. That is like having had less
- *              or more room, so the sample is replayed with each, which also shows any cliff.
- *   the scale  A policy may act otherwise in a small cache, as when it tries out new keys in a
- * place or two whatever its size. Replaying each half of the sample shows the trend. the unseen The
- * whole source's totals tell of deletes, short TTLs and large objects for which the sample has no
- * examples, or which a small cache treats differently. */
+ * - The draw: other keys would have missed more or less often. See weights.h.
+ * - The room: other keys would have crowded the cache more or less. That is like having had less
+ *   or more room, so the sample is replayed with each, which also shows any cliff.
+ * - The scale: a policy may act otherwise in a small cache, as when it tries out new keys in a
+ *   place or two whatever its size. Replaying each half of the sample shows the trend.
+ * - The unseen: the whole source's totals tell of deletes, short TTLs and large objects for which
+ *   the sample has no examples, or which a small cache treats differently. */
 #include "cache/sampling/estimate.h"
 
 #include "base/memory.h"
@@ -16,8 +16,7 @@
 /* A size class with fewer keys than this in a typical sample is not represented. */
 enum { CLASS_KEYS_MIN = 4 };
 
-/* What one more halving does, each of the last few is taken to have done. Earlier ones do little.
- */
+/* Each of the last few halvings is taken to have done what one more does; earlier ones, little. */
 enum { HALVINGS_MAX = 3 };
 
 /* The share of its room that a crowded cache keeps in any case. */

@@ -13,11 +13,11 @@ typedef struct Residents {
 /* All after the warm-up, and of gets alone. */
 typedef struct Trial {
     Misses misses;
-    double late_misses;  /* weighted, in the second half of the source's reads */
-    double missed_bytes; /* weighted */
-    double missed_cost;  /* weighted, and of passes too */
-    double removals,
-        removal_misses; /* rows that delete their key, and the misses that they cause */
+    double late_misses;    /* weighted, in the second half of the source's reads */
+    double missed_bytes;   /* weighted */
+    double missed_cost;    /* weighted, and of passes too */
+    double removals;       /* rows that delete their key */
+    double removal_misses; /* that those cause */
     double weighted_removals;
     Counts counts;       /* the sample's */
     uint64_t peak_bytes; /* the real server's */
