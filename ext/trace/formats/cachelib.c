@@ -23,12 +23,6 @@ static bool start(Reader *reader) {
     return true;
 }
 
-/* A comma, unless a spreadsheet has saved the file with another. */
-static uint8_t separator_of(Bytes header) {
-    size_t at = scan_find_either(header, ';', '\t');
-    return at < scan_find(header, ',') ? header.data[at] : ',';
-}
-
 /* No cell holds the separator or a quote, but a spreadsheet may have put quotes around it. */
 ALWAYS_INLINE Bytes take_cell(Bytes *rest, uint8_t separator) {
     Bytes cell = text_trim(scan_take_cell(rest, separator));
@@ -39,7 +33,7 @@ ALWAYS_INLINE Bytes take_cell(Bytes *rest, uint8_t separator) {
 static bool is_header(Bytes line) {
     static const char *const signature[] = {"key", "op", "op_count", "key_size"};
     unsigned found = 0;
-    for (uint8_t separator = separator_of(line); line.size > 0;) {
+    for (uint8_t separator = scan_separator(line); line.size > 0;) {
         Bytes name = take_cell(&line, separator);
         for (size_t i = 0; i < COUNT_OF(signature); i++)
             found |= (unsigned)bytes_match(name, signature[i]) << i;
@@ -49,7 +43,7 @@ static bool is_header(Bytes line) {
 
 static bool read_header(Cachelib *trace, Bytes line) {
     trace->header.size = trace->columns.count = 0;
-    trace->separator = separator_of(line);
+    trace->separator = scan_separator(line);
     buffer_append(&trace->header, line);
     for (Bytes rest = buffer_bytes(&trace->header); rest.size > 0;)
         fields_add(&trace->columns, take_cell(&rest, trace->separator), (Bytes){0});

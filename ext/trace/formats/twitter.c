@@ -20,8 +20,7 @@ ALWAYS_INLINE void split(Bytes line, uint8_t separator, Bytes *cells) {
 /* A spreadsheet may change the separator, put cells in quotes, and pad rows to the length of those
  * whose keys it has cut at their commas. */
 static void split_resaved(Bytes line, Bytes *cells) {
-    size_t at = scan_find_either(line, ';', '\t');
-    uint8_t separator = at < scan_find(line, ',') ? line.data[at] : ',';
+    uint8_t separator = scan_separator(line);
     while (line.size > 0 && line.data[line.size - 1] == separator)
         line.size--;
     split(line, separator, cells);

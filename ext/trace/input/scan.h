@@ -202,4 +202,10 @@ ALWAYS_INLINE bool scan_is_escaped(Bytes text, size_t at) {
     return (at - start) % 2 == 1;
 }
 
+/* A comma, unless a spreadsheet has saved the line with semicolons or tabs. */
+static inline uint8_t scan_separator(Bytes line) {
+    size_t at = scan_find_either(line, ';', '\t');
+    return at < scan_find(line, ',') ? line.data[at] : ',';
+}
+
 #endif
