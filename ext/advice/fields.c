@@ -1,6 +1,6 @@
 #include "advice/fields.h"
 
-#include "base/number.h"
+#include "text/number.h"
 
 #include <math.h>
 

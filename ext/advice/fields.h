@@ -5,7 +5,7 @@
 #ifndef LRUBLOOM_ADVICE_FIELDS_H
 #define LRUBLOOM_ADVICE_FIELDS_H
 
-#include "base/document.h"
+#include "text/document.h"
 
 typedef struct Field {
     const char *name;

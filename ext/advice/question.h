@@ -2,8 +2,8 @@
 #ifndef LRUBLOOM_ADVICE_QUESTION_H
 #define LRUBLOOM_ADVICE_QUESTION_H
 
-#include "base/document.h"
 #include "cache/capacity.h"
+#include "text/document.h"
 #include "trace/sample.h"
 
 typedef enum QuestionKind {

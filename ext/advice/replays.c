@@ -1,7 +1,7 @@
 #include "advice/replays.h"
 
 #include "base/memory.h"
-#include "base/thread.h"
+#include "os/thread.h"
 
 static bool sum_largest_sizes(Workload *workload) {
     const Trace *trace = workload->trace;

@@ -1,7 +1,7 @@
 #include "base/job.h"
 
 #include "base/block.h"
-#include "base/machine.h"
+#include "os/machine.h"
 
 #include <stdarg.h>
 #include <stdio.h>

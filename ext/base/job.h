@@ -9,7 +9,7 @@
 #define LRUBLOOM_BASE_JOB_H
 
 #include "base/bytes.h"
-#include "base/progress.h"
+#include "os/progress.h"
 
 #include <stdatomic.h>
 

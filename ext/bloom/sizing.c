@@ -1,7 +1,7 @@
 #include "bloom/sizing.h"
 
-#include "base/number.h"
 #include "bloom/schemes.h"
+#include "text/number.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -6,9 +6,9 @@
 #include "cache/curve.h"
 
 #include "base/memory.h"
-#include "base/thread.h"
 #include "cache/run.h"
 #include "cache/stack.h"
+#include "os/thread.h"
 
 /* A stretch has this many rows for each key, or too much would be left to carry on with. */
 enum { STRETCHES_MAX = 8, STRETCH_ROWS_MIN = 1 << 16, STRETCH_ROWS_PER_KEY = 3 };

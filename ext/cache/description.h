@@ -2,7 +2,7 @@
 #ifndef LRUBLOOM_CACHE_DESCRIPTION_H
 #define LRUBLOOM_CACHE_DESCRIPTION_H
 
-#include "base/document.h"
+#include "text/document.h"
 #include "trace/trace.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 #include "cache/sweep.h"
 
 #include "base/memory.h"
-#include "base/thread.h"
 #include "cache/bound.h"
 #include "cache/sampling/estimate.h"
+#include "os/thread.h"
 
 typedef struct Sweep {
     const Trace *trace;

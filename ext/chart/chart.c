@@ -1,7 +1,7 @@
 #include "chart/chart.h"
 
 #include "base/memory.h"
-#include "base/number.h"
+#include "text/number.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "chart/ticks.h"
 
-#include "base/number.h"
+#include "text/number.h"
 
 #include <inttypes.h>
 #include <math.h>

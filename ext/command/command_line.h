@@ -2,7 +2,7 @@
 #ifndef LRUBLOOM_COMMAND_COMMAND_LINE_H
 #define LRUBLOOM_COMMAND_COMMAND_LINE_H
 
-#include "base/document.h"
+#include "text/document.h"
 
 /* Paths are absolute, and kept apart from the options because they need not be UTF-8. */
 typedef struct CommandLine {

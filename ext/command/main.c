@@ -3,8 +3,8 @@
 #include "advice/files.h"
 #include "advice/options.h"
 #include "advice/render/render.h"
-#include "base/replace.h"
 #include "command/command_line.h"
+#include "os/replace.h"
 #include "trace/load.h"
 
 #include <signal.h>

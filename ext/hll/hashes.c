@@ -1,7 +1,7 @@
 #include "hll/hashes.h"
 
 #include "base/murmur.h"
-#include "base/number.h"
+#include "text/number.h"
 
 #define REDIS_SEED 0xadc83b19
 

@@ -2,7 +2,7 @@
 #ifndef LRUBLOOM_TRACE_ACCESS_H
 #define LRUBLOOM_TRACE_ACCESS_H
 
-#include "base/number.h"
+#include "text/number.h"
 
 /* Stands for a value that is missing, negative or no number. */
 enum { ABSENT = -1 };

@@ -1,7 +1,7 @@
 #include "trace/builder.h"
 
 #include "base/memory.h"
-#include "base/thread.h"
+#include "os/thread.h"
 
 /* A batch is worth a thread's waking, and the ring outlasts a pause to enlarge the index. */
 enum { BATCH_KEYS = 1 << 14, BATCH_BYTES = 1 << 19, RING_SIZE = 16 };

@@ -1,6 +1,6 @@
 #include "trace/cells.h"
 
-#include "base/date.h"
+#include "text/date.h"
 
 #include <stdio.h>
 

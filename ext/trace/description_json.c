@@ -1,8 +1,8 @@
 /* A description from the JSON object that a user wrote. */
 #include "trace/description.h"
 
-#include "base/document.h"
 #include "base/memory.h"
+#include "text/document.h"
 
 /* A member that may be one value or an array of them. */
 static size_t list_size(const json_t *member) {

@@ -12,7 +12,7 @@
 #include "trace/packed_versions.h"
 
 #include "base/memory.h"
-#include "base/thread.h"
+#include "os/thread.h"
 #include "trace/packed_blocks.h"
 #include "trace/packed_sample.h"
 

@@ -2,7 +2,7 @@
  * it hardly does, or else it has the words of a request: an operation, or a member "key". */
 #include "trace/records.h"
 
-#include "base/date.h"
+#include "text/date.h"
 #include "trace/input/scan.h"
 
 enum { SAMPLE_KEYS = 200, YEAR_2001 = 1000000000 };

@@ -1,7 +1,7 @@
 #include "trace/slices.h"
 
 #include "base/memory.h"
-#include "base/thread.h"
+#include "os/thread.h"
 #include "trace/formats/chosen.h"
 #include "trace/formats/log.h"
 #include "trace/reader.h"

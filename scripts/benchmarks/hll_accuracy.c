@@ -5,10 +5,10 @@
  *     hll_accuracy intersection SIZE SHARED  the RMS error of ours, then of inclusion-exclusion
  */
 #include "base/memory.h"
-#include "base/number.h"
 #include "hll/estimate.h"
 #include "hll/format.h"
 #include "hll/intersection.h"
+#include "text/number.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Dates. Whatever moment is read is read again from what the C library writes for it. */
 #include "fuzz/fuzz.h"
 
-#include "base/date.h"
+#include "text/date.h"
 
 #include <time.h>
 

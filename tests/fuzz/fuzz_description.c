@@ -2,7 +2,7 @@
  */
 #include "fuzz/fuzz.h"
 
-#include "base/document.h"
+#include "text/document.h"
 #include "trace/query_filter.h"
 
 static bool describe(Job *job, Bytes text, void *context) {

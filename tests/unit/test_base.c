@@ -2,8 +2,8 @@
 #include "check.h"
 
 #include "base/memory.h"
-#include "base/number.h"
-#include "base/thread.h"
+#include "os/thread.h"
+#include "text/number.h"
 
 static void the_budget_is_charged_and_refunded(Job *job) {
     job->host->memory = 1000;

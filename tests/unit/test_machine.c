@@ -1,7 +1,7 @@
 /* The limits of a cgroup, read from made-up copies of the kernel's files. */
 #include "check.h"
 
-#include "base/machine.h"
+#include "os/machine.h"
 
 static Allowance allowance_of(const char *system) {
     char membership[100];

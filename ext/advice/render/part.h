@@ -5,7 +5,7 @@
 #ifndef LRUBLOOM_ADVICE_RENDER_PART_H
 #define LRUBLOOM_ADVICE_RENDER_PART_H
 
-#include "base/document.h"
+#include "text/document.h"
 
 /* An object or an array of the advice. */
 typedef struct Part {

@@ -1,6 +1,6 @@
 /* Positions are percentages of a plot's width and height. */
 #include "advice/render/html.h"
-#include "base/number.h"
+#include "text/number.h"
 
 #include <math.h>
 

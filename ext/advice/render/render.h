@@ -2,7 +2,7 @@
 #ifndef LRUBLOOM_ADVICE_RENDER_RENDER_H
 #define LRUBLOOM_ADVICE_RENDER_RENDER_H
 
-#include "base/document.h"
+#include "text/document.h"
 
 /* Each appends its text, without a final newline. */
 

@@ -3,7 +3,7 @@
  *   DROP TABLE visited;
  */
 #include "api/bloom_set/table.h"
-#include "base/number.h"
+#include "text/number.h"
 
 #define DEFAULT_TARGET 0.01
 

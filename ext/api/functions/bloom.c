@@ -11,9 +11,9 @@
 #include "api/glue/function.h"
 #include "api/glue/query.h"
 #include "api/glue/results.h"
-#include "base/document.h"
 #include "bloom/schemes.h"
 #include "bloom/stats.h"
+#include "text/document.h"
 
 #include <inttypes.h>
 #include <math.h>

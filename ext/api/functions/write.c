@@ -7,7 +7,7 @@
 #include "api/glue/arguments.h"
 #include "api/glue/function.h"
 #include "api/glue/results.h"
-#include "base/replace.h"
+#include "os/replace.h"
 
 #include <inttypes.h>
 

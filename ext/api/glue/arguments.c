@@ -1,6 +1,6 @@
 #include "api/glue/arguments.h"
 
-#include "base/choice.h"
+#include "text/choice.h"
 
 #include <math.h>
 #include <stdio.h>

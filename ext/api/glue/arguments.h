@@ -3,8 +3,8 @@
 #define LRUBLOOM_API_GLUE_ARGUMENTS_H
 
 #include "api/glue/call.h"
-#include "base/document.h"
-#include "base/number.h"
+#include "text/document.h"
+#include "text/number.h"
 
 /* A value as a key. `bytes` point into the value or into `digits`, so a Key must not be copied. */
 typedef struct Key {

@@ -7,7 +7,7 @@
  * is no such number, or if the statement has it in quotes too. */
 #include "api/live/in_list.h"
 
-#include "base/number.h"
+#include "text/number.h"
 
 /* What the running statements say of the listed keys. */
 typedef struct Literals {

@@ -1,8 +1,8 @@
 #include "api/live/options.h"
 
-#include "base/choice.h"
-#include "base/number.h"
 #include "cache/capacity.h"
+#include "text/choice.h"
+#include "text/number.h"
 
 typedef enum Option { OPTION_CAPACITY, OPTION_POLICY, OPTION_TTL, OPTION_UNKNOWN } Option;
 

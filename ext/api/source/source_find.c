@@ -3,8 +3,8 @@
 #include "api/source/source_find.h"
 
 #include "api/glue/arguments.h"
-#include "base/document.h"
 #include "base/memory.h"
+#include "text/document.h"
 
 typedef enum Kind { KIND_NONE, KIND_ROWID_TABLE, KIND_WITHOUT_ROWID, KIND_OWN_ORDER } Kind;
 

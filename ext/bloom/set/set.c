@@ -1,7 +1,7 @@
 #include "bloom/set/set.h"
 
 #include "base/memory.h"
-#include "base/number.h"
+#include "text/number.h"
 
 #include <inttypes.h>
 

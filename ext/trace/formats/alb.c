@@ -2,7 +2,7 @@
  *
  *   type time balancer client:port target:port three durations status target's-status
  *   bytes-received bytes-sent "request" ... */
-#include "base/date.h"
+#include "text/date.h"
 #include "trace/formats/web.h"
 
 static Verdict parse(Bytes line, WebRequest *request) {

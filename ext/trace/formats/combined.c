@@ -3,7 +3,7 @@
  *   [host:port] client ident user [date] "request" status size ["referrer" "agent" ...]
  *
  * A user may hold blanks, and a request quotes, so the line is read outward from its date. */
-#include "base/date.h"
+#include "text/date.h"
 #include "trace/formats/web.h"
 
 typedef struct Combined {

@@ -1,6 +1,6 @@
 #include "trace/formats/format.h"
 
-#include "base/choice.h"
+#include "text/choice.h"
 #include "trace/input/text.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "trace/formats/log.h"
 
-#include "base/date.h"
+#include "text/date.h"
 #include "trace/cells.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
  *
  * A value may hold the text that follows it, as a URL may hold a bar. So each value is first taken
  * as short as it can be, and is lengthened if it, or one after it, then has the wrong shape. */
-#include "base/date.h"
+#include "text/date.h"
 #include "trace/formats/log_pattern.h"
 #include "trace/formats/web.h"
 

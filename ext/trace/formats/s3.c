@@ -2,7 +2,7 @@
  * pair up, so it is not read.
  *
  *   owner bucket [date] client requester id operation object "request" status error size ... */
-#include "base/date.h"
+#include "text/date.h"
 #include "trace/formats/web.h"
 
 typedef struct S3 {

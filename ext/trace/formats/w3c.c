@@ -5,7 +5,7 @@
  *   2024-03-01 10:00:00 GET /a x=1 200 20
  *
  * Tabs separate a row that has one, and blanks any other. */
-#include "base/date.h"
+#include "text/date.h"
 #include "trace/formats/web.h"
 
 typedef enum Part {

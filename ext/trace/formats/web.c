@@ -1,6 +1,6 @@
 #include "trace/formats/web.h"
 
-#include "base/date.h"
+#include "text/date.h"
 
 static bool is_storable(int64_t status) {
     return status == 200 || status == 304 || status == 206 || status == 301 || status == 302 ||

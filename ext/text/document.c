@@ -1,8 +1,8 @@
-#include "base/document.h"
+#include "text/document.h"
 
-#include "base/choice.h"
 #include "base/memory.h"
-#include "base/number.h"
+#include "text/choice.h"
+#include "text/number.h"
 
 #include <stdio.h>
 

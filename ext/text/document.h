@@ -1,6 +1,6 @@
 /* JSON documents, such as descriptions and advice, as trees of Jansson's values. */
-#ifndef LRUBLOOM_BASE_DOCUMENT_H
-#define LRUBLOOM_BASE_DOCUMENT_H
+#ifndef LRUBLOOM_TEXT_DOCUMENT_H
+#define LRUBLOOM_TEXT_DOCUMENT_H
 
 #include "base/buffer.h"
 

@@ -1,6 +1,6 @@
 /* Helper threads. They work in child jobs and never touch SQLite. */
-#ifndef LRUBLOOM_BASE_THREAD_H
-#define LRUBLOOM_BASE_THREAD_H
+#ifndef LRUBLOOM_OS_THREAD_H
+#define LRUBLOOM_OS_THREAD_H
 
 #include "base/job.h"
 

@@ -1,6 +1,6 @@
 /* One of a list of names, which a user may write in any letter case. */
-#ifndef LRUBLOOM_BASE_CHOICE_H
-#define LRUBLOOM_BASE_CHOICE_H
+#ifndef LRUBLOOM_TEXT_CHOICE_H
+#define LRUBLOOM_TEXT_CHOICE_H
 
 #include "base/job.h"
 

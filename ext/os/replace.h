@@ -1,6 +1,6 @@
 /* Replaces a set of files together, so that a failed write leaves the earlier ones whole. */
-#ifndef LRUBLOOM_BASE_REPLACE_H
-#define LRUBLOOM_BASE_REPLACE_H
+#ifndef LRUBLOOM_OS_REPLACE_H
+#define LRUBLOOM_OS_REPLACE_H
 
 #include "base/job.h"
 

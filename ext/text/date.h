@@ -1,6 +1,6 @@
 /* Dates as seconds since 1970 began in UTC, whatever the host's locale and zone. */
-#ifndef LRUBLOOM_BASE_DATE_H
-#define LRUBLOOM_BASE_DATE_H
+#ifndef LRUBLOOM_TEXT_DATE_H
+#define LRUBLOOM_TEXT_DATE_H
 
 #include "base/bytes.h"
 

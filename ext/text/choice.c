@@ -1,4 +1,4 @@
-#include "base/choice.h"
+#include "text/choice.h"
 
 #include "base/buffer.h"
 

@@ -1,6 +1,6 @@
 /* How much of the machine this process may use, within its own limits and those of its cgroup. */
-#ifndef LRUBLOOM_BASE_MACHINE_H
-#define LRUBLOOM_BASE_MACHINE_H
+#ifndef LRUBLOOM_OS_MACHINE_H
+#define LRUBLOOM_OS_MACHINE_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "base/date.h"
+#include "text/date.h"
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
 

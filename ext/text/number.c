@@ -1,6 +1,6 @@
 /* The C library does the hard conversions. It is never shown a decimal point, nor is the one it
  * writes believed, because both depend on the locale: 1.25 travels as "125e-2". */
-#include "base/number.h"
+#include "text/number.h"
 
 #include <float.h>
 #include <inttypes.h>

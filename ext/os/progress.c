@@ -1,4 +1,4 @@
-#include "base/progress.h"
+#include "os/progress.h"
 
 #include "base/bytes.h"
 

@@ -1,6 +1,6 @@
 /* The progress bar of a long job. It appears only on a terminal. */
-#ifndef LRUBLOOM_BASE_PROGRESS_H
-#define LRUBLOOM_BASE_PROGRESS_H
+#ifndef LRUBLOOM_OS_PROGRESS_H
+#define LRUBLOOM_OS_PROGRESS_H
 
 #include <stdbool.h>
 #include <stdint.h>

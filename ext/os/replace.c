@@ -1,4 +1,4 @@
-#include "base/replace.h"
+#include "os/replace.h"
 
 #include "base/buffer.h"
 #include "base/memory.h"

@@ -1,6 +1,6 @@
 /* Numbers to and from text, with a full stop whatever the host's locale. */
-#ifndef LRUBLOOM_BASE_NUMBER_H
-#define LRUBLOOM_BASE_NUMBER_H
+#ifndef LRUBLOOM_TEXT_NUMBER_H
+#define LRUBLOOM_TEXT_NUMBER_H
 
 #include "base/bytes.h"
 
