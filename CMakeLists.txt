@@ -68,8 +68,8 @@ file(GLOB command_sources CONFIGURE_DEPENDS ext/command/*.c)
 list(REMOVE_ITEM core_sources ${api_sources} ${command_sources})
 
 # The one C++ file needs no C++ runtime, so the C compiler's driver builds it and links it.
-add_library(json_events OBJECT ext/trace/input/json_events.cpp)
-set_source_files_properties(ext/trace/input/json_events.cpp PROPERTIES LANGUAGE C)
+add_library(json_events OBJECT ext/source/input/json_events.cpp)
+set_source_files_properties(ext/source/input/json_events.cpp PROPERTIES LANGUAGE C)
 set_property(TARGET json_events PROPERTY C_STANDARD)
 set_property(TARGET json_events PROPERTY C_EXTENSIONS)
 target_compile_options(json_events PRIVATE -std=c++17 -fno-exceptions -fno-rtti)

@@ -2,7 +2,7 @@
 
 #include "advice/fields.h"
 #include "advice/options.h"
-#include "trace/load.h"
+#include "source/load.h"
 
 #include <unistd.h>
 

@@ -4,7 +4,7 @@
 
 #include "cache/capacity.h"
 #include "text/document.h"
-#include "trace/sample.h"
+#include "trace/sample/sample.h"
 
 typedef enum QuestionKind {
     QUESTION_TARGET,   /* the least room that reaches a hit rate */

@@ -2,7 +2,7 @@
 
 #include "advice/fields.h"
 #include "advice/servers.h"
-#include "trace/query_filter.h"
+#include "source/query_filter.h"
 
 #include <stdlib.h>
 

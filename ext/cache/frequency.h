@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "trace/dictionary.h"
-#include "trace/sample.h"
+#include "trace/sample/sample.h"
 
 enum { FREQUENCY_ROWS = 4, FREQUENCY_BLOCK_WORDS = 8, FREQUENCY_MAX = 15 };
 

@@ -5,7 +5,7 @@
 #include "advice/render/render.h"
 #include "command/command_line.h"
 #include "os/replace.h"
-#include "trace/load.h"
+#include "source/load.h"
 
 #include <signal.h>
 #include <stdio.h>

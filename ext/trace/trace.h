@@ -5,7 +5,7 @@
 #include "trace/access.h"
 #include "trace/dictionary.h"
 #include "trace/reading.h"
-#include "trace/sample.h"
+#include "trace/sample/sample.h"
 
 /* Positions and ids fit 32 bits, with values to spare for markers. */
 #define ACCESSES_MAX 4000000000U

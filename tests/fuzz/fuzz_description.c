@@ -2,8 +2,8 @@
  */
 #include "fuzz/fuzz.h"
 
+#include "source/query_filter.h"
 #include "text/document.h"
-#include "trace/query_filter.h"
 
 static bool describe(Job *job, Bytes text, void *context) {
     (void)context;

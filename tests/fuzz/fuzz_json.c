@@ -1,8 +1,8 @@
 /* A picker that knows the shapes of earlier lines must find just what the parser finds in each. */
 #include "fuzz/fuzz.h"
 
-#include "trace/input/json_picker.h"
-#include "trace/input/scan.h"
+#include "source/input/json_picker.h"
+#include "source/input/scan.h"
 
 static const char *const paths[] = {"a", "b", "a.b", "b.a", "b.a.b"};
 

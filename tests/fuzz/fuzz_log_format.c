@@ -1,7 +1,7 @@
 /* The first line is a log_format, and the rest are the file that it is said to have written. */
 #include "fuzz/reading.h"
 
-#include "trace/input/scan.h"
+#include "source/input/scan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Bytes text = {data, size};

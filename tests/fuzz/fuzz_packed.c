@@ -6,7 +6,7 @@
 #include "cache/curve.h"
 #include "cache/sampling/curve.h"
 #include "cache/sweep.h"
-#include "trace/packed.h"
+#include "trace/packed/packed.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The lines, lirs and arc readers. Each input is given to all three. */
 #include "fuzz/reading.h"
 
-#include "trace/input/text.h"
+#include "source/input/text.h"
 
 /* The lines format, read a byte at a time. */
 static Outcome model_of_lines(Bytes data) {

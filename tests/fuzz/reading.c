@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
-#include "trace/input/json_events.h"
+#include "source/input/json_events.h"
 
 #include <math.h>
 #include <sys/mman.h>

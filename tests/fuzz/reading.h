@@ -3,7 +3,7 @@
 #define LRUBLOOM_TESTS_FUZZ_READING_H
 
 #include "fuzz/fuzz.h"
-#include "trace/file.h"
+#include "source/file.h"
 
 /* An ARC line of a few bytes can stand for millions. */
 enum { ACCESSES_READ_MAX = 5000 };

@@ -6,7 +6,7 @@
 #include "api/functions/trace_rows.h"
 #include "api/glue/table.h"
 #include "api/source/access_values.h"
-#include "trace/file.h"
+#include "source/file.h"
 
 enum { PATH, KEY_COLUMN, SIZE_COLUMN, TIME_COLUMN, FORMAT };
 enum { N, KEY, SIZE, TIME, FIELDS };

@@ -5,8 +5,8 @@
 #include "api/glue/function.h"
 #include "api/source/access_values.h"
 #include "api/source/source.h"
-#include "trace/packed.h"
-#include "trace/packer.h"
+#include "trace/packed/packed.h"
+#include "trace/packed/packer.h"
 
 enum { N, KEY, SIZE, TIME };
 

@@ -6,9 +6,9 @@
 #include "api/glue/table.h"
 #include "api/source/access_values.h"
 #include "api/source/source_columns.h"
-#include "trace/file_set.h"
-#include "trace/load.h"
-#include "trace/packed.h"
+#include "source/file_set.h"
+#include "source/load.h"
+#include "trace/packed/packed.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "api/source/source.h"
 
 #include "api/source/source_rows.h"
-#include "trace/load.h"
-#include "trace/packed.h"
+#include "source/load.h"
+#include "trace/packed/packed.h"
 
 bool source_load(Job *job, const Source *source, Needs needs, Trace *trace) {
     if (source->packed.data)

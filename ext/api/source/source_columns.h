@@ -4,7 +4,7 @@
 
 #include "api/glue/arguments.h"
 #include "api/source/source_find.h"
-#include "trace/picks.h"
+#include "source/picks.h"
 
 typedef struct SourceColumns {
     Job *job;

@@ -3,7 +3,7 @@
 #define LRUBLOOM_API_SOURCE_SOURCE_FIND_H
 
 #include "api/glue/query.h"
-#include "trace/description.h"
+#include "source/description.h"
 
 /* A source that has been found and not yet read. */
 typedef struct Source {

@@ -2,7 +2,7 @@
 
 #include "api/families.h"
 #include "api/source/source_columns.h"
-#include "trace/load.h"
+#include "source/load.h"
 
 typedef struct Feed {
     SourceColumns columns;

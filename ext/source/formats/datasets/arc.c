@@ -1,0 +1,69 @@
+/* The traces of the ARC paper. A line is four integers: a first block, a count, and two to ignore.
+ * It stands for `count` requests: first, first + 1, and so on. */
+#include "source/formats/format.h"
+#include "source/input/text.h"
+
+#include <inttypes.h>
+
+/* No cache keeps a key in less. */
+enum { BYTES_PER_BLOCK = 16 };
+
+typedef struct Run {
+    uint64_t block, left;
+} Run;
+
+/* Takes digits off the front, and the blanks after them. */
+ALWAYS_INLINE bool take_integer(Bytes *rest, uint64_t *integer) {
+    size_t digits = scan_read_digits(*rest, integer);
+    size_t end = digits;
+    while (end < rest->size && (rest->data[end] == ' ' || rest->data[end] == '\t'))
+        end++;
+    *rest = bytes_after(*rest, end);
+    return digits > 0 && digits <= SCAN_DIGITS_MAX && (end > digits || rest->size == 0);
+}
+
+static bool skip_integer(Bytes *rest) {
+    if (rest->size > 0 && rest->data[0] == '-')
+        *rest = bytes_after(*rest, 1);
+    uint64_t ignored;
+    return take_integer(rest, &ignored);
+}
+
+static bool parse_run(Input *input, Bytes line, Run *run) {
+    Bytes rest = line;
+    if (!take_integer(&rest, &run->block) || !take_integer(&rest, &run->left) ||
+        !skip_integer(&rest) || !skip_integer(&rest) || rest.size > 0)
+        return text_fail(input, input->line, "is %s, not four integers of up to %d digits; %s",
+                         bytes_quote(line).text, SCAN_DIGITS_MAX,
+                         input->has_ended ? "the file may be truncated" : "check the format");
+    if (run->left > UINT64_MAX - run->block)
+        return text_fail(input, input->line, "is %s, which counts past 2^64; check the format",
+                         bytes_quote(line).text);
+    uint64_t budget = input->job->host->memory;
+    return run->left <= budget / BYTES_PER_BLOCK ||
+           text_fail(input, input->line,
+                     "asks for %" PRIu64 " blocks, too many for the memory budget of %" PRIu64
+                     " bytes; if that is meant, raise it with lrubloom_config('memory', bytes)",
+                     run->left, budget);
+}
+
+static bool next(Reader *reader, bool *found) {
+    Run *run = reader->state;
+    while (run->left == 0) {
+        Bytes line;
+        if (!text_next(reader->input, &line))
+            return false;
+        if (line.size == 0) {
+            *found = false;
+            return true;
+        }
+        if (!parse_run(reader->input, line, run))
+            return false;
+    }
+    run->left--;
+    reader_set_numeric_key(reader, run->block++);
+    *found = true;
+    return true;
+}
+
+const Format format_arc = {"arc", {".lis"}, CONTENT_KEYS, .state_size = sizeof(Run), .next = next};

@@ -1,0 +1,94 @@
+/* Twitter's cache traces. There is no header, and a key may hold commas without being in quotes.
+ *
+ *   time,key,key size,value size,client,operation,TTL */
+#include "source/cells.h"
+#include "source/formats/log.h"
+
+enum { TIME, KEY, KEY_SIZE, VALUE_SIZE, CLIENT, OP, TTL, CELL_COUNT };
+
+typedef struct Twitter {
+    Bytes cells[CELL_COUNT];
+} Twitter;
+
+ALWAYS_INLINE void split(Bytes line, uint8_t separator, Bytes *cells) {
+    cells[TIME] = scan_take_cell(&line, separator);
+    for (int i = TTL; i > KEY; i--)
+        cells[i] = scan_take_last(&line, separator);
+    cells[KEY] = line;
+}
+
+/* A spreadsheet may change the separator, put cells in quotes, and pad rows to the length of those
+ * whose keys it has cut at their commas. */
+static void split_resaved(Bytes line, Bytes *cells) {
+    uint8_t separator = scan_separator(line);
+    while (line.size > 0 && line.data[line.size - 1] == separator)
+        line.size--;
+    split(line, separator, cells);
+    for (Bytes *cell = cells; cell < cells + CELL_COUNT; cell++)
+        if (cell->size >= 2 && scan_begins(*cell, "\"") && scan_ends(*cell, "\""))
+            *cell = (Bytes){cell->data + 1, cell->size - 2};
+}
+
+/* Reads all but the time's unit and the operation, which a description may have a say in. */
+ALWAYS_INLINE bool read_cells(const Bytes *cells, Access *access) {
+    access->key = cells[KEY];
+    int64_t number;
+    int64_t ttl;
+    if (cells[KEY].size == 0 || !scan_integer(cells[KEY_SIZE], &number) ||
+        !scan_integer(cells[VALUE_SIZE], &access->size) || !scan_integer(cells[CLIENT], &number) ||
+        !scan_integer(cells[TTL], &ttl))
+        return false;
+    access->ttl = (double)ttl;
+    return scan_integer(cells[TIME], &number) || scan_timestamp(cells[TIME], &access->time);
+}
+
+ALWAYS_INLINE bool parse(Bytes line, Bytes *cells, Access *access) {
+    split(line, ',', cells);
+    if (!scan_begins(cells[KEY], "\"") && !scan_begins(cells[OP], "\"") &&
+        read_cells(cells, access))
+        return true;
+    split_resaved(line, cells);
+    return read_cells(cells, access);
+}
+
+static Verdict read_line(Reader *reader, Bytes line) {
+    const Description *description = reader->options.description;
+    Bytes *cells = ((Twitter *)reader->state)->cells;
+    Access *access = &reader->access;
+    if (!parse(line, cells, access) ||
+        !cell_time(description, TIME_UNIT_S, cells[TIME], &access->time))
+        return line.data[0] == '#' ? LINE_ASIDE : LINE_UNREADABLE;
+    return log_read_op(reader, cells[OP]) ? LINE_ROW : LINE_FAILED;
+}
+
+static bool next(Reader *reader, bool *found) {
+    return log_next(reader, found, KEY_SIZE_MAX, read_line);
+}
+
+static void list_fields(Reader *reader, Fields *fields) {
+    static const char *const names[CELL_COUNT] = {"time",   "key", "key_size", "size",
+                                                  "client", "op",  "ttl"};
+    for (int i = 0; i < CELL_COUNT; i++)
+        fields_add(fields, bytes_of_text(names[i]), ((const Twitter *)reader->state)->cells[i]);
+}
+
+static Verdict recognise(Job *job, Bytes line) {
+    (void)job;
+    Bytes cells[CELL_COUNT];
+    Access access;
+    if (parse(line, cells, &access) && cell_op(&(Description){0}, cells[OP], &access.op))
+        return LINE_ROW;
+    return line.data[0] == '#' ? LINE_ASIDE : LINE_UNREADABLE;
+}
+
+const Format format_twitter = {
+    "twitter",
+    .content = CONTENT_FIELDS,
+    .is_log = true,
+    .is_delimited = true,
+    .has_independent_lines = true,
+    .state_size = sizeof(Twitter),
+    .recognise = recognise,
+    .next = next,
+    .list_fields = list_fields,
+};

@@ -1,0 +1,152 @@
+#include "source/formats/web/web.h"
+
+#include "text/date.h"
+
+static bool is_storable(int64_t status) {
+    return status == 200 || status == 304 || status == 206 || status == 301 || status == 302 ||
+           status == 203 || status == 308;
+}
+
+/* Of a host that is not empty, such as "shop.example:443" or "[::1]:443". */
+static Bytes without_port(Bytes host) {
+    if (!scan_is_digit(host.data[host.size - 1]))
+        return host;
+    Bytes name = host;
+    int64_t port;
+    if (!scan_integer(scan_take_last(&name, ':'), &port) || name.size == 0)
+        return host;
+    return scan_ends(name, "]") || scan_find(name, ':') == name.size ? name : host;
+}
+
+/* The host of a target such as "http://shop.example/a", with any port; otherwise nothing. */
+static Bytes host_in_target(Bytes target) {
+    Bytes rest = bytes_after(target, scan_find_either(target, ':', '/'));
+    if (!scan_take(&rest, "://"))
+        return (Bytes){0};
+    return scan_first(rest, scan_find_either(rest, '/', '?'));
+}
+
+/* The host, the target and the query, which need copying only if there is more than the target. */
+static bool set_key(Reader *reader, Web *web) {
+    const WebRequest *request = &web->request;
+    Bytes target = request->target;
+    bool adds_host =
+        !scan_is_lacking(request->host) && (target.data[0] == '/' || !host_in_target(target).data);
+    bool adds_query = !scan_is_lacking(request->query);
+    reader->access.key = web->url = target;
+    if (adds_host || adds_query) {
+        Bytes host = adds_host ? without_port(request->host) : scan_first(target, 0);
+        size_t url_size = target.size + (adds_query ? 1 + request->query.size : 0);
+        web->key.job = reader->input->job;
+        web->key.size = 0;
+        uint8_t *key = buffer_extend(&web->key, host.size + url_size);
+        if (!key)
+            return false;
+        uint8_t *end = mempcpy(mempcpy(key, host.data, host.size), target.data, target.size);
+        if (adds_query)
+            memcpy(mempcpy(end, "?", 1), request->query.data, request->query.size);
+        reader->access.key = buffer_bytes(&web->key);
+        web->url = (Bytes){key + host.size, url_size};
+    }
+    return reader->access.key.size <= KEY_SIZE_MAX || log_refuse_long_key(reader);
+}
+
+static bool mentions(Bytes text, const char *word) {
+    size_t size = strlen(word);
+    for (size_t at = 0; at + size <= text.size; at++)
+        if ((text.data[at] | ' ') == word[0] && bytes_match((Bytes){text.data + at, size}, word))
+            return true;
+    return false;
+}
+
+/* An answer that the origin had first to confirm, such as CloudFront's RefreshHit, is a miss. */
+static void count_cache_status(Tally *tally, Bytes status) {
+    if (scan_is_lacking(status) || bytes_match(status, "unknown"))
+        return;
+    tally->server_lookups++;
+    tally->server_hits += mentions(status, "hit")
+                              ? !mentions(status, "refresh") && !mentions(status, "pass")
+                              : bytes_match(status, "stale") || bytes_match(status, "updating");
+}
+
+Verdict web_make_row(Reader *reader, Web *web) {
+    const WebRequest *request = &web->request;
+    bool is_get = !request->method.data || scan_is(request->method, "GET");
+    if (!is_get && !scan_is(request->method, "HEAD")) /* a spreadsheet may have doubled a quote */
+        return scan_begins(request->method, "\"") ? LINE_UNREADABLE : LINE_NO_REQUEST;
+    if (scan_is_lacking(request->target))
+        return LINE_NO_REQUEST;
+    int64_t status = 200;
+    if (request->status.data && !scan_integer(request->status, &status))
+        status = 0;
+    Access *access = &reader->access;
+    access->time = request->time;
+    access->op = is_storable(status) ? OP_GET : OP_PASS;
+    bool is_whole_body = is_get && status != 206 && status != 304;
+    if (!scan_integer(request->size, &access->size) ||
+        (access->op == OP_GET && (!is_whole_body || access->size == 0)))
+        access->size = ABSENT;
+    if (request->cache_status.size > 0)
+        count_cache_status(&reader->tally, request->cache_status);
+    return set_key(reader, web) ? LINE_ROW : LINE_FAILED;
+}
+
+void web_add_field(Fields *fields, const char *name, Bytes text) {
+    if (!scan_is_lacking(text))
+        fields_add(fields, bytes_of_text(name), text);
+}
+
+void web_list_fields(Reader *reader, Fields *fields) {
+    const Web *web = reader->state;
+    const WebRequest *request = &web->request;
+    Bytes host = scan_is_lacking(request->host) ? host_in_target(request->target) : request->host;
+    web_add_field(fields, "host", host.size > 0 ? without_port(host) : host);
+    web_add_field(fields, "url", web->url);
+    web_add_field(fields, "method", request->method);
+    Bytes status = request->status;
+    int64_t number;
+    if (scan_integer(status, &number)) {
+        /* CloudFront's 000 would be no JSON. */
+        while (status.size > 1 && status.data[0] == '0')
+            status = bytes_after(status, 1);
+        fields_add_json(fields, bytes_of_text("status"), status);
+    }
+    web_add_field(fields, "client", request->client);
+    web_add_field(fields, "cache_status", request->cache_status);
+}
+
+bool web_take_request(Bytes *rest, WebRequest *request) {
+    if (!scan_take(rest, "\""))
+        return false;
+    const uint8_t *end = memmem(rest->data, rest->size, "\" ", 2);
+    if (!end && !scan_ends(*rest, "\""))
+        return false;
+    size_t size = end ? (size_t)(end - rest->data) : rest->size - 1;
+    web_split_request(scan_first(*rest, size), request);
+    *rest = bytes_after(*rest, size + 1);
+    scan_take_blanks(rest);
+    return true;
+}
+
+/* A container sends these to the same stream as its requests. */
+static bool is_from_another_logger(Bytes line) {
+    Bytes rest = log_without_service(line);
+    if (rest.size < line.size || scan_begins(rest, "#"))
+        return true;
+    Bytes word = scan_take_word(&rest);
+    if (scan_ends(word, "sh:") || scan_is(word, "nginx:") ||
+        (scan_begins(word, "AH") && scan_ends(word, ":")))
+        return true;
+    double time;
+    if (scan_begins(word, "[")) { /* Apache's errors: [Fri Mar 01 10:00:00 2024] [core:notice] */
+        scan_take_cell(&rest, ']');
+        return word.size == sizeof "[Fri" - 1 && scan_begins(rest, " [");
+    }
+    /* nginx's: 2024/03/01 10:00:00 [notice] */
+    return date_parse(word, &time) && date_parse_clock(scan_take_word(&rest), &time) &&
+           scan_begins(rest, "[");
+}
+
+Verdict web_judge_other_line(Bytes line) {
+    return is_from_another_logger(line) ? LINE_ASIDE : LINE_UNREADABLE;
+}

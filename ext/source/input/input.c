@@ -1,0 +1,177 @@
+#include "source/input/input.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CHUNK_SIZE = 1 << 16, PIPE_WAIT_MS = 20 };
+
+/* A path too long for a message loses its start, which says least. */
+static Quoted quote_path(const char *path) {
+    char tail[80] = "...";
+    size_t size = strlen(path);
+    if (size < sizeof tail)
+        return bytes_quote(bytes_of_text(path));
+    size_t kept = sizeof tail - sizeof "...";
+    memcpy(tail + strlen(tail), path + size - kept, kept);
+    return bytes_quote(bytes_of_text(tail));
+}
+
+static bool fail_with_errno(Input *input) {
+    return job_fail(input->job, "cannot read %s: %s", input->name.text, strerror(errno));
+}
+
+static bool fail_as_truncated(Input *input) {
+    return job_fail(input->job,
+                    "%s is truncated: its compressed data stops early; copy or download it again",
+                    input->name.text);
+}
+
+/* Where up to CHUNK_SIZE more bytes may go, or NULL. */
+static uint8_t *window_make_room(Job *job, Window *window) {
+    size_t kept = window->unread.size;
+    if (kept > 0 && window->unread.data != window->data)
+        memmove(window->data, window->unread.data, kept);
+    uint8_t *data = memory_reserve(job, window->data, &window->capacity, kept + CHUNK_SIZE + 1, 1);
+    if (!data)
+        return NULL;
+    window->unread.data = window->data = data;
+    return data + kept;
+}
+
+static void window_grow(Window *window, size_t size) {
+    window->unread.size += size;
+    window->data[window->unread.size] = '\0';
+}
+
+/* The memory budget stops an endless trace, because accesses take memory. Blank lines, empty
+ * records and empty members take none, so their bytes are held to the same budget here. */
+static bool charge_for_reading(Input *input, size_t size) {
+    uint64_t budget = input->job->host->memory;
+    input->idle_bytes -= min_u64(input->idle_bytes, input->accesses * INPUT_BYTES_PER_ACCESS);
+    input->accesses = 0;
+    bool is_within_budget = input->idle_bytes <= budget;
+    input->idle_bytes += size;
+    return is_within_budget ||
+           job_fail(input->job,
+                    "%s runs on with few or no requests for more than the memory budget of %" PRIu64
+                    " bytes; if it is a real trace, raise that with lrubloom_config('memory', "
+                    "bytes)",
+                    input->name.text, budget);
+}
+
+/* Appends what the file has to give. A silent pipe is waited for a moment at a time, for Ctrl-C. */
+static bool read_chunk(Input *input, Window *window, bool *has_ended) {
+    uint8_t *room = window_make_room(input->job, window);
+    while (room && job_advance(input->job, 0)) {
+        struct pollfd wanted = {input->descriptor, POLLIN, 0};
+        int ready = input->size > 0 ? 1 : poll(&wanted, 1, PIPE_WAIT_MS);
+        ssize_t size = ready > 0 ? read(input->descriptor, room, CHUNK_SIZE) : -1;
+        if (size >= 0) {
+            window_grow(window, (size_t)size);
+            input->offset += (uint64_t)size;
+            *has_ended = size == 0;
+            return job_advance(input->job, (size_t)size) && charge_for_reading(input, (size_t)size);
+        }
+        if (ready != 0 && errno != EINTR && errno != EAGAIN)
+            return fail_with_errno(input);
+    }
+    return false;
+}
+
+/* The decoder is drained before the file is asked for more, since a pipe may keep us waiting. */
+static bool decode_chunk(Input *input) {
+    uint8_t *room = window_make_room(input->job, &input->window);
+    if (!room)
+        return false;
+    Bytes *packed = &input->packed.unread;
+    while (!input->has_ended) {
+        /* Tapes and some copying tools pad a member with zeros. */
+        while (!input->is_inside_member && packed->size > 0 && packed->data[0] == 0)
+            *packed = bytes_after(*packed, 1);
+        Decoded decoded = input->codec->decode(input->decoder, *packed, room, CHUNK_SIZE);
+        if (!job_ok(input->job))
+            return false;
+        if (decoded.fault)
+            return job_fail(input->job, "%s is damaged (%s: %s); copy or download it again",
+                            input->name.text, input->codec->name, decoded.fault);
+        *packed = bytes_after(*packed, decoded.taken);
+        window_grow(&input->window, decoded.given);
+        if (decoded.taken > 0 || decoded.given > 0)
+            input->is_inside_member = !decoded.ends_member;
+        if (decoded.given > 0)
+            return job_advance(input->job, 0) && charge_for_reading(input, decoded.given);
+        if (packed->size == 0 && !read_chunk(input, &input->packed, &input->has_ended))
+            return false;
+    }
+    return !input->is_inside_member || fail_as_truncated(input);
+}
+
+bool input_extend(Input *input) {
+    return input->codec ? decode_chunk(input)
+                        : read_chunk(input, &input->window, &input->has_ended);
+}
+
+bool input_seek(Input *input, uint64_t position) {
+    input_skip(input, input->window.unread.size);
+    input->offset = position;
+    input->has_ended = false;
+    return lseek(input->descriptor, (off_t)position, SEEK_SET) >= 0 || fail_with_errno(input);
+}
+
+size_t input_read_at(const Input *input, uint64_t position, uint8_t *to, size_t size) {
+    ssize_t got = pread(input->descriptor, to, size, (off_t)position);
+    return got > 0 ? (size_t)got : 0;
+}
+
+static bool open_file(Input *input, const char *path) {
+    /* Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to Ctrl-C. */
+    input->descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    struct stat status;
+    if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0)
+        return fail_with_errno(input);
+    input->size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    job_stage(input->job, "reading", input->size);
+    return true;
+}
+
+static bool detect_compression(Input *input, bool is_named_compressed) {
+    if (!input_gather(input, CODEC_MAGIC_SIZE) ||
+        !input_gather(input, codec_magic_size(input->window.unread)))
+        return false;
+    if (input->has_ended && is_named_compressed)
+        return fail_as_truncated(input);
+    input->codec = codec_recognize(input->window.unread);
+    if (!input->codec)
+        return !is_named_compressed || job_fail(input->job,
+                                                "%s is named as compressed, but is neither gzip "
+                                                "nor zstd, nor xz or bzip2; unless it is "
+                                                "damaged, rename it",
+                                                input->name.text);
+    input->packed = input->window;
+    input->window = (Window){0};
+    input->decoder = codec_start(input->job, input->codec);
+    return input->decoder && input_extend(input);
+}
+
+static void close_input(void *resource) {
+    const Input *input = resource;
+    if (input->descriptor >= 0)
+        close(input->descriptor);
+}
+
+Input *input_open(Job *job, const char *path, bool is_named_compressed) {
+    if (!job_may_use_files(job))
+        return NULL;
+    Input *input = memory_allocate_resource(job, sizeof *input, close_input);
+    if (!input)
+        return NULL;
+    input->job = job;
+    input->name = quote_path(path);
+    return open_file(input, path) && detect_compression(input, is_named_compressed) ? input : NULL;
+}

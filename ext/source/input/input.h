@@ -1,0 +1,69 @@
+/* The bytes of a file or pipe, decompressed if need be, seen through a window that slides. */
+#ifndef LRUBLOOM_SOURCE_INPUT_INPUT_H
+#define LRUBLOOM_SOURCE_INPUT_INPUT_H
+
+#include "source/input/codec.h"
+
+/* What reading an access excuses: far more than a log spends on most requests. */
+enum { INPUT_BYTES_PER_ACCESS = 4096 };
+
+typedef struct Window {
+    Bytes unread; /* followed by a NUL */
+    uint8_t *data;
+    size_t capacity;
+} Window;
+
+typedef struct Input {
+    Job *job;
+    Quoted name; /* for messages */
+    Window window;
+    uint64_t size;  /* of the file; 0 if it is a pipe or a device */
+    bool is_slice;  /* of another input, all in the window; a fault in its text goes unreported */
+    bool has_ended; /* nothing follows the window */
+    uint64_t line;  /* the lines taken so far, if it is text */
+    uint64_t accesses; /* found since the last read; counted by the caller, to excuse its length */
+
+    /* For input.c. */
+    int descriptor;
+    uint64_t offset;     /* in the file, of the next read */
+    uint64_t idle_bytes; /* read, and not excused by any access */
+    const Codec *codec;  /* NULL if the file is plain */
+    Decoder *decoder;
+    Window packed;
+    bool is_inside_member;
+} Input;
+
+/* The input belongs to the job. Compression is known by its magic number, since a pipe has no
+ * telling name; `is_named_compressed` only makes a missing one an error. */
+Input *input_open(Job *job, const char *path, bool is_named_compressed);
+
+/* Adds at least a byte to the window, which may move, or finds that the input has ended. */
+bool input_extend(Input *input);
+
+/* Extends the window until it holds `size` bytes or all that is left. */
+static inline bool input_gather(Input *input, size_t size) {
+    while (input->window.unread.size < size && !input->has_ended)
+        if (!input_extend(input))
+            return false;
+    return true;
+}
+
+/* The bytes stay where they are until the window is next extended. */
+static inline void input_skip(Input *input, size_t size) {
+    input->window.unread = bytes_after(input->window.unread, size);
+}
+
+/* The rest are for a regular file that is not compressed. */
+
+/* Where in the file the window begins. */
+static inline uint64_t input_position(const Input *input) {
+    return input->offset - input->window.unread.size;
+}
+
+/* Empties the window, and reads on from there. */
+bool input_seek(Input *input, uint64_t position);
+
+/* For any thread. Returns how many bytes it could read. */
+size_t input_read_at(const Input *input, uint64_t position, uint8_t *to, size_t size);
+
+#endif

@@ -1,0 +1,148 @@
+#include "source/load.h"
+
+#include "base/memory.h"
+#include "source/file_set.h"
+#include "source/gaps.h"
+#include "source/query_filter.h"
+#include "source/records.h"
+#include "trace/rearrange.h"
+
+#include <inttypes.h>
+
+bool access_refine(const Description *description, bool is_plain, Access *access, Buffer *scratch) {
+    const Choice *choices = description->choices;
+    if (choices[ROLE_OP].is_left_out)
+        access->op = OP_GET;
+    if (choices[ROLE_SIZE].is_left_out || (access->size == 0 && access->op == OP_GET && !is_plain))
+        access->size = ABSENT;
+    if (choices[ROLE_TIME].is_left_out)
+        access->time = ABSENT;
+    if (choices[ROLE_TTL].is_left_out)
+        access->ttl = 0;
+    if (choices[ROLE_COST].is_left_out)
+        access->cost = ABSENT;
+    return !query_filter_is_set(&description->drop_query) ||
+           query_filter_apply(&description->drop_query, &access->key, scratch);
+}
+
+static bool changes_rows(const Description *description) {
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        if (description->choices[role].is_left_out)
+            return true;
+    return query_filter_is_set(&description->drop_query);
+}
+
+bool loader_start(Job *job, const Description *description, bool is_plain, Needs needs,
+                  Loader *loader) {
+    Needs kept = {needs.size, description_need(description, is_plain, needs, ROLE_TIME)};
+    *loader = (Loader){.description = description,
+                       .is_plain = is_plain,
+                       .is_verbatim = is_plain && !query_filter_is_set(&description->drop_query),
+                       .changes_rows = changes_rows(description),
+                       .needs = needs,
+                       .builder = trace_builder_start(job, kept),
+                       .scratch = {.job = job}};
+    if (!loader->builder)
+        return false;
+    if (!is_plain)
+        trace_builder_keep_operations(loader->builder);
+    const Sampling *sampling = &description->sample;
+    if (!needs.takes_sample)
+        return !sampling_is_fixed(sampling) || trace_refuse_sample(job);
+    if (sampling->is_auto || sampling_is_fixed(sampling)) {
+        loader->sampler = sampler_start(job, sampling, needs, loader->builder);
+        loader->is_verbatim = false;
+    }
+    return job_ok(job);
+}
+
+static inline bool pass_on(Loader *loader, const Access *access) {
+    return loader->sampler ? sampler_add(loader->sampler, access)
+                           : trace_builder_add(loader->builder, access);
+}
+
+/* Most rows need no copy, which would stall on the narrow stores that their reader just made. */
+bool loader_add_refined(Loader *loader, const Access *access) {
+    if (!loader->changes_rows && access->size != 0)
+        return pass_on(loader, access);
+    Access refined = *access;
+    return access_refine(loader->description, loader->is_plain, &refined, &loader->scratch) &&
+           pass_on(loader, &refined);
+}
+
+static bool refuse_untimed_row(Job *job, const Trace *trace) {
+    uint32_t row = 0;
+    while (trace->times[row] != ABSENT)
+        row++;
+    return job_fail(job,
+                    "request %" PRIu32 ", for the key %s, has no time (%" PRIu64 " in all), so "
+                    "the source cannot be put in order of time; give it one, or add \"order\": "
+                    "\"read\" to the description",
+                    row + 1, bytes_quote(dictionary_key(&trace->keys, trace->ids[row])).text,
+                    trace->reading.untimed_rows);
+}
+
+/* Says whether the rows are to be sorted, unless they cannot be. */
+static bool check_order(Job *job, Order order, const Trace *trace, bool *must_sort) {
+    *must_sort = false;
+    if (order == ORDER_READ || trace->count == 0)
+        return true;
+    if (!trace->times)
+        return order == ORDER_DEFAULT ||
+               job_fail(job, "the order is time, but the source has no times; name their column "
+                             "in the description's \"time\"");
+    *must_sort = trace->reading.doubts.backward_rows > 0;
+    return trace->reading.untimed_rows == 0 || refuse_untimed_row(job, trace);
+}
+
+static bool prepare_for_replay(Job *job, const Loader *loader, Trace *trace) {
+    Reading *reading = &trace->reading;
+    bool must_sort;
+    if (!check_order(job, loader->description->order, trace, &must_sort) ||
+        (must_sort && !trace_sort_by_time(job, trace)))
+        return false;
+    if (must_sort)
+        reading->doubts.backward_rows = reading->doubts.backward_row = 0;
+    if (loader->needs.time == NEED_IGNORED && !trace->ttls) {
+        memory_free(job, trace->times);
+        trace->times = NULL;
+    }
+    bool has_fills = reading->fills > 0;
+    if (!gaps_fill(job, trace) || (has_fills && !trace_drop_fills(job, trace)) ||
+        ((must_sort || has_fills) && !trace_renumber(job, trace)))
+        return false;
+    trace_drop_blank_columns(job, trace);
+    return loader->needs.size != NEED_REQUIRED || trace->sizes || trace->count == 0 ||
+           job_fail(job, "this needs sizes, but no request of the source has one; name their "
+                         "column in the description's \"size\", or give capacities in entries");
+}
+
+bool loader_finish(Loader *loader, const Reading *reading, Trace *trace) {
+    Job *job = loader->scratch.job;
+    if (!trace_builder_finish(loader->builder, trace))
+        return false;
+    trace->reading = *reading;
+    bool by_time = !loader->is_plain && loader->description->order != ORDER_READ && trace->times;
+    return trace_survey(job, trace) &&
+           (!loader->sampler || sampler_finish(loader->sampler, by_time, trace)) &&
+           (loader->is_plain || prepare_for_replay(job, loader, trace)) &&
+           trace_check_needs(job, trace, loader->needs);
+}
+
+bool trace_load_files(Job *job, const Description *description, Needs needs, Trace *trace) {
+    FileSet files;
+    Loader loader;
+    if (!file_set_open(job, (ReadOptions){description, needs}, &files) ||
+        !loader_start(job, description, files.is_plain, needs, &loader))
+        return false;
+    bool found;
+    while (file_set_next(&files, &found) && found)
+        if (!loader_add(&loader, &files.reader->access))
+            return false;
+    if (!job_ok(job) || !loader_finish(&loader, &files.reading, trace))
+        return false;
+    if (files.reading.format == format_lines.name)
+        trace->reading.doubts.line_shape =
+            records_find_shape(trace, &trace->reading.doubts.record_line);
+    return true;
+}

@@ -1,0 +1,89 @@
+#include "source/reader.h"
+
+#include "base/memory.h"
+#include "source/formats/chosen.h"
+
+/* A format without columns has what it has: none can be chosen, except by its default name. */
+static bool check_fixed_column(const Reader *reader, Role role) {
+    const Input *input = reader->input;
+    const Format *format = reader->format;
+    const Description *description = reader->options.description;
+    const Choice *choice = &description->choices[role];
+    const char *name = choice->count == 1 ? choice->columns[0].name : NULL;
+    bool exists =
+        role == ROLE_KEY || (role <= ROLE_TIME && format->content == CONTENT_KEYS_SIZES_TIMES);
+    bool is_default = name && bytes_match(bytes_of_text(name), role_name(role));
+    if (choice->count > 0 && !(exists && is_default))
+        return job_fail(input->job,
+                        "%s is read as %s, which has no columns to choose from; give the "
+                        "format 'csv', or leave out %s",
+                        input->name.text, format->name, description_option(description, role));
+    return exists || reader_need(reader, role) != NEED_REQUIRED ||
+           job_fail(input->job,
+                    "this needs a %s for each access, but %s is read as %s, which has none; use a "
+                    "CSV file with a column called %s",
+                    role_name(role), input->name.text, format->name, role_name(role));
+}
+
+/* Format.next, for a log some of whose fields are chosen as columns. */
+static bool next_with_chosen(Reader *reader, bool *found) {
+    for (;;) {
+        if (!reader->format->next(reader, found))
+            return false;
+        if (!*found)
+            return chosen_check_found(reader);
+        Verdict verdict = chosen_apply_fields(reader, reader->chosen);
+        if (verdict == LINE_ROW || verdict == LINE_FAILED)
+            return verdict == LINE_ROW;
+        reader->repeats = 0;
+        reader->tally.skipped++;
+    }
+}
+
+/* A unit that nothing would be multiplied by must not pass unnoticed. */
+static bool check_units(const Reader *reader) {
+    const Description *description = reader->options.description;
+    const Format *format = reader->format;
+    bool has_own_sizes = format->content != CONTENT_COLUMNS && format->content != CONTENT_KEYS &&
+                         description->choices[ROLE_SIZE].count == 0;
+    const char *member =
+        has_own_sizes && description->size_unit > 1 ? "size_unit"
+        : format->content == CONTENT_KEYS_SIZES_TIMES && description->time_unit > TIME_UNIT_S
+            ? "time_unit"
+            : NULL;
+    return !member || job_fail(reader->input->job,
+                               "%s is read as %s, which has its own units; leave out %s, or "
+                               "convert in a query over trace_rows",
+                               reader->input->name.text, format->name, member);
+}
+
+static bool prepare_columns(Reader *reader) {
+    const Description *description = reader->options.description;
+    Content content = reader->format->content;
+    if (content == CONTENT_FIELDS && description_chooses_columns(description)) {
+        reader->next = next_with_chosen;
+        reader->chosen = chosen_create(reader, false);
+        return reader->chosen != NULL;
+    }
+    /* A log that has just been rotated is empty, and lacks nothing. */
+    bool is_empty = reader->input->has_ended && reader->input->window.unread.size == 0;
+    if (content >= CONTENT_FIELDS || (is_empty && description->style == STYLE_DESCRIBED))
+        return true;
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        if (!check_fixed_column(reader, role))
+            return false;
+    return true;
+}
+
+Reader *reader_start(Input *input, const Format *format, ReadOptions options) {
+    Job *job = input->job;
+    Reader *reader = memory_allocate(job, 1, sizeof *reader);
+    void *state = reader ? memory_allocate(job, 1, format->state_size) : NULL;
+    if (!state)
+        return NULL;
+    *reader =
+        (Reader){input, format, options, format->next, state, access_blank(), .fields.job = job};
+    bool is_ready =
+        check_units(reader) && prepare_columns(reader) && (!format->start || format->start(reader));
+    return is_ready ? reader : NULL;
+}
