@@ -6,9 +6,9 @@
 #define LRUBLOOM_CACHE_ENGINE_H
 
 #include "cache/admission.h"
+#include "cache/containers/timers.h"
 #include "cache/order.h"
 #include "cache/policy.h"
-#include "cache/timers.h"
 
 typedef struct Engine {
     Order *order;

@@ -3,7 +3,7 @@
 #define LRUBLOOM_CACHE_SETUP_H
 
 #include "cache/capacity.h"
-#include "cache/description_json.h"
+#include "servers/description_json.h"
 
 typedef struct Setup {
     CacheDescription cache;

@@ -6,7 +6,7 @@
  * addition there, with no branch to mispredict. */
 #include "cache/stack.h"
 
-#include "cache/bitmap.h"
+#include "cache/containers/bitmap.h"
 
 enum { FANOUT = 16, LEVELS_MAX = 7 }; /* 64 * 16^7 uses */
 

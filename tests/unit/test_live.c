@@ -1,6 +1,6 @@
 /* What SQL cannot easily do to a live cache: set its clock, and change it under many scans. */
 #include "base/hash.h"
-#include "cache/live/cache.h"
+#include "live/cache.h"
 
 #include "check.h"
 

@@ -6,7 +6,7 @@
 #define LRUBLOOM_API_LIVE_CATALOG_H
 
 #include "api/glue/call.h"
-#include "cache/live/cache.h"
+#include "live/cache.h"
 
 typedef struct NamedCache {
     LiveCache *live;

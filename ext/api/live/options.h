@@ -4,7 +4,7 @@
 #ifndef LRUBLOOM_API_LIVE_OPTIONS_H
 #define LRUBLOOM_API_LIVE_OPTIONS_H
 
-#include "cache/live/cache.h"
+#include "live/cache.h"
 
 bool live_options_parse(Job *job, int count, const char *const *arguments, LiveOptions *options);
 

@@ -3,7 +3,7 @@
 #define LRUBLOOM_API_LIVE_VALUE_H
 
 #include "api/glue/arguments.h"
-#include "cache/live/entry.h"
+#include "live/entry.h"
 
 typedef union Scalar {
     int64_t integer;

@@ -1,7 +1,7 @@
 /* ARC (Megiddo and Modha, FAST 2003): keys seen once live in T1, keys seen again in T2, and the
  * ghosts of each in B1 and B2. A request for a ghost moves T1's target size its list's way. */
+#include "cache/containers/segments.h"
 #include "cache/order.h"
-#include "cache/segments.h"
 
 enum { T1 = 1, T2, B1, B2 };
 

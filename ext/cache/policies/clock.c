@@ -1,7 +1,7 @@
 /* CLOCK: FIFO with a second chance. A hit marks the key, and a marked key that comes up for
  * eviction loses its mark and rejoins the queue. */
+#include "cache/containers/ring.h"
 #include "cache/order.h"
-#include "cache/ring.h"
 
 struct Order {
     Ring queue;

@@ -1,6 +1,6 @@
 /* FIFO: evict the key that was inserted first. A hit changes nothing. */
+#include "cache/containers/ring.h"
 #include "cache/order.h"
-#include "cache/ring.h"
 
 struct Order {
     Ring queue;

@@ -5,7 +5,7 @@
  * and only those up to a threshold are in a heap too. When that runs out, a sample picks a new
  * threshold and one scan refills it. The sample changes the speed, never the victim. */
 #include "base/hash.h"
-#include "cache/heap.h"
+#include "cache/containers/heap.h"
 #include "cache/order.h"
 
 /* The threshold is the least of a sample, so about one resident in its size enters the heap. A

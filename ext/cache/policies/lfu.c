@@ -1,7 +1,7 @@
 /* LFU: evict the key with the fewest requests since it was inserted, and among equals the one
  * whose last request is oldest. There is a list for each count. */
+#include "cache/containers/queue.h"
 #include "cache/order.h"
-#include "cache/queue.h"
 
 struct Order {
     Link *links;

@@ -4,8 +4,8 @@
  * That promise is learned as the trace runs: see density.h. A hundredth of the cache goes to
  * explorers, which are kept long to show what old keys are worth. */
 #include "base/hash.h"
-#include "cache/density.h"
 #include "cache/order.h"
+#include "cache/policies/density.h"
 
 /* A sample is a few runs of neighbours, which share their cache lines. */
 enum { SAMPLE_RUNS = 4, RUN_LENGTH = 8 };

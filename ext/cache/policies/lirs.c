@@ -3,9 +3,9 @@
  *
  * The paper's recency stack is never built. Its bottom is the stalest hot key's last request, and
  * it holds exactly the keys requested since, so the trace and a bit for each row stand in. */
-#include "cache/bitmap.h"
+#include "cache/containers/bitmap.h"
+#include "cache/containers/queue.h"
 #include "cache/order.h"
-#include "cache/queue.h"
 
 enum { COLD, HOT };
 

@@ -2,7 +2,7 @@
  *
  * The trace itself is the queue. A bit marks the last request of each resident, so a hit changes
  * two bits and moves nothing. */
-#include "cache/bitmap.h"
+#include "cache/containers/bitmap.h"
 #include "cache/order.h"
 
 struct Order {

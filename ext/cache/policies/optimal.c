@@ -4,9 +4,9 @@
  * A resident is a bit at the position of its next get, so the victim is the highest bit. Each level
  * above the first has a bit for each word below that is not zero. Bits in the past need no
  * clearing, since some bit in the future is always higher. */
-#include "cache/bitmap.h"
+#include "cache/containers/bitmap.h"
+#include "cache/containers/ring.h"
 #include "cache/order.h"
-#include "cache/ring.h"
 
 enum { LEVELS_MAX = 6 }; /* 64^6 positions */
 enum { AWAITED, FINISHED };

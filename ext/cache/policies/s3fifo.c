@@ -3,9 +3,9 @@
  * still remembers them. In the main queue each hit, up to three, buys another round. */
 #include "cache/policies/s3fifo.h"
 
+#include "cache/containers/queue.h"
+#include "cache/containers/ring.h"
 #include "cache/order.h"
-#include "cache/queue.h"
-#include "cache/ring.h"
 
 enum { SMALL, MAIN };
 

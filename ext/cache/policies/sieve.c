@@ -2,8 +2,8 @@
  * marks that hits have set and evicting the unmarked. Survivors stay where they are.
  *
  * The queue is kept as two rings, cut at the hand, so an eviction never takes from a middle. */
+#include "cache/containers/ring.h"
 #include "cache/order.h"
-#include "cache/ring.h"
 
 enum { PASSED, AHEAD };
 

@@ -1,9 +1,9 @@
 /* W-TinyLFU (Einziger, Friedman and Manes, 2017): a key leaving the small LRU window enters the
  * main cache only if it has been more frequent than the key it would displace. In the main cache
  * a hit moves a key from probation to the protected segment. The window does not adapt. */
-#include "cache/frequency.h"
+#include "cache/containers/frequency.h"
+#include "cache/containers/segments.h"
 #include "cache/order.h"
-#include "cache/segments.h"
 
 enum { WINDOW = 1, PROBATION, PROTECTED };
 

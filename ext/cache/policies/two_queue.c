@@ -1,7 +1,7 @@
 /* 2Q (Johnson and Shasha, VLDB 1994): newcomers pass through the FIFO In and are remembered in
  * Out. Only a key that returns while it is remembered enters the LRU queue Hot. */
+#include "cache/containers/segments.h"
 #include "cache/order.h"
-#include "cache/segments.h"
 
 enum { IN = 1, HOT, OUT };
 

@@ -1,0 +1,86 @@
+/* memcached's items, and the segmented LRU that each slab class keeps of its own.
+ *
+ *   new --> HOT --------> COLD --> evicted
+ *            |            ^  |
+ *            | active     |  | active
+ *            +--> WARM ---+  |
+ *                  ^---------+
+ *
+ * An item is active once it has been fetched twice, and after that by any fetch since it last
+ * moved. An active item at the end of WARM goes round again.
+ *
+ * The server's maintainer thread adapts its pace to the traffic, waking several times for each move
+ * that it finds to make. The model therefore makes each move as soon as it is due. */
+#ifndef LRUBLOOM_SERVERS_MEMCACHED_ITEMS_H
+#define LRUBLOOM_SERVERS_MEMCACHED_ITEMS_H
+
+#include "servers/clock.h"
+#include "servers/memcached/slabs.h"
+
+typedef struct Lru {
+    uint64_t bytes[LIST_COLD + 1]; /* of the items in each segment */
+    uint32_t expiring;             /* items that have a TTL */
+    uint32_t evictions, failures;  /* of allocation; both since the slab mover last looked */
+} Lru;
+
+typedef struct Key {
+    ChunkId item; /* its first chunk, while the cache holds the key */
+    uint32_t length;
+} Key;
+
+typedef struct Items {
+    Cache *cache;
+    Key *keys; /* by id */
+    uint64_t item_bytes_max;
+    Clock clock;
+    Lru lrus[CLASSES_MAX];
+    Slabs slabs;
+} Items;
+
+/* A `set`. If the server refuses it, the key's earlier item is gone as well. */
+void items_store(Items *items, KeyId key, uint64_t value_bytes, double ttl);
+
+/* Frees the item of a key that the cache holds. */
+void items_remove(Items *items, KeyId key, Outcome cause);
+
+/* Makes an item the newest of a segment. */
+void items_move(Items *items, ChunkId item, List segment);
+
+/* The maintainer's work on one class: moves between segments, and freeing expired items there. */
+void items_maintain(Items *items, uint8_t class_id);
+
+/* The seconds since the next victim of a class was used, or 0 if it has none. */
+uint32_t items_cold_age(const Items *items, uint8_t class_id);
+
+/* The class whose LRU has the item. An item in parts is in the largest's, wherever they lie. */
+static inline uint8_t items_class_of(const Items *items, const Chunk *item) {
+    return item->next_part ? (uint8_t)(items->slabs.class_count - 1) : item->class_id;
+}
+
+/* A request misses from the second of expiry on, but background work frees only after it. */
+static inline bool item_has_expired(const Items *items, const Chunk *item) {
+    return item->expires_at <= items->clock.now;
+}
+
+static inline bool item_is_reclaimable(const Items *items, const Chunk *item) {
+    return item->expires_at < items->clock.now;
+}
+
+/* A hit. */
+static inline void items_fetch(Items *items, ChunkId id) {
+    Chunk *item = &items->slabs.chunks[id];
+    if (item->is_active)
+        return;
+    if (!item->was_fetched) {
+        item->was_fetched = true;
+        return;
+    }
+    item->used_at = items->clock.now;
+    item->is_active = item->segment != LIST_COLD;
+    if (item->segment == LIST_COLD) {
+        items_move(items, id, LIST_WARM);
+        items_maintain(items, items_class_of(items, item));
+    }
+}
+
+#endif

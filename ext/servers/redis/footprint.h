@@ -1,0 +1,93 @@
+/* What a key adds to used_memory, apart from its place in the tables. The sizes of the parts are
+ * from the servers' source, and were checked by storing and deleting keys of each length.
+ *
+ *   Redis 7   [entry 24]  [key]  [object 16 | value]   and another entry if it has a TTL
+ *   Redis 8   [deadline 8 | object 16 | 1 | key | value]
+ *   Valkey    [object 8 | deadline 8 | 1 | key | value]
+ *
+ * Each pair of brackets is one allocation. A longer value has its own, and Valkey's object then
+ * takes 16 bytes too. An integer lies in the object itself. */
+#ifndef LRUBLOOM_SERVERS_REDIS_FOOTPRINT_H
+#define LRUBLOOM_SERVERS_REDIS_FOOTPRINT_H
+
+#include "servers/redis/settings.h"
+
+enum {
+    ENTRY_BYTES = 24,   /* pointers to the key, the value and the next entry */
+    OBJECT_BYTES = 16,  /* type, clock, reference count, and a pointer to the value */
+    POINTER_BYTES = 8,  /* which Valkey drops from an object that holds its value */
+    DEADLINE_BYTES = 8, /* in milliseconds */
+    EMBEDDED_EXTRA = 4, /* the header and the NUL of a value inside its object */
+
+    /* A value shares its object's allocation if that stays within this. */
+    REDIS_EMBEDDED_MAX = 64,
+    VALKEY_EMBEDDED_MAX = 128,
+
+    LONG_KEY = 128,          /* from this length a key has room for a deadline in any case */
+    INTEGER_DIGITS_MAX = 20, /* of 64 bits, with the sign */
+    SHARED_DIGITS_MAX = 4,   /* Redis 7 has ready objects for the integers below 10,000 */
+};
+
+/* jemalloc's size classes: 8, multiples of the quantum, and then four to each doubling. */
+static inline uint64_t allocation_size(const RedisBuild *build, uint64_t size) {
+    if (size <= 8)
+        return 8;
+    const uint64_t step = max_u64(build->quantum, power_of_two_from(size) / 8);
+    return (size + step - 1) & ~(step - 1);
+}
+
+/* A string has a header wide enough for its length, and a NUL. */
+static inline uint64_t string_size(uint64_t length) {
+    const uint64_t header = length < 1 << 5 ? 1 : length < 1 << 8 ? 3 : length < 1 << 16 ? 5 : 9;
+    return header + length + 1;
+}
+
+static inline uint64_t string_footprint(const RedisBuild *build, uint64_t length) {
+    return allocation_size(build, string_size(length));
+}
+
+/* A key and its value, by their lengths. */
+typedef struct Pair {
+    uint64_t key, value;
+    bool has_ttl;
+} Pair;
+
+static inline bool is_integer(const RedisSettings *settings, Pair pair) {
+    return settings->has_integers && pair.value > 0 && pair.value <= INTEGER_DIGITS_MAX;
+}
+
+static inline uint64_t separate_key_footprint(const RedisSettings *settings, Pair pair) {
+    const RedisBuild *build = settings->build;
+    const uint64_t key = allocation_size(build, ENTRY_BYTES) * (pair.has_ttl ? 2 : 1) +
+                         string_footprint(build, pair.key);
+    if (is_integer(settings, pair)) {
+        /* LRU and LFU keep a clock in each object, which so cannot be shared. */
+        const bool has_clock = settings->ranking == RANK_LRU || settings->ranking == RANK_LFU;
+        return key + (has_clock || pair.value > SHARED_DIGITS_MAX ? OBJECT_BYTES : 0);
+    }
+    const uint64_t embedded = OBJECT_BYTES + EMBEDDED_EXTRA + pair.value;
+    return key + (embedded <= REDIS_EMBEDDED_MAX
+                      ? allocation_size(build, embedded)
+                      : OBJECT_BYTES + string_footprint(build, pair.value));
+}
+
+static inline uint64_t embedded_key_footprint(const RedisSettings *settings, Pair pair) {
+    const RedisBuild *build = settings->build;
+    const uint64_t deadline = pair.has_ttl || pair.key >= LONG_KEY ? DEADLINE_BYTES : 0;
+    const uint64_t object = OBJECT_BYTES + deadline + 1 + string_size(pair.key);
+    if (is_integer(settings, pair))
+        return allocation_size(build, object);
+    const uint64_t embedded = object + EMBEDDED_EXTRA + pair.value;
+    if (build->layout == LAYOUT_REDIS_8 && embedded - deadline <= REDIS_EMBEDDED_MAX)
+        return allocation_size(build, embedded);
+    if (build->layout == LAYOUT_VALKEY && embedded - POINTER_BYTES <= VALKEY_EMBEDDED_MAX)
+        return allocation_size(build, embedded - POINTER_BYTES);
+    return allocation_size(build, object) + string_footprint(build, pair.value);
+}
+
+static inline uint64_t pair_footprint(const RedisSettings *settings, Pair pair) {
+    return settings->build->layout == LAYOUT_REDIS_7 ? separate_key_footprint(settings, pair)
+                                                     : embedded_key_footprint(settings, pair);
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* What a description of Redis or Valkey says, and what sets each version of them apart. */
+#ifndef LRUBLOOM_SERVERS_REDIS_SETTINGS_H
+#define LRUBLOOM_SERVERS_REDIS_SETTINGS_H
+
+#include "servers/server.h"
+
+/* How keys lie in memory; footprint.h draws each. */
+typedef enum Layout { LAYOUT_REDIS_7, LAYOUT_REDIS_8, LAYOUT_VALKEY } Layout;
+
+typedef struct RedisBuild {
+    const char *server;
+    double version;
+    Layout layout;
+    uint32_t quantum;       /* the step between jemalloc's smallest size classes */
+    uint32_t empty_bytes;   /* used_memory with no keys */
+    bool shrinks_when_full; /* a table does, even if the smaller does not fit beside the larger */
+    double least_fill;      /* a table shrinks once it is emptier than this */
+} RedisBuild;
+
+/* How a victim is chosen. */
+typedef enum Ranking { RANK_LRU, RANK_LFU, RANK_RANDOM, RANK_TTL, RANK_NONE } Ranking;
+
+/* maxmemory-samples: its default, and the most that current versions accept. */
+enum { DEFAULT_SAMPLES = 5, SAMPLES_MAX = 64 };
+
+typedef struct RedisSettings {
+    const RedisBuild *build;
+    Ranking ranking;
+    bool is_volatile;  /* only keys with a TTL may be evicted */
+    uint32_t samples;  /* maxmemory-samples */
+    bool has_integers; /* a value short enough to be an integer is one */
+    uint64_t overhead; /* bytes in use that are neither keys nor the empty server's */
+} RedisSettings;
+
+extern const Replayer redis_replayer;
+
+#endif
