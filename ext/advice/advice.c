@@ -1,15 +1,15 @@
 #include "advice/advice.h"
 
-#include "advice/answer.h"
-#include "advice/cost.h"
 #include "advice/fields.h"
-#include "advice/intervals.h"
-#include "advice/members.h"
-#include "advice/misses.h"
-#include "advice/reading.h"
+#include "advice/findings/intervals.h"
+#include "advice/findings/members.h"
+#include "advice/findings/misses.h"
+#include "advice/findings/reading.h"
+#include "advice/findings/what_if.h"
+#include "advice/findings/working_set.h"
+#include "advice/search/answer.h"
+#include "advice/search/cost.h"
 #include "advice/servers.h"
-#include "advice/what_if.h"
-#include "advice/working_set.h"
 #include "trace/stats.h"
 
 /* Every field, in order. One that nothing sets is null. */

@@ -2,7 +2,7 @@
 #ifndef LRUBLOOM_ADVICE_OUTCOMES_H
 #define LRUBLOOM_ADVICE_OUTCOMES_H
 
-#include "advice/replays.h"
+#include "advice/search/replays.h"
 
 /* A count for each Outcome. */
 typedef struct Outcomes {

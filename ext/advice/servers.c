@@ -2,8 +2,8 @@
 
 #include "advice/fields.h"
 #include "advice/figure.h"
-#include "advice/search.h"
-#include "advice/working_set.h"
+#include "advice/findings/working_set.h"
+#include "advice/search/search.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
 #ifndef LRUBLOOM_ADVICE_SERVERS_H
 #define LRUBLOOM_ADVICE_SERVERS_H
 
-#include "advice/grid.h"
 #include "advice/question.h"
-#include "advice/replays.h"
+#include "advice/search/grid.h"
+#include "advice/search/replays.h"
 
 typedef struct ServerAdvisor {
     const char *name;

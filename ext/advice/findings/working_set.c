@@ -1,4 +1,4 @@
-#include "advice/working_set.h"
+#include "advice/findings/working_set.h"
 
 #include "base/memory.h"
 

@@ -1,8 +1,8 @@
 /* Every replay that the advice makes goes through here, and none is made twice. */
-#ifndef LRUBLOOM_ADVICE_REPLAYS_H
-#define LRUBLOOM_ADVICE_REPLAYS_H
+#ifndef LRUBLOOM_ADVICE_SEARCH_REPLAYS_H
+#define LRUBLOOM_ADVICE_SEARCH_REPLAYS_H
 
-#include "advice/grid.h"
+#include "advice/search/grid.h"
 #include "cache/curve.h"
 #include "cache/sweep.h"
 

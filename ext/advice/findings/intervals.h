@@ -1,8 +1,8 @@
 /* How far an answer from a sample can be trusted. */
-#ifndef LRUBLOOM_ADVICE_INTERVALS_H
-#define LRUBLOOM_ADVICE_INTERVALS_H
+#ifndef LRUBLOOM_ADVICE_FINDINGS_INTERVALS_H
+#define LRUBLOOM_ADVICE_FINDINGS_INTERVALS_H
 
-#include "advice/answer.h"
+#include "advice/search/answer.h"
 
 /* Measures the errors of the hit rates that the advice shows, finds the answer's `safe_capacity`,
  * and may add to `warnings`. It does nothing for a whole trace. */

@@ -1,6 +1,6 @@
 /* Sorts keys into families by their prefix: /img/, example.com/api/, session:. */
-#ifndef LRUBLOOM_ADVICE_GROUPS_H
-#define LRUBLOOM_ADVICE_GROUPS_H
+#ifndef LRUBLOOM_ADVICE_FINDINGS_GROUPS_H
+#define LRUBLOOM_ADVICE_FINDINGS_GROUPS_H
 
 #include "trace/dictionary.h"
 

@@ -1,4 +1,4 @@
-#include "advice/cost.h"
+#include "advice/search/cost.h"
 
 #include "advice/fields.h"
 

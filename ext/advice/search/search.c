@@ -1,4 +1,4 @@
-#include "advice/search.h"
+#include "advice/search/search.h"
 
 #include <math.h>
 

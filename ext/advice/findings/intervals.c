@@ -1,4 +1,4 @@
-#include "advice/intervals.h"
+#include "advice/findings/intervals.h"
 
 #include "advice/fields.h"
 #include "advice/figure.h"

@@ -1,6 +1,6 @@
 /* The capacities that the advice may name: those that are short to write. */
-#ifndef LRUBLOOM_ADVICE_GRID_H
-#define LRUBLOOM_ADVICE_GRID_H
+#ifndef LRUBLOOM_ADVICE_SEARCH_GRID_H
+#define LRUBLOOM_ADVICE_SEARCH_GRID_H
 
 #include "base/bytes.h"
 

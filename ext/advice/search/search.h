@@ -1,9 +1,9 @@
 /* Finds the least room in which a cache has so many hits. */
-#ifndef LRUBLOOM_ADVICE_SEARCH_H
-#define LRUBLOOM_ADVICE_SEARCH_H
+#ifndef LRUBLOOM_ADVICE_SEARCH_SEARCH_H
+#define LRUBLOOM_ADVICE_SEARCH_SEARCH_H
 
-#include "advice/grid.h"
-#include "advice/replays.h"
+#include "advice/search/grid.h"
+#include "advice/search/replays.h"
 
 /* The candidate was measured to succeed at `capacity` and, unless that is the grid's least, to fall
  * short within 1% or one step below it. So it holds even where hits do not rise steadily, though a

@@ -1,10 +1,10 @@
 /* Ideal caches in one unit: the sizes that they need, and every policy on a ladder of capacities.
  */
-#ifndef LRUBLOOM_ADVICE_COMPARISON_H
-#define LRUBLOOM_ADVICE_COMPARISON_H
+#ifndef LRUBLOOM_ADVICE_SEARCH_COMPARISON_H
+#define LRUBLOOM_ADVICE_SEARCH_COMPARISON_H
 
 #include "advice/question.h"
-#include "advice/search.h"
+#include "advice/search/search.h"
 
 enum { RUNGS_MAX = 13 };
 

@@ -1,9 +1,9 @@
-#include "advice/misses.h"
+#include "advice/findings/misses.h"
 
 #include "advice/fields.h"
-#include "advice/groups.h"
+#include "advice/findings/groups.h"
+#include "advice/findings/working_set.h"
 #include "advice/outcomes.h"
-#include "advice/working_set.h"
 #include "base/memory.h"
 
 enum { GROUPS_SHOWN = 8, PERIODS_MAX = 36 };

@@ -1,4 +1,4 @@
-#include "advice/replays.h"
+#include "advice/search/replays.h"
 
 #include "base/memory.h"
 #include "os/thread.h"

@@ -1,8 +1,8 @@
 /* What a cache and its misses cost in a month of 30 days, at the trace's rate. */
-#ifndef LRUBLOOM_ADVICE_COST_H
-#define LRUBLOOM_ADVICE_COST_H
+#ifndef LRUBLOOM_ADVICE_SEARCH_COST_H
+#define LRUBLOOM_ADVICE_SEARCH_COST_H
 
-#include "advice/comparison.h"
+#include "advice/search/comparison.h"
 
 /* Sets the prices' period from the trace's times, unless the user gave one. */
 bool prices_fit(const Workload *workload, Prices *prices);

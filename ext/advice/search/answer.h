@@ -1,8 +1,8 @@
 /* The one cache and size that answer the question. */
-#ifndef LRUBLOOM_ADVICE_ANSWER_H
-#define LRUBLOOM_ADVICE_ANSWER_H
+#ifndef LRUBLOOM_ADVICE_SEARCH_ANSWER_H
+#define LRUBLOOM_ADVICE_SEARCH_ANSWER_H
 
-#include "advice/comparison.h"
+#include "advice/search/comparison.h"
 
 typedef enum Verdict {
     VERDICT_ANSWERED,

@@ -1,8 +1,8 @@
-#include "advice/reading.h"
+#include "advice/findings/reading.h"
 
-#include "advice/doubts.h"
 #include "advice/fields.h"
 #include "advice/figure.h"
+#include "advice/findings/doubts.h"
 #include "advice/servers.h"
 
 enum { EXAMPLE_KEYS = 3, MANY_ROWS = 100, SAMPLE_KEYS_MIN = 100 };

@@ -1,4 +1,4 @@
-#include "advice/grid.h"
+#include "advice/search/grid.h"
 
 enum { FEWEST_OF_A_UNIT = 16 };
 

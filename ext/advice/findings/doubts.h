@@ -1,6 +1,6 @@
 /* The words for each sign that a source was misread, with its remedy. */
-#ifndef LRUBLOOM_ADVICE_DOUBTS_H
-#define LRUBLOOM_ADVICE_DOUBTS_H
+#ifndef LRUBLOOM_ADVICE_FINDINGS_DOUBTS_H
+#define LRUBLOOM_ADVICE_FINDINGS_DOUBTS_H
 
 #include "base/job.h"
 #include "trace/reading.h"

@@ -1,8 +1,8 @@
 /* Why reads miss. */
-#ifndef LRUBLOOM_ADVICE_MISSES_H
-#define LRUBLOOM_ADVICE_MISSES_H
+#ifndef LRUBLOOM_ADVICE_FINDINGS_MISSES_H
+#define LRUBLOOM_ADVICE_FINDINGS_MISSES_H
 
-#include "advice/answer.h"
+#include "advice/search/answer.h"
 
 /* The advice's `misses`: those of the chosen cache by cause, by group of keys and over time. */
 json_t *misses_value(Workload *workload, Found chosen);

@@ -1,7 +1,7 @@
-#include "advice/answer.h"
+#include "advice/search/answer.h"
 
-#include "advice/cost.h"
 #include "advice/fields.h"
+#include "advice/search/cost.h"
 #include "advice/servers.h"
 
 /* A server needs about as much as an ideal LRU, so its search starts there. */

@@ -1,4 +1,4 @@
-#include "advice/doubts.h"
+#include "advice/findings/doubts.h"
 
 #include "advice/fields.h"
 #include "advice/figure.h"

@@ -1,4 +1,4 @@
-#include "advice/comparison.h"
+#include "advice/search/comparison.h"
 
 #include "advice/fields.h"
 

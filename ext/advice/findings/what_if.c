@@ -1,4 +1,4 @@
-#include "advice/what_if.h"
+#include "advice/findings/what_if.h"
 
 #include "advice/fields.h"
 #include "advice/servers.h"

@@ -1,4 +1,4 @@
-#include "advice/groups.h"
+#include "advice/findings/groups.h"
 
 #include "base/memory.h"
 
