@@ -3,7 +3,7 @@
 --
 --   .load build/lrubloom
 --   .parameter set @source "'requests'"    -- a table, view, query or file; note both quotes
---   .parameter set @target 0.95            -- optional, like the others in docs/advise.md
+--   .parameter set @target 0.95            -- optional, like the others in docs/reference/advise.md
 --   .read sql/advise.sql
 --
 -- The shell may carry on after an error, so each step works on the row that the last one left.

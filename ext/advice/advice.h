@@ -1,4 +1,4 @@
-/* From a question and a trace to advice.json, whose fields docs/advise.md lists. */
+/* From a question and a trace to advice.json, whose fields docs/reference/advise.md lists. */
 #ifndef LRUBLOOM_ADVICE_ADVICE_H
 #define LRUBLOOM_ADVICE_ADVICE_H
 

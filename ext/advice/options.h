@@ -1,4 +1,4 @@
-/* The options of docs/advise.md, as members of a JSON object. */
+/* The options of docs/reference/advise.md, as members of a JSON object. */
 #ifndef LRUBLOOM_ADVICE_OPTIONS_H
 #define LRUBLOOM_ADVICE_OPTIONS_H
 

@@ -1,4 +1,4 @@
-"""The figures of docs/spark.md. Each suite gives whether it met its target."""
+"""The figures of docs/reference/spark.md. Each suite gives whether it met its target."""
 
 import json
 import os

@@ -315,7 +315,7 @@ class Lirs(Order):
 
 
 class TinyLfu(Order):
-    """With the sketch's hash as docs/policies.md gives it."""
+    """With the sketch's hash as docs/reference/policies.md gives it."""
 
     def start(self):
         self.window, self.probation, self.protected = {}, {}, {}

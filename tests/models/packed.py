@@ -1,4 +1,4 @@
-"""The packed trace's bytes, from the format as docs/traces.md gives it."""
+"""The packed trace's bytes, from the format as docs/reference/traces.md gives it."""
 
 import functools
 import operator

@@ -1,4 +1,4 @@
-"""Sampling in plain Python, from the rules in docs/sampling.md."""
+"""Sampling in plain Python, from the rules in docs/reference/sampling.md."""
 
 import functools
 import math

@@ -230,7 +230,7 @@ class Use(unittest.TestCase):
 
     def test_the_manuals_examples(self):
         """A `text` block is what the `python` block before it prints."""
-        page = (ROOT / "docs/spark.md").read_text()
+        page = (ROOT / "docs/reference/spark.md").read_text()
         examples = re.findall(r"```python\n([^`]*)```\n```text\n([^`]*)```", page)
         self.assertEqual(len(examples), page.count("```python"))
         printed = []

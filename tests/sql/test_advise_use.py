@@ -64,7 +64,7 @@ class Command(AdviceTest):
         run = self.command("--help")
         for name in *names, "out":
             self.assertIn(f"  --{name} ", run.stdout)
-            self.assertIn(f"`--{name}", (ROOT / "docs/advise.md").read_text())
+            self.assertIn(f"`--{name}", (ROOT / "docs/reference/advise.md").read_text())
         self.assertEqual((run.returncode, self.out.exists()), (0, False))
 
     def test_bad_command_lines(self):
