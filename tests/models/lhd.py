@@ -1,4 +1,4 @@
-"""Least Hit Density in plain Python, with the sampling and rounding of docs/reference/policies.md."""
+"""Least Hit Density in Python, with the sampling and rounding of docs/reference/policies.md."""
 
 import math
 from collections import Counter, namedtuple

@@ -1,4 +1,4 @@
-"""What becomes of a description's rows before they are replayed, as docs/reference/descriptions.md has it.
+"""What becomes of a source's rows before a replay, as docs/reference/descriptions.md has it.
 
 A row is (key, size, time, op, ttl, cost), with None for what it lacks.
 """

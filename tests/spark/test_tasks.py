@@ -177,8 +177,8 @@ class DriverTasks(unittest.TestCase):
                 make_plan(capacities, caches, **options)
 
     def test_the_words_for_operations_are_the_manuals(self):
-        table = re.findall(r"^\| `(\w+)` \| ([a-z, ]+)[;|]", (ROOT / "docs/reference/descriptions.md")
-                           .read_text().split("## Operations")[1], re.M)
+        page = (ROOT / "docs/reference/descriptions.md").read_text()
+        table = re.findall(r"^\| `(\w+)` \| ([a-z, ]+)[;|]", page.split("## Operations")[1], re.M)
         self.assertEqual({op.name.lower(): set(words) - {"", "-"}
                           for op, words in columns.OP_WORDS.items()},
                          {op: set(words.strip().split(", ")) for op, words in table})

@@ -69,7 +69,8 @@ class ServerTest(HllTest):
         self.open("east.db").table("visits", users[:20000], "user")
         self.open("west.db").table("visits", users[15000:], "user")
 
-        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/reference/interop.md").read_text(), re.S)
+        page = (ROOT / "docs/reference/interop.md").read_text()
+        blocks = re.findall(r"```sh\n(.*?)```", page, re.S)
         [recipe] = [block for block in blocks if client_name in block]
         subprocess.run(["bash", "-e", "-o", "pipefail", "-c", recipe], check=True, cwd=self.folder,
                        env={"PATH": f"{commands}:{os.environ['PATH']}"},

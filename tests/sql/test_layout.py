@@ -6,11 +6,16 @@ import unittest
 
 from harness.shell import ROOT, main
 
-MAY_INCLUDE = {"base": [], "bloom": ["base"], "hll": ["base"], "chart": ["base"],
-               "trace": ["hll", "base"],
-               "cache": ["trace", "bloom", "base"],
-               "advice": ["cache", "trace", "bloom", "hll", "chart", "base"],
-               "command": ["advice", "cache", "trace", "base"]}
+COMMON = ["base", "os", "text"]
+MAY_INCLUDE = {"base": ["os"], "os": ["base"], "text": ["base"],
+               "bloom": COMMON, "hll": COMMON, "chart": COMMON,
+               "trace": ["hll", *COMMON],
+               "source": ["trace", *COMMON],
+               "cache": ["servers", "trace", "bloom", *COMMON],
+               "live": ["cache", *COMMON],
+               "servers": ["cache", "trace", *COMMON],
+               "advice": ["servers", "cache", "source", "trace", "bloom", "hll", "chart", *COMMON],
+               "command": ["advice", "cache", "source", "trace", *COMMON]}
 
 
 class Layout(unittest.TestCase):
