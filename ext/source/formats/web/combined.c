@@ -168,6 +168,8 @@ static Verdict read_line(Reader *reader, Bytes line) {
     if (reader->has_cache_status || reader->input->line <= LOG_FIRST_LINES) {
         log->web.request.cache_status = find_cache_status(log->tail);
         reader->has_cache_status |= log->web.request.cache_status.size > 0;
+        if (!log->web.request.cache_status.data && reader->has_cache_status)
+            log->web.request.cache_status = scan_first(log->tail, 0);
     }
     return web_make_row(reader, &log->web);
 }

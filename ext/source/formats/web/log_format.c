@@ -35,7 +35,7 @@ static bool start(Reader *reader) {
     LogPattern *pattern = &log->pattern;
     if (!log_pattern_compile(reader->input->job, description->log_format, pattern))
         return false;
-    for (Meaning meaning = 0; meaning < MEANING_COUNT; meaning++)
+    for (Meaning meaning = 0; meaning < MEANS_HEADER; meaning++)
         if (pattern->used[meaning])
             log->needed_count = max_u64(log->needed_count,
                                         (size_t)(pattern->used[meaning] - pattern->variables) + 1);
@@ -145,7 +145,8 @@ static bool match_line(Custom *log, Bytes line, bool is_loose) {
 
 static Bytes value_of(const Custom *log, Meaning meaning) {
     const Variable *variable = log->pattern.used[meaning];
-    return variable ? log->values[variable - log->pattern.variables] : (Bytes){0};
+    size_t index = variable ? (size_t)(variable - log->pattern.variables) : SIZE_MAX;
+    return index < log->value_count ? log->values[index] : (Bytes){0};
 }
 
 /* nginx's $uri is the path after any rewriting, so it is the last resort. */
@@ -204,6 +205,8 @@ static Verdict read_line(Reader *reader, Bytes line) {
     request->size = value_of(log, MEANS_SIZE);
     request->client = value_of(log, MEANS_CLIENT);
     request->cache_status = value_of(log, MEANS_CACHE_STATUS);
+    for (Header header = 0; header < HEADER_COUNT; header++)
+        web_set_header(request, header, value_of(log, MEANS_HEADER + header));
     find_target(log, request);
     return web_make_row(reader, &log->web);
 }

@@ -3,6 +3,7 @@
 #define LRUBLOOM_SOURCE_FORMATS_WEB_LOG_PATTERN_H
 
 #include "base/job.h"
+#include "source/formats/web/request.h"
 
 /* What a variable tells of a request. */
 typedef enum Meaning {
@@ -18,7 +19,8 @@ typedef enum Meaning {
     MEANS_TIME,
     MEANS_CLIENT,
     MEANS_CACHE_STATUS,
-    MEANING_COUNT
+    MEANS_HEADER, /* the first of HEADER_COUNT */
+    MEANING_COUNT = MEANS_HEADER + HEADER_COUNT
 } Meaning;
 
 typedef struct Variable {

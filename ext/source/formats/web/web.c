@@ -51,26 +51,8 @@ static bool set_key(Reader *reader, Web *web) {
     return reader->access.key.size <= KEY_SIZE_MAX || log_refuse_long_key(reader);
 }
 
-static bool mentions(Bytes text, const char *word) {
-    size_t size = strlen(word);
-    for (size_t at = 0; at + size <= text.size; at++)
-        if ((text.data[at] | ' ') == word[0] && bytes_match((Bytes){text.data + at, size}, word))
-            return true;
-    return false;
-}
-
-/* An answer that the origin had first to confirm, such as CloudFront's RefreshHit, is a miss. */
-static void count_cache_status(Tally *tally, Bytes status) {
-    if (scan_is_lacking(status) || bytes_match(status, "unknown"))
-        return;
-    tally->server_lookups++;
-    tally->server_hits += mentions(status, "hit")
-                              ? !mentions(status, "refresh") && !mentions(status, "pass")
-                              : bytes_match(status, "stale") || bytes_match(status, "updating");
-}
-
 Verdict web_make_row(Reader *reader, Web *web) {
-    const WebRequest *request = &web->request;
+    WebRequest *request = &web->request;
     bool is_get = !request->method.data || scan_is(request->method, "GET");
     if (!is_get && !scan_is(request->method, "HEAD")) /* a spreadsheet may have doubled a quote */
         return scan_begins(request->method, "\"") ? LINE_UNREADABLE : LINE_NO_REQUEST;
@@ -86,8 +68,9 @@ Verdict web_make_row(Reader *reader, Web *web) {
     if (!scan_integer(request->size, &access->size) ||
         (access->op == OP_GET && (!is_whole_body || access->size == 0)))
         access->size = ABSENT;
-    if (request->cache_status.size > 0)
-        count_cache_status(&reader->tally, request->cache_status);
+    request->cache = cache_status_parse(request->cache_status);
+    reader->tally.server_lookups += request->cache > CACHE_NONE;
+    reader->tally.server_hits += cache_status_is_hit(request->cache);
     return set_key(reader, web) ? LINE_ROW : LINE_FAILED;
 }
 

@@ -3,16 +3,7 @@
 #define LRUBLOOM_SOURCE_FORMATS_WEB_WEB_H
 
 #include "source/formats/log.h"
-
-/* The parts of a line, as written. Those that the log lacks are empty. */
-typedef struct WebRequest {
-    Bytes method;
-    Bytes host;          /* perhaps with a port */
-    Bytes target, query; /* the query is apart only if the log has it so, and has no ? */
-    Bytes status, size;
-    Bytes client, cache_status;
-    double time;
-} WebRequest;
+#include "source/formats/web/request.h"
 
 /* The state of a web log's reader, or the start of it. */
 typedef struct Web {
@@ -52,8 +43,8 @@ ALWAYS_INLINE bool web_is_size(Bytes text) {
     return scan_integer(text, &size) || scan_is(text, "-");
 }
 
-/* Makes `web->request` the reader's row, unless it is no request. With no method it is taken for a
- * GET, and with no status for a 200. */
+/* Makes `web->request` the reader's row, unless it is no request. Every web request becomes a row
+ * here, whatever its source. With no method it is taken for a GET, and with no status for a 200. */
 Verdict web_make_row(Reader *reader, Web *web);
 
 /* LINE_ASIDE for a comment or a message of nginx, Apache or their container; else unreadable. */
