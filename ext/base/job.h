@@ -19,6 +19,8 @@ typedef struct Host {
     uint64_t memory;   /* the budget of a job and its children, in bytes */
     uint64_t progress; /* a ProgressPlace */
     uint64_t locked;   /* 1 to forbid files */
+    bool is_command;   /* the user runs a command, not SQL; see job_remedy() */
+    bool shows_keys;   /* the advice may quote keys without masking them */
 
     /* Called on the host's thread only, and may be NULL. The second follows a job that polled. */
     bool (*interrupted)(struct Host *host);
@@ -73,6 +75,17 @@ void job_record_status(Job *job, Status status);
 /* `return job_fail(job, ...)` records an error and returns false. It is a macro so that compilers
  * and analysers, which do not look into variadic functions, can see the false. */
 #define job_fail(job, ...) (job_record_error(job, __VA_ARGS__), false)
+
+/* Chooses the words for a remedy that this caller can use, as in
+ *     job_fail(job, "...; give %s", job_remedy(job, "\"format\": \"lines\"", "--format lines")) */
+static inline const char *job_remedy(const Job *job, const char *in_sql, const char *in_command) {
+    return job->host->is_command ? in_command : in_sql;
+}
+
+/* What completes "raise the memory budget with ...". */
+static inline const char *job_memory_remedy(const Job *job) {
+    return job_remedy(job, "lrubloom_config('memory', bytes)", "--memory");
+}
 
 static inline bool job_out_of_memory(Job *job) {
     job_record_status(job, STATUS_NO_MEMORY);

@@ -24,8 +24,8 @@ static bool charge(Job *job, uint64_t count, size_t item_size, size_t old_size, 
     }
     return job_fail(job,
                     "this needs more than the memory budget of %" PRIu64 " bytes; "
-                    "raise it with lrubloom_config('memory', bytes)",
-                    budget);
+                    "raise it with %s",
+                    budget, job_memory_remedy(job));
 }
 
 /* Large arrays are read at random, where small pages cost a TLB miss on top of each cache miss. */

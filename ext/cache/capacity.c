@@ -1,48 +1,21 @@
 #include "cache/capacity.h"
 
-static const struct {
-    const char *name;
-    uint64_t bytes;
-} units[] = {
-    {"B", 1},
-    {"kB", 1000},
-    {"MB", 1000000},
-    {"GB", 1000000000},
-    {"TB", 1000000000000},
-    {"KiB", (uint64_t)1 << 10},
-    {"MiB", (uint64_t)1 << 20},
-    {"GiB", (uint64_t)1 << 30},
-    {"TiB", (uint64_t)1 << 40},
-};
-
-/* Whether `text` ends with `suffix`, and what comes before. */
-static bool split_suffix(Bytes text, const char *suffix, Bytes *number) {
-    if (text.size < strlen(suffix))
-        return false;
-    *number = (Bytes){text.data, text.size - strlen(suffix)};
-    return bytes_match(bytes_after(text, number->size), suffix);
-}
+#include "text/units.h"
 
 bool capacity_parse(Bytes text, Capacity *capacity) {
     *capacity = (Capacity){0};
     text = bytes_trim(text);
-    Bytes digits;
-    if (split_suffix(text, "%", &digits)) {
+    uint8_t last = text.size > 0 ? text.data[text.size - 1] : 0;
+    if (last == '%') {
         uint64_t for_largest_trace;
-        capacity->percentage = digits;
-        return number_scale(digits, ACCESSES_MAX, 100, &for_largest_trace);
+        capacity->percentage = (Bytes){text.data, text.size - 1};
+        return number_scale(capacity->percentage, ACCESSES_MAX, 100, &for_largest_trace);
     }
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        capacity->in_bytes = split_suffix(text, units[i].name, &digits) &&
-                             number_scale(digits, units[i].bytes, 1, &capacity->amount);
-        if (capacity->in_bytes)
-            return true;
-    }
+    /* A unit must end in B, because 10k could as well be entries as bytes. */
     Number entries;
-    if (!number_parse(text, &entries) || !entries.is_whole || entries.integer < 0)
-        return false;
-    capacity->amount = (uint64_t)entries.integer;
-    return true;
+    capacity->in_bytes = last == 'B' || last == 'b';
+    return (capacity->in_bytes || number_parse(text, &entries)) &&
+           size_parse(text, &capacity->amount);
 }
 
 void capacity_resolve(Capacity *capacity, const Trace *trace) {

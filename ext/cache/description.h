@@ -34,10 +34,4 @@ static inline bool description_filters(const CacheDescription *description) {
            description->max_object != UINT64_MAX;
 }
 
-/* A member such as 4096 or "4KiB". One that is not given leaves the output as it was. */
-bool member_bytes(Job *job, const json_t *object, const char *name, uint64_t *bytes);
-
-/* A member of seconds from 0 up, likewise. */
-bool member_seconds(Job *job, const json_t *object, const char *name, double *seconds);
-
 #endif

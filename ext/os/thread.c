@@ -23,10 +23,9 @@ bool thread_start(Job *job, pthread_t *thread, void *(*run)(void *), void *argum
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error == 0 || job_fail(job,
-                                  "cannot start a thread: %s; do without, with "
-                                  "lrubloom_config('threads', 1)",
-                                  strerror(error));
+    return error == 0 ||
+           job_fail(job, "cannot start a thread: %s; do without, with %s", strerror(error),
+                    job_remedy(job, "lrubloom_config('threads', 1)", "--threads 1"));
 }
 
 typedef struct TaskQueue {

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "text/choice.h"
-#include "text/number.h"
+#include "text/units.h"
 
 #include <stdio.h>
 
@@ -138,6 +138,26 @@ bool member_real(Job *job, const json_t *object, const char *name, double *real)
         return member_refuse(job, object, name, "a number");
     *real = number.real;
     return true;
+}
+
+/* A string as it is, or a number spelled out in `digits`. */
+static Bytes read_spelling(const json_t *value, Quoted *digits) {
+    *digits = document_quote(value);
+    return json_is_number(value) ? bytes_of_text(digits->text) : document_bytes(value);
+}
+
+bool member_seconds(Job *job, const json_t *object, const char *name, double *seconds) {
+    const json_t *member = member_given(object, name);
+    Quoted digits;
+    return !member || duration_parse(read_spelling(member, &digits), seconds) ||
+           member_refuse(job, object, name, DURATION_EXPECTED);
+}
+
+bool member_bytes(Job *job, const json_t *object, const char *name, uint64_t *bytes) {
+    const json_t *member = member_given(object, name);
+    Quoted digits;
+    return !member || size_parse(read_spelling(member, &digits), bytes) ||
+           member_refuse(job, object, name, SIZE_EXPECTED);
 }
 
 bool member_text(Job *job, const json_t *object, const char *name, const char **text) {

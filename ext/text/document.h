@@ -52,6 +52,8 @@ static inline bool member_refuse(Job *job, const json_t *object, const char *nam
 bool member_integer(Job *job, const json_t *object, const char *name, int64_t min, int64_t max,
                     int64_t *integer);
 bool member_real(Job *job, const json_t *object, const char *name, double *real);
+bool member_seconds(Job *job, const json_t *object, const char *name, double *seconds); /* "10m" */
+bool member_bytes(Job *job, const json_t *object, const char *name, uint64_t *bytes);   /* "4KiB" */
 
 /* The text has no NUL but its last, and lasts as long as the object. */
 bool member_text(Job *job, const json_t *object, const char *name, const char **text);

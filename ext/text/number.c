@@ -239,6 +239,10 @@ double round_half_even(double real, int64_t digits) {
     return decimal_to_real(&exact);
 }
 
+double round_to_digits(double real, int count) {
+    return real > 0 ? round_half_even(real, count - 1 - (int64_t)floor(log10(real))) : 0;
+}
+
 Quoted number_describe_range(int64_t min, int64_t max) {
     Quoted range = {"a whole number"};
     if (max < INT64_MAX)

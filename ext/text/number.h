@@ -43,4 +43,7 @@ char *number_write_digits(uint64_t value, char *end);
 /* Rounds the exact binary value to `digits` decimals, ties to even, as Python's round() does. */
 double round_half_even(double real, int64_t digits);
 
+/* The same, to a count of significant digits. `real` is from 0 up. */
+double round_to_digits(double real, int count);
+
 #endif

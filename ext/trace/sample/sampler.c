@@ -99,9 +99,8 @@ static bool halve_rate(Sampler *sampler, const Trace *rows) {
     Job *job = sampler->job;
     if (sampler->rate / 2 < SAMPLE_RATE_MIN)
         return job_fail(job,
-                        "no sample fits the memory budget of %" PRIu64 " bytes; raise it with "
-                        "lrubloom_config('memory', bytes)",
-                        job->host->memory);
+                        "no sample fits the memory budget of %" PRIu64 " bytes; raise it with %s",
+                        job->host->memory, job_memory_remedy(job));
     bool *keeps = memory_resize(job, NULL, rows->keys.count, sizeof *keeps);
     if (!keeps || (!sampler->totals && !count_rows_so_far(sampler, rows)))
         return false;
@@ -175,11 +174,11 @@ bool sampler_finish(Sampler *sampler, bool by_time, Trace *trace) {
         if (kept_reads == 0 && trace->reading.reads > 0)
             return job_fail(job,
                             "a sample of %s kept none of the %" PRIu64 " reads, which have too few "
-                            "keys; raise %s",
+                            "keys; raise %s%s",
                             number_format(sampler->rate).text, trace->reading.reads,
-                            sampler->is_auto ? "the memory budget with lrubloom_config('memory', "
-                                               "bytes)"
-                                             : "the sample, or leave it out");
+                            sampler->is_auto ? "the memory budget with "
+                                             : "the sample, or leave it out",
+                            sampler->is_auto ? job_memory_remedy(job) : "");
     }
     memory_free(job, sampler);
     return true;
