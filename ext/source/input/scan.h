@@ -202,10 +202,56 @@ ALWAYS_INLINE bool scan_is_escaped(Bytes text, size_t at) {
     return (at - start) % 2 == 1;
 }
 
-/* A comma, unless a spreadsheet has saved the line with semicolons or tabs. */
-static inline uint8_t scan_separator(Bytes line) {
-    size_t at = scan_find_either(line, ';', '\t');
-    return at < scan_find(line, ',') ? line.data[at] : ',';
+/* The place of the first quote that no backslash escapes, or else the size. `text` begins just
+ * inside an opening quote. */
+ALWAYS_INLINE size_t scan_closing_quote(Bytes text) {
+    size_t at = scan_find(text, '"');
+    while (at < text.size && scan_is_escaped(text, at))
+        at += 1 + scan_find(bytes_after(text, at + 1), '"');
+    return at;
 }
+
+/* The text without its quotes, if it has one at each end. */
+ALWAYS_INLINE Bytes scan_unquote(Bytes text) {
+    bool is_quoted = text.size >= 2 && text.data[0] == '"' && text.data[text.size - 1] == '"';
+    return is_quoted ? (Bytes){text.data + 1, text.size - 2} : text;
+}
+
+/* Takes one field of a line, and the separator after it. A blank stands for any run of blanks.
+ *
+ * A field that begins with a quote runs to the first unescaped quote that the separator or the end
+ * of the line follows, so it may hold the separator, and quotes that its writer failed to escape.
+ * It is given without its own quotes, and with its escapes as written. If it is never closed, it is
+ * the whole rest of the line. */
+ALWAYS_INLINE Bytes scan_take_field(Bytes *rest, uint8_t separator) {
+    bool is_quoted = scan_begins(*rest, "\"");
+    size_t end = is_quoted ? 1 : scan_find(*rest, separator);
+    for (bool is_open = is_quoted; is_open && end < rest->size;) {
+        end = min_u64(end + scan_closing_quote(bytes_after(*rest, end)) + 1, rest->size);
+        is_open = end < rest->size && rest->data[end] != separator;
+    }
+    Bytes field = is_quoted ? scan_unquote(scan_first(*rest, end)) : scan_first(*rest, end);
+    *rest = bytes_after(*rest, end + (end < rest->size));
+    if (separator == ' ')
+        scan_take_blanks(rest);
+    return field;
+}
+
+/* Which of `candidates`, such as ",;\t", cuts the line into the most fields. The earlier wins a
+ * tie, so the first is given for a line that has none of them. */
+static inline uint8_t scan_separator(Bytes line, const char *candidates) {
+    uint8_t best = (uint8_t)*candidates;
+    for (size_t most = 0; *candidates; candidates++) {
+        size_t count = 0;
+        for (Bytes rest = line; rest.size > 0; count++)
+            scan_take_field(&rest, (uint8_t)*candidates);
+        best = count > most ? (uint8_t)*candidates : best;
+        most = max_u64(count, most);
+    }
+    return best;
+}
+
+/* What a spreadsheet may save a CSV file with. */
+#define CSV_SEPARATORS ",;\t"
 
 #endif

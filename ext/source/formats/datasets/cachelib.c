@@ -23,18 +23,11 @@ static bool start(Reader *reader) {
     return true;
 }
 
-/* No cell holds the separator or a quote, but a spreadsheet may have put quotes around it. */
-ALWAYS_INLINE Bytes take_cell(Bytes *rest, uint8_t separator) {
-    Bytes cell = text_trim(scan_take_cell(rest, separator));
-    bool is_quoted = cell.size >= 2 && cell.data[0] == '"' && scan_ends(cell, "\"");
-    return is_quoted ? (Bytes){cell.data + 1, cell.size - 2} : cell;
-}
-
 static bool is_header(Bytes line) {
     static const char *const signature[] = {"key", "op", "op_count", "key_size"};
     unsigned found = 0;
-    for (uint8_t separator = scan_separator(line); line.size > 0;) {
-        Bytes name = take_cell(&line, separator);
+    for (uint8_t separator = scan_separator(line, CSV_SEPARATORS); line.size > 0;) {
+        Bytes name = text_trim(scan_take_field(&line, separator));
         for (size_t i = 0; i < COUNT_OF(signature); i++)
             found |= (unsigned)bytes_match(name, signature[i]) << i;
     }
@@ -43,10 +36,10 @@ static bool is_header(Bytes line) {
 
 static bool read_header(Cachelib *trace, Bytes line) {
     trace->header.size = trace->columns.count = 0;
-    trace->separator = scan_separator(line);
+    trace->separator = scan_separator(line, CSV_SEPARATORS);
     buffer_append(&trace->header, line);
     for (Bytes rest = buffer_bytes(&trace->header); rest.size > 0;)
-        fields_add(&trace->columns, take_cell(&rest, trace->separator), (Bytes){0});
+        fields_add(&trace->columns, text_trim(scan_take_field(&rest, trace->separator)), (Bytes){0});
     for (int part = 0; part < PART_COUNT; part++)
         trace->parts[part] = fields_find(&trace->columns, part_names[part]);
     return job_ok(trace->header.job);
@@ -57,7 +50,7 @@ static bool split(Cachelib *trace, Bytes line) {
     size_t found = line.data[line.size - 1] == trace->separator || line.data[line.size] == '\t';
     for (size_t i = 0; i < trace->columns.count; i++) {
         found += line.size > 0;
-        trace->columns.items[i].value = take_cell(&line, trace->separator);
+        trace->columns.items[i].value = text_trim(scan_take_field(&line, trace->separator));
     }
     return trace->columns.count > 0 && found >= trace->columns.count && line.size == 0;
 }

@@ -20,13 +20,13 @@ ALWAYS_INLINE void split(Bytes line, uint8_t separator, Bytes *cells) {
 /* A spreadsheet may change the separator, put cells in quotes, and pad rows to the length of those
  * whose keys it has cut at their commas. */
 static void split_resaved(Bytes line, Bytes *cells) {
-    uint8_t separator = scan_separator(line);
+    Bytes start = scan_first(line, min_u64(line.size, scan_find(line, ',') + 1));
+    uint8_t separator = scan_separator(start, CSV_SEPARATORS);
     while (line.size > 0 && line.data[line.size - 1] == separator)
         line.size--;
     split(line, separator, cells);
     for (Bytes *cell = cells; cell < cells + CELL_COUNT; cell++)
-        if (cell->size >= 2 && scan_begins(*cell, "\"") && scan_ends(*cell, "\""))
-            *cell = (Bytes){cell->data + 1, cell->size - 2};
+        *cell = scan_unquote(*cell);
 }
 
 /* Reads all but the time's unit and the operation, which a description may have a say in. */
