@@ -80,7 +80,7 @@ static void notice_repeats(FileSet *set) {
     qsort(set->members, set->count, sizeof *set->members, compare_identities);
     for (const Member *member = set->members + 1; member < set->members + set->count; member++)
         if (member->has_rows && member->inode != 0 && compare_identities(member - 1, member) == 0)
-            set->reading.doubts.repeated_file = bytes_quote(bytes_of_text(member->path));
+            set->reading.caveats.repeated_file = bytes_quote(bytes_of_text(member->path));
 }
 
 static int compare_first_times(const void *left, const void *right) {
@@ -146,7 +146,7 @@ bool file_set_open(Job *job, ReadOptions options, FileSet *set) {
 }
 
 static bool finish_member(FileSet *set) {
-    reading_add_file(&set->reading, &set->reader->tally, &set->reader->doubts);
+    reading_add_file(&set->reading, &set->reader->tally, &set->reader->caveats);
     set->reader = NULL;
     return close_member(set, &set->members[set->started - 1]);
 }

@@ -8,7 +8,7 @@
 typedef struct FileSet {
     Reader *reader;  /* its `access` is the latest row */
     bool is_plain;   /* see Style */
-    Reading reading; /* its tally and doubts are whole once the last row has been taken */
+    Reading reading; /* its tally and caveats are whole once the last row has been taken */
 
     /* For file_set.c. */
     Job *job;

@@ -91,7 +91,7 @@ static bool check_order(Job *job, Order order, const Trace *trace, bool *must_so
         return order == ORDER_DEFAULT ||
                job_fail(job, "the order is time, but the source has no times; name their column "
                              "in the description's \"time\"");
-    *must_sort = trace->reading.doubts.backward_rows > 0;
+    *must_sort = trace->reading.caveats.backward_rows > 0;
     return trace->reading.untimed_rows == 0 || refuse_untimed_row(job, trace);
 }
 
@@ -102,7 +102,7 @@ static bool prepare_for_replay(Job *job, const Loader *loader, Trace *trace) {
         (must_sort && !trace_sort_by_time(job, trace)))
         return false;
     if (must_sort)
-        reading->doubts.backward_rows = reading->doubts.backward_row = 0;
+        reading->caveats.backward_rows = reading->caveats.backward_row = 0;
     if (loader->needs.time == NEED_IGNORED && !trace->ttls) {
         memory_free(job, trace->times);
         trace->times = NULL;
@@ -142,7 +142,7 @@ bool trace_load_files(Job *job, const Description *description, Needs needs, Tra
     if (!job_ok(job) || !loader_finish(&loader, &files.reading, trace))
         return false;
     if (files.reading.format == format_lines.name)
-        trace->reading.doubts.line_shape =
-            records_find_shape(trace, &trace->reading.doubts.record_line);
+        trace->reading.caveats.line_shape =
+            records_find_shape(trace, &trace->reading.caveats.record_line);
     return true;
 }

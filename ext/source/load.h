@@ -38,7 +38,7 @@ static inline bool loader_add(Loader *loader, const Access *access) {
                                : loader_add_refined(loader, access);
 }
 
-/* `reading` has what the rows' reader knows: the format, files, tally and doubts. */
+/* `reading` has what the rows' reader knows: the format, files, tally and caveats. */
 bool loader_finish(Loader *loader, const Reading *reading, Trace *trace);
 
 #endif

@@ -32,9 +32,9 @@ static bool next_with_chosen(Reader *reader, bool *found) {
             return false;
         if (!*found)
             return chosen_check_found(reader);
-        Verdict verdict = chosen_apply_fields(reader, reader->chosen);
-        if (verdict == LINE_ROW || verdict == LINE_FAILED)
-            return verdict == LINE_ROW;
+        LineKind kind = chosen_apply_fields(reader, reader->chosen);
+        if (kind == LINE_ROW || kind == LINE_FAILED)
+            return kind == LINE_ROW;
         reader->repeats = 0;
         reader->tally.skipped++;
     }

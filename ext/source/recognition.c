@@ -98,11 +98,11 @@ static bool find_log(Input *input, bool has_choices, const Format **log) {
             if (!format->recognise || (has_choices && format->is_delimited) ||
                 misfits[i] > MISFITS_MAX)
                 continue;
-            Verdict verdict = format->recognise(input->job, sample.line);
-            misfits[i] += verdict == LINE_UNREADABLE;
-            if (verdict == LINE_FAILED)
+            LineKind kind = format->recognise(input->job, sample.line);
+            misfits[i] += kind == LINE_UNREADABLE;
+            if (kind == LINE_FAILED)
                 return false;
-            if (verdict <= LINE_NO_REQUEST && --misfits[i] <= 0) {
+            if (kind <= LINE_NO_REQUEST && --misfits[i] <= 0) {
                 *log = format;
                 return true;
             }

@@ -9,14 +9,14 @@ void tally_add(Tally *sum, const Tally *tally) {
     sum->estimated_bytes += tally->estimated_bytes;
 }
 
-void reading_add_file(Reading *reading, const Tally *tally, const Doubts *doubts) {
+void reading_add_file(Reading *reading, const Tally *tally, const Caveats *caveats) {
     tally_add(&reading->tally, tally);
-    reading->doubts.ignores_op |= doubts->ignores_op;
-    reading->doubts.ignores_ttl |= doubts->ignores_ttl;
-    if (!reading->doubts.ambiguous_time.text[0])
-        reading->doubts.ambiguous_time = doubts->ambiguous_time;
-    if (!reading->doubts.op_column.text[0])
-        reading->doubts.op_column = doubts->op_column;
-    reading->doubts.flushes += doubts->flushes;
-    reading->doubts.lost_changes += doubts->lost_changes;
+    reading->caveats.ignores_op |= caveats->ignores_op;
+    reading->caveats.ignores_ttl |= caveats->ignores_ttl;
+    if (!reading->caveats.ambiguous_time.text[0])
+        reading->caveats.ambiguous_time = caveats->ambiguous_time;
+    if (!reading->caveats.op_column.text[0])
+        reading->caveats.op_column = caveats->op_column;
+    reading->caveats.flushes += caveats->flushes;
+    reading->caveats.lost_changes += caveats->lost_changes;
 }

@@ -23,7 +23,7 @@ typedef enum LineShape { SHAPE_KEY, SHAPE_RECORD, SHAPE_JSON_OBJECT, SHAPE_JSON_
 
 /* Signs that a source may have been misread. Each example is the first, and empty if there is
  * none. */
-typedef struct Doubts {
+typedef struct Caveats {
     LineShape line_shape;
     Quoted record_line;     /* one of that shape */
     bool ignores_op;        /* a plain file has a column called op */
@@ -37,7 +37,7 @@ typedef struct Doubts {
     /* Redis commands that no row can stand for. */
     uint64_t flushes;      /* they empty a database */
     uint64_t lost_changes; /* they rename a key, or change its expiry long after its write */
-} Doubts;
+} Caveats;
 
 typedef struct Reading {
     const char *format;       /* of the first file; NULL if the source was no file */
@@ -50,10 +50,10 @@ typedef struct Reading {
     double first_time, last_time; /* the least and greatest, or ABSENT if no time was read */
     uint64_t untimed_rows;
     Tally tally;
-    Doubts doubts;
+    Caveats caveats;
 } Reading;
 
 /* Takes in what the reader of one more file has counted and noticed. */
-void reading_add_file(Reading *reading, const Tally *tally, const Doubts *doubts);
+void reading_add_file(Reading *reading, const Tally *tally, const Caveats *caveats);
 
 #endif

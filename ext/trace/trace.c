@@ -39,8 +39,8 @@ static void survey_times(const double *times, uint32_t start, uint32_t end, doub
             continue;
         }
         /* A rising run starts here, and only the ends of runs can be the least or the greatest. */
-        if (last != ABSENT && reading->doubts.backward_rows++ == 0)
-            reading->doubts.backward_row = i + 1;
+        if (last != ABSENT && reading->caveats.backward_rows++ == 0)
+            reading->caveats.backward_row = i + 1;
         if (last == ABSENT || time < reading->first_time)
             reading->first_time = time;
         reading->last_time = last > reading->last_time ? last : reading->last_time;
@@ -56,7 +56,7 @@ bool trace_survey(Job *job, Trace *trace) {
     reading->writes = reading->deletes = reading->fills = 0;
     reading->first_time = reading->last_time = ABSENT;
     reading->untimed_rows = trace->times ? 0 : trace->count;
-    reading->doubts.backward_rows = reading->doubts.backward_row = 0;
+    reading->caveats.backward_rows = reading->caveats.backward_row = 0;
     double previous = ABSENT;
     for (uint64_t start = 0; start < trace->count; start += JOB_STRIDE) {
         if (start > 0 && !job_advance(job, 0))

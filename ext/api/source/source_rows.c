@@ -91,8 +91,8 @@ bool source_load_rows(const Source *source, Needs needs, Trace *trace) {
     if (!source_columns_find(source, needs, &feed.columns) ||
         !loader_start(job, &source->description, feed.columns.picks.is_plain, needs, &feed.loader))
         return false;
-    feed.reading.doubts.ignores_op = feed.columns.picks.ignores_op;
-    feed.reading.doubts.ignores_ttl = feed.columns.picks.ignores_ttl;
+    feed.reading.caveats.ignores_op = feed.columns.picks.ignores_op;
+    feed.reading.caveats.ignores_ttl = feed.columns.picks.ignores_ttl;
     return (source->rowid ? feed_table(&feed, source) : feed_query(&feed, source->query)) &&
            loader_finish(&feed.loader, &feed.reading, trace);
 }

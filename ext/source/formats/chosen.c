@@ -32,7 +32,7 @@ Chosen *chosen_create(Reader *reader, bool has_defaults) {
 }
 
 /* The first `count` columns are the key's. A line with none of them is some other logger's. */
-static Verdict apply_key(Reader *reader, Chosen *chosen, const Bytes *cells, size_t count) {
+static LineKind apply_key(Reader *reader, Chosen *chosen, const Bytes *cells, size_t count) {
     Bytes key = cells[0];
     if (count > 1) {
         chosen->key.size = 0;
@@ -76,7 +76,7 @@ static bool apply_cell(Reader *reader, const ChosenColumn *column, Bytes cell) {
     return column->role != ROLE_REPEATS || reader_set_count(reader, max_u64(access->repeats, 1));
 }
 
-Verdict chosen_apply(Reader *reader, Chosen *chosen, const Bytes *cells, bool has_row) {
+LineKind chosen_apply(Reader *reader, Chosen *chosen, const Bytes *cells, bool has_row) {
     size_t key_count = 0;
     chosen->has_applied = true;
     for (size_t i = 0; i < chosen->count; i++) {
@@ -87,16 +87,16 @@ Verdict chosen_apply(Reader *reader, Chosen *chosen, const Bytes *cells, bool ha
             clear_role(&reader->access, column->role);
         }
     }
-    Verdict verdict = key_count > 0 ? apply_key(reader, chosen, cells, key_count) : LINE_ROW;
-    for (size_t i = key_count; i < chosen->count && verdict == LINE_ROW; i++) {
+    LineKind kind = key_count > 0 ? apply_key(reader, chosen, cells, key_count) : LINE_ROW;
+    for (size_t i = key_count; i < chosen->count && kind == LINE_ROW; i++) {
         const ChosenColumn *column = &chosen->columns[i];
         if ((!has_row || !column->is_optional) && !apply_cell(reader, column, cells[i]))
             return LINE_FAILED;
     }
-    return verdict == LINE_ROW && reader->access.repeats == 0 ? LINE_NO_REQUEST : verdict;
+    return kind == LINE_ROW && reader->access.repeats == 0 ? LINE_NO_REQUEST : kind;
 }
 
-Verdict chosen_apply_fields(Reader *reader, Chosen *chosen) {
+LineKind chosen_apply_fields(Reader *reader, Chosen *chosen) {
     if (!reader_list_fields(reader))
         return LINE_FAILED;
     Bytes cells[CHOSEN_MAX] = {0};

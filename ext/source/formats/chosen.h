@@ -27,10 +27,10 @@ Chosen *chosen_create(Reader *reader, bool has_defaults);
 
 /* Sets the reader's row from `cells`, one for each column. That of an absent column has no data.
  * A row that the format has already made takes nothing from the optional columns. */
-Verdict chosen_apply(Reader *reader, Chosen *chosen, const Bytes *cells, bool has_row);
+LineKind chosen_apply(Reader *reader, Chosen *chosen, const Bytes *cells, bool has_row);
 
 /* The same, with the cells taken from the row's fields. */
-Verdict chosen_apply_fields(Reader *reader, Chosen *chosen);
+LineKind chosen_apply_fields(Reader *reader, Chosen *chosen);
 
 /* A column that is needed and has been in no row so far, or NULL. */
 const ChosenColumn *chosen_find_missing(const Chosen *chosen);

@@ -28,7 +28,7 @@ typedef struct Reader {
     char digits[20]; /* of a key that the file holds as a number */
 
     Tally tally;
-    Doubts doubts;
+    Caveats caveats;
     Fields fields; /* room for Format.list_fields */
 
     /* Of a log. */
@@ -61,13 +61,13 @@ typedef enum Content {
 } Content;
 
 /* What a line of a log is. */
-typedef enum Verdict {
+typedef enum LineKind {
     LINE_ROW,
     LINE_NO_REQUEST, /* the format's own, but a header, a POST or a PING */
     LINE_ASIDE,      /* a comment, or another logger's: no sign of the format, nor against it */
     LINE_UNREADABLE,
     LINE_FAILED, /* the job holds the reason */
-} Verdict;
+} LineKind;
 
 typedef struct Format {
     const char *name;
@@ -81,7 +81,7 @@ typedef struct Format {
 
     /* Judges one of a file's first lines by itself, by a signature that no list of keys has. It may
      * be given only the start of a long line. NULL if the format is known only by its name. */
-    Verdict (*recognise)(Job *job, Bytes line);
+    LineKind (*recognise)(Job *job, Bytes line);
 
     bool (*start)(Reader *reader); /* may be NULL */
     bool (*next)(Reader *reader, bool *found);

@@ -85,10 +85,10 @@ bool log_check_unreadable(Reader *reader) {
                      reader->first_unreadable.text, unreadable, input->line, reader->format->name);
 }
 
-bool log_pass_over(Reader *reader, Bytes line, Verdict verdict) {
-    if (verdict != LINE_UNREADABLE) {
+bool log_pass_over(Reader *reader, Bytes line, LineKind kind) {
+    if (kind != LINE_UNREADABLE) {
         reader->tally.skipped++;
-        return verdict != LINE_FAILED;
+        return kind != LINE_FAILED;
     }
     if (reader->tally.unreadable++ == 0) {
         reader->first_unreadable_line = reader->input->line;

@@ -29,7 +29,7 @@ bool log_take_line(Reader *reader, size_t limit, Bytes *text);
 Bytes log_without_service(Bytes line);
 
 /* Counts a line that gave no row. False once the job has failed. */
-bool log_pass_over(Reader *reader, Bytes line, Verdict verdict);
+bool log_pass_over(Reader *reader, Bytes line, LineKind kind);
 
 /* Fails if too many of the lines so far were unreadable. */
 bool log_check_unreadable(Reader *reader);
@@ -39,7 +39,7 @@ bool log_refuse_long_key(Reader *reader);
 
 /* Format.next, for a format whose rows come from `read_line` one for one. */
 ALWAYS_INLINE bool log_next(Reader *reader, bool *found, size_t limit,
-                            Verdict (*read_line)(Reader *reader, Bytes line)) {
+                            LineKind (*read_line)(Reader *reader, Bytes line)) {
     for (;;) {
         Bytes line;
         if (!log_take_line(reader, limit, &line))
@@ -47,12 +47,12 @@ ALWAYS_INLINE bool log_next(Reader *reader, bool *found, size_t limit,
         *found = line.size > 0;
         if (!*found)
             return log_check_unreadable(reader);
-        Verdict verdict = read_line(reader, line);
-        if (verdict == LINE_ROW) {
+        LineKind kind = read_line(reader, line);
+        if (kind == LINE_ROW) {
             reader->input->accesses += line.size / INPUT_BYTES_PER_ACCESS;
             return true;
         }
-        if (!log_pass_over(reader, line, verdict))
+        if (!log_pass_over(reader, line, kind))
             return false;
     }
 }

@@ -39,7 +39,8 @@ static bool read_header(Cachelib *trace, Bytes line) {
     trace->separator = scan_separator(line, CSV_SEPARATORS);
     buffer_append(&trace->header, line);
     for (Bytes rest = buffer_bytes(&trace->header); rest.size > 0;)
-        fields_add(&trace->columns, text_trim(scan_take_field(&rest, trace->separator)), (Bytes){0});
+        fields_add(&trace->columns, text_trim(scan_take_field(&rest, trace->separator)),
+                   (Bytes){0});
     for (int part = 0; part < PART_COUNT; part++)
         trace->parts[part] = fields_find(&trace->columns, part_names[part]);
     return job_ok(trace->header.job);
@@ -61,13 +62,13 @@ static bool read_integer(const Field *column, int64_t *integer) {
     return !column || column->value.size == 0 || scan_integer(column->value, integer);
 }
 
-static Verdict read_other_line(Cachelib *trace, Bytes line) {
+static LineKind read_other_line(Cachelib *trace, Bytes line) {
     if (is_header(line))
         return read_header(trace, line) ? LINE_NO_REQUEST : LINE_FAILED;
     return line.data[0] == '#' ? LINE_ASIDE : LINE_UNREADABLE;
 }
 
-static Verdict read_line(Reader *reader, Bytes line) {
+static LineKind read_line(Reader *reader, Bytes line) {
     Cachelib *trace = reader->state;
     const Field *const *parts = trace->parts;
     Access *access = &reader->access;
@@ -106,7 +107,7 @@ static void list_fields(Reader *reader, Fields *fields) {
     fields_add_all(fields, &((const Cachelib *)reader->state)->columns);
 }
 
-static Verdict recognise(Job *job, Bytes line) {
+static LineKind recognise(Job *job, Bytes line) {
     (void)job;
     return is_header(line) ? LINE_NO_REQUEST : line.data[0] == '#' ? LINE_ASIDE : LINE_UNREADABLE;
 }

@@ -51,7 +51,7 @@ ALWAYS_INLINE bool parse(Bytes line, Bytes *cells, Access *access) {
     return read_cells(cells, access);
 }
 
-static Verdict read_line(Reader *reader, Bytes line) {
+static LineKind read_line(Reader *reader, Bytes line) {
     const Description *description = reader->options.description;
     Bytes *cells = ((Twitter *)reader->state)->cells;
     Access *access = &reader->access;
@@ -72,7 +72,7 @@ static void list_fields(Reader *reader, Fields *fields) {
         fields_add(fields, bytes_of_text(names[i]), ((const Twitter *)reader->state)->cells[i]);
 }
 
-static Verdict recognise(Job *job, Bytes line) {
+static LineKind recognise(Job *job, Bytes line) {
     (void)job;
     Bytes cells[CELL_COUNT];
     Access access;

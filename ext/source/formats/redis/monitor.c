@@ -103,21 +103,21 @@ static bool add_write(Reader *reader, Argument name, size_t size, double ttl) {
     return true;
 }
 
-static Verdict verdict_of(bool is_added) {
+static LineKind line_kind_of(bool is_added) {
     return is_added ? LINE_ROW : LINE_FAILED;
 }
 
 /* Redis refuses a TTL that is not above 0, but takes a moment in the past as a deletion. */
-static Verdict add_expiring_write(Reader *reader, Argument value, Bytes time, Expiry expiry) {
+static LineKind add_expiring_write(Reader *reader, Argument value, Bytes time, Expiry expiry) {
     RedisMonitor *log = reader->state;
     double ttl;
     if (!monitor_parse_ttl(time, expiry, log->line.time, &ttl) || (ttl <= 0 && expiry < AT_SECOND))
         return LINE_NO_REQUEST;
-    return verdict_of(ttl > 0 ? add_write(reader, log->line.arguments[0], value.size, ttl)
-                              : add_deletes(reader, 1));
+    return line_kind_of(ttl > 0 ? add_write(reader, log->line.arguments[0], value.size, ttl)
+                                : add_deletes(reader, 1));
 }
 
-static Verdict add_set(Reader *reader) {
+static LineKind add_set(Reader *reader) {
     static const char *const options[] = {[IN_SECONDS] = "ex",
                                           [IN_MILLISECONDS] = "px",
                                           [AT_SECOND] = "exat",
@@ -133,10 +133,10 @@ static Verdict add_set(Reader *reader) {
         if (bytes_match(arguments[i].text, "keepttl"))
             ttl = ABSENT;
     }
-    return verdict_of(add_write(reader, arguments[0], arguments[1].size, ttl));
+    return line_kind_of(add_write(reader, arguments[0], arguments[1].size, ttl));
 }
 
-static Verdict add_pairs(Reader *reader) {
+static LineKind add_pairs(Reader *reader) {
     const RedisMonitor *log = reader->state;
     for (size_t i = 0; i + 1 < log->line.argument_count; i += 2)
         if (!add_write(reader, log->line.arguments[i], log->line.arguments[i + 1].size, 0))
@@ -144,12 +144,12 @@ static Verdict add_pairs(Reader *reader) {
     return LINE_ROW;
 }
 
-static Verdict add_change(Reader *reader) {
+static LineKind add_change(Reader *reader) {
     const RedisMonitor *log = reader->state;
     size_t size = 0;
     for (size_t i = 1; i < log->line.argument_count; i++)
         size += log->line.arguments[i].size;
-    return verdict_of(add_write(reader, log->line.arguments[0], size, ABSENT));
+    return line_kind_of(add_write(reader, log->line.arguments[0], size, ABSENT));
 }
 
 /* NX, XX, GT or LT. To the last two, a key with no expiry has an infinite one. */
@@ -159,7 +159,7 @@ static bool meets_condition(Bytes condition, double old_expiry, double new_expir
     return (old_expiry > 0 && new_expiry > old_expiry) == bytes_match(condition, "gt");
 }
 
-static Verdict apply_expire(Reader *reader) {
+static LineKind apply_expire(Reader *reader) {
     RedisMonitor *log = reader->state;
     double now = log->line.time;
     double ttl;
@@ -175,48 +175,48 @@ static Verdict apply_expire(Reader *reader) {
         !meets_condition(log->line.arguments[2].text, key->expiry, now + ttl))
         return LINE_NO_REQUEST;
     if (ttl <= 0)
-        return verdict_of(add_deletes(reader, 1));
+        return line_kind_of(add_deletes(reader, 1));
     key->expiry = now + ttl;
     Waiting *write = row_queue_find(&log->queue, key->row, now);
     if (write)
         write->ttl = ttl;
     else
-        reader->doubts.lost_changes++;
+        reader->caveats.lost_changes++;
     return LINE_NO_REQUEST;
 }
 
-static Verdict add_rows(Reader *reader) {
+static LineKind add_rows(Reader *reader) {
     const RedisMonitor *log = reader->state;
     const Command *command = log->line.command;
     size_t key_count = command->has_many_keys ? log->line.argument_count : 1;
     switch (command->effect) {
-    case EFFECT_GET: return verdict_of(add_gets(reader, key_count));
+    case EFFECT_GET: return line_kind_of(add_gets(reader, key_count));
     case EFFECT_GET_AND_EXPIRE:
-        reader->doubts.lost_changes += log->line.argument_count > 1;
-        return verdict_of(add_gets(reader, 1));
-    case EFFECT_GET_AND_DELETE: return verdict_of(add_gets(reader, 1) && add_deletes(reader, 1));
-    case EFFECT_DELETE: return verdict_of(add_deletes(reader, key_count));
+        reader->caveats.lost_changes += log->line.argument_count > 1;
+        return line_kind_of(add_gets(reader, 1));
+    case EFFECT_GET_AND_DELETE: return line_kind_of(add_gets(reader, 1) && add_deletes(reader, 1));
+    case EFFECT_DELETE: return line_kind_of(add_deletes(reader, key_count));
     case EFFECT_SET: return add_set(reader);
     case EFFECT_SET_EXPIRING:
         return add_expiring_write(reader, log->line.arguments[2], log->line.arguments[1].text,
                                   command->expiry);
     case EFFECT_SET_PAIRS: return add_pairs(reader);
     case EFFECT_EXPIRE: return apply_expire(reader);
-    case EFFECT_FLUSH: reader->doubts.flushes++; return LINE_NO_REQUEST;
-    case EFFECT_LOST: reader->doubts.lost_changes++; return LINE_NO_REQUEST;
+    case EFFECT_FLUSH: reader->caveats.flushes++; return LINE_NO_REQUEST;
+    case EFFECT_LOST: reader->caveats.lost_changes++; return LINE_NO_REQUEST;
     default: return add_change(reader);
     }
 }
 
 /* What redis-cli itself prints. */
-static Verdict judge_other_line(Bytes line) {
+static LineKind judge_other_line(Bytes line) {
     bool is_aside = scan_is(line, "OK") || scan_is(line, "+OK") || scan_begins(line, "Warning: ") ||
                     scan_begins(line, "Error: ") || scan_begins(line, "AUTH failed") ||
                     scan_begins(line, "^C") || scan_begins(line, "#");
     return is_aside ? LINE_ASIDE : LINE_UNREADABLE;
 }
 
-static Verdict read_line(Reader *reader, Bytes text) {
+static LineKind read_line(Reader *reader, Bytes text) {
     RedisMonitor *log = reader->state;
     if (!monitor_parse_line(text, &log->line))
         return judge_other_line(text);
@@ -258,7 +258,7 @@ static void list_fields(Reader *reader, Fields *fields) {
     fields_add(fields, bytes_of_text("client"), row_queue_client(&log->queue, log->given));
 }
 
-static Verdict recognise(Job *job, Bytes line) {
+static LineKind recognise(Job *job, Bytes line) {
     (void)job;
     return monitor_parse_line(line, &(MonitorLine){0}) ? LINE_ROW : judge_other_line(line);
 }

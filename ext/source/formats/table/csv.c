@@ -63,7 +63,7 @@ static void reconsider_number(Reader *reader, Role role, uint8_t separator, Cell
         cell->is_number = false;
     } else if (!cell->is_number && separator == ';') {
         cell->is_number = parse_decimal_comma(cell->text, &cell->number);
-        Quoted *ambiguous = &reader->doubts.ambiguous_time;
+        Quoted *ambiguous = &reader->caveats.ambiguous_time;
         if (role == ROLE_TIME && !ambiguous->text[0] && may_be_grouped(cell->text, ','))
             *ambiguous = bytes_quote(cell->text);
     }
@@ -138,7 +138,7 @@ __attribute__((noinline)) static void watch_ops(Reader *reader, Csv *csv, const 
     }
     if (csv->ops == OPS_WATCHED && csv->op_index < row->count &&
         op_of_word(row->cells[csv->op_index], &op) && (op == OP_SET || op == OP_DELETE)) {
-        reader->doubts.op_column = bytes_quote(layout->names[csv->op_index]);
+        reader->caveats.op_column = bytes_quote(layout->names[csv->op_index]);
         csv->ops = OPS_SETTLED;
     }
 }

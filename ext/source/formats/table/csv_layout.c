@@ -78,8 +78,8 @@ static bool pick_columns(Reader *reader, const Row *row, bool has_header, Layout
     /* Whichever of these are found will do. */
     layout->measures = (Picks){description, true, {NEED_OPTIONAL, NEED_OPTIONAL}};
     picks_find(&layout->measures, header, &fault);
-    reader->doubts.ignores_op = picks->ignores_op;
-    reader->doubts.ignores_ttl = picks->ignores_ttl;
+    reader->caveats.ignores_op = picks->ignores_op;
+    reader->caveats.ignores_ttl = picks->ignores_ttl;
     return true;
 }
 

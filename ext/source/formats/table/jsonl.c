@@ -108,7 +108,7 @@ static Writer identify_writer(const Jsonl *log) {
 }
 
 /* LINE_ROW if the line is an object, after anything that ends in a blank. */
-static Verdict parse(Jsonl *log, Bytes line) {
+static LineKind parse(Jsonl *log, Bytes line) {
     Bytes rest = line.data[0] == '{' ? line : log_without_service(line);
     log->prefix = scan_first(rest, scan_find(rest, '{'));
     log->object = bytes_after(rest, log->prefix.size);
@@ -121,7 +121,7 @@ static Verdict parse(Jsonl *log, Bytes line) {
     return LINE_ROW;
 }
 
-ALWAYS_INLINE Verdict read_web_request(Reader *reader, Jsonl *log, size_t first_path) {
+ALWAYS_INLINE LineKind read_web_request(Reader *reader, Jsonl *log, size_t first_path) {
     const Description *description = reader->options.description;
     WebRequest *request = &log->web.request;
     *request = (WebRequest){
@@ -142,7 +142,7 @@ ALWAYS_INLINE Verdict read_web_request(Reader *reader, Jsonl *log, size_t first_
     return web_make_row(reader, &log->web);
 }
 
-static Verdict read_mooncake_request(Reader *reader, Jsonl *log) {
+static LineKind read_mooncake_request(Reader *reader, Jsonl *log) {
     Bytes time = value_at(log, MOONCAKE_TIME);
     log->key_path = (PathSet)1 << MOONCAKE_BLOCKS;
     bool is_sound = !time.data || cell_time(reader->options.description, TIME_UNIT_MS, time,
@@ -150,7 +150,7 @@ static Verdict read_mooncake_request(Reader *reader, Jsonl *log) {
     return is_sound ? LINE_ROW : LINE_UNREADABLE;
 }
 
-static Verdict apply_columns(Reader *reader, Jsonl *log) {
+static LineKind apply_columns(Reader *reader, Jsonl *log) {
     const Choice *key = &reader->options.description->choices[ROLE_KEY];
     bool has_row = log->writer != WRITER_UNKNOWN;
     Bytes cells[CHOSEN_MAX];
@@ -164,7 +164,7 @@ static Verdict apply_columns(Reader *reader, Jsonl *log) {
 }
 
 /* Moves on to the next element of the key's array, if there is one. */
-static Verdict take_element(Reader *reader, Jsonl *log) {
+static LineKind take_element(Reader *reader, Jsonl *log) {
     while (log->key_path && log->next_element < log->picker.element_count) {
         JsonElement element = log->picker.elements[log->next_element++];
         if (!(element.paths & log->key_path) || element.text.size == 0)
@@ -180,36 +180,36 @@ static Verdict take_element(Reader *reader, Jsonl *log) {
     return LINE_NO_REQUEST;
 }
 
-static Verdict read_line(Reader *reader, Bytes line) {
+static LineKind read_line(Reader *reader, Bytes line) {
     Jsonl *log = reader->state;
     reader->access = access_blank();
     log->key_path = log->next_element = 0;
-    Verdict verdict = parse(log, line);
-    if (verdict != LINE_ROW)
-        return verdict;
+    LineKind kind = parse(log, line);
+    if (kind != LINE_ROW)
+        return kind;
     switch (log->writer) {
-    case WRITER_CADDY: verdict = read_web_request(reader, log, CADDY); break;
-    case WRITER_CLOUDFLARE: verdict = read_web_request(reader, log, CLOUDFLARE); break;
-    case WRITER_MOONCAKE: verdict = read_mooncake_request(reader, log); break;
-    case WRITER_CADDY_OTHER: verdict = LINE_ASIDE; break;
+    case WRITER_CADDY: kind = read_web_request(reader, log, CADDY); break;
+    case WRITER_CLOUDFLARE: kind = read_web_request(reader, log, CLOUDFLARE); break;
+    case WRITER_MOONCAKE: kind = read_mooncake_request(reader, log); break;
+    case WRITER_CADDY_OTHER: kind = LINE_ASIDE; break;
     case WRITER_UNKNOWN: break;
     }
     /* A log of a known writer is sound even if it has no requests. */
     reader->chosen->columns[0].was_found |=
         log->writer != WRITER_UNKNOWN && reader->chosen->columns[0].is_optional;
-    if (verdict == LINE_ROW && (log->writer == WRITER_UNKNOWN || log->has_choices))
-        verdict = apply_columns(reader, log);
-    if (verdict != LINE_ROW)
+    if (kind == LINE_ROW && (log->writer == WRITER_UNKNOWN || log->has_choices))
+        kind = apply_columns(reader, log);
+    if (kind != LINE_ROW)
         log->key_path = 0;
-    return log->key_path ? take_element(reader, log) : verdict;
+    return log->key_path ? take_element(reader, log) : kind;
 }
 
 static bool next(Reader *reader, bool *found) {
     Jsonl *log = reader->state;
-    Verdict verdict = take_element(reader, log);
+    LineKind kind = take_element(reader, log);
     *found = true;
-    if (verdict != LINE_NO_REQUEST)
-        return verdict == LINE_ROW;
+    if (kind != LINE_NO_REQUEST)
+        return kind == LINE_ROW;
     return log_next(reader, found, LONG_LINE_MAX, read_line) &&
            (*found || chosen_check_found(reader));
 }
@@ -223,20 +223,20 @@ static void list_fields(Reader *reader, Fields *fields) {
     fields->object = log->object;
 }
 
-static Verdict recognise(Job *job, Bytes line) {
+static LineKind recognise(Job *job, Bytes line) {
     if (scan_find(line, '{') == line.size)
         return web_judge_other_line(line);
     Jsonl *log = memory_allocate(job, 1, sizeof *log);
     if (!log)
         return LINE_FAILED;
     start_picker(job, log);
-    Verdict verdict = parse(log, line);
-    if (verdict == LINE_ROW && log->writer == WRITER_UNKNOWN)
-        verdict = LINE_ASIDE;
+    LineKind kind = parse(log, line);
+    if (kind == LINE_ROW && log->writer == WRITER_UNKNOWN)
+        kind = LINE_ASIDE;
     memory_free(job, log->picker.copy.data);
     memory_free(job, log->picker.elements);
     memory_free(job, log);
-    return verdict;
+    return kind;
 }
 
 const Format format_jsonl = {

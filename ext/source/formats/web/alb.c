@@ -5,7 +5,7 @@
 #include "source/formats/web/web.h"
 #include "text/date.h"
 
-static Verdict parse(Bytes line, WebRequest *request) {
+static LineKind parse(Bytes line, WebRequest *request) {
     enum { WORDS_BEFORE_STATUS = 4 };
     if (line.data[0] == '#')
         return LINE_ASIDE;
@@ -28,17 +28,17 @@ static Verdict parse(Bytes line, WebRequest *request) {
     return is_sound ? LINE_ROW : LINE_UNREADABLE;
 }
 
-static Verdict read_line(Reader *reader, Bytes line) {
+static LineKind read_line(Reader *reader, Bytes line) {
     Web *web = reader->state;
-    Verdict verdict = parse(line, &web->request);
-    return verdict == LINE_ROW ? web_make_row(reader, web) : verdict;
+    LineKind kind = parse(line, &web->request);
+    return kind == LINE_ROW ? web_make_row(reader, web) : kind;
 }
 
 static bool next(Reader *reader, bool *found) {
     return log_next(reader, found, KEY_SIZE_MAX, read_line);
 }
 
-static Verdict recognise(Job *job, Bytes line) {
+static LineKind recognise(Job *job, Bytes line) {
     (void)job;
     return parse(line, &(WebRequest){0});
 }

@@ -121,7 +121,7 @@ ALWAYS_INLINE bool read_head(Bytes head, WebRequest *request) {
     return count == 3 || count == 4;
 }
 
-ALWAYS_INLINE Verdict parse(Combined *log, Bytes line) {
+ALWAYS_INLINE LineKind parse(Combined *log, Bytes line) {
     WebRequest *request = &log->web.request;
     log->tail = line;
     if (take_date(log, &log->tail) && take_request(&log->tail, request) &&
@@ -160,11 +160,11 @@ static Bytes find_cache_status(Bytes tail) {
     return (Bytes){0};
 }
 
-static Verdict read_line(Reader *reader, Bytes line) {
+static LineKind read_line(Reader *reader, Bytes line) {
     Combined *log = reader->state;
-    Verdict verdict = parse(log, line);
-    if (verdict != LINE_ROW)
-        return verdict;
+    LineKind kind = parse(log, line);
+    if (kind != LINE_ROW)
+        return kind;
     if (reader->has_cache_status || reader->input->line <= LOG_FIRST_LINES) {
         log->web.request.cache_status = find_cache_status(log->tail);
         reader->has_cache_status |= log->web.request.cache_status.size > 0;
@@ -186,7 +186,7 @@ static void list_fields(Reader *reader, Fields *fields) {
         web_add_field(fields, names[i], take_quoted(&tail));
 }
 
-static Verdict recognise(Job *job, Bytes line) {
+static LineKind recognise(Job *job, Bytes line) {
     (void)job;
     return parse(&(Combined){0}, line);
 }

@@ -193,7 +193,7 @@ static bool match_somehow(Custom *log, Bytes line) {
            (bare.size < line.size && match_line(log, bare, false)) || match_line(log, line, true);
 }
 
-static Verdict read_line(Reader *reader, Bytes line) {
+static LineKind read_line(Reader *reader, Bytes line) {
     Custom *log = reader->state;
     WebRequest *request = &log->web.request;
     request->time = ABSENT;

@@ -10,7 +10,7 @@ typedef struct S3 {
     Bytes bucket, operation, object;
 } S3;
 
-static Verdict parse(S3 *log, Bytes line) {
+static LineKind parse(S3 *log, Bytes line) {
     WebRequest *request = &log->web.request;
     if (line.data[0] == '#')
         return LINE_ASIDE;
@@ -37,10 +37,10 @@ static Verdict parse(S3 *log, Bytes line) {
     return is_sound ? LINE_ROW : LINE_UNREADABLE;
 }
 
-static Verdict read_line(Reader *reader, Bytes line) {
+static LineKind read_line(Reader *reader, Bytes line) {
     S3 *log = reader->state;
-    Verdict verdict = parse(log, line);
-    return verdict == LINE_ROW ? web_make_row(reader, &log->web) : verdict;
+    LineKind kind = parse(log, line);
+    return kind == LINE_ROW ? web_make_row(reader, &log->web) : kind;
 }
 
 static bool next(Reader *reader, bool *found) {
@@ -55,7 +55,7 @@ static void list_fields(Reader *reader, Fields *fields) {
     web_add_field(fields, "object", log->object);
 }
 
-static Verdict recognise(Job *job, Bytes line) {
+static LineKind recognise(Job *job, Bytes line) {
     (void)job;
     return parse(&(S3){0}, line);
 }

@@ -3,7 +3,7 @@
  *   time  elapsed  client  result/status  size  method  URL  user  peer  type */
 #include "source/formats/web/web.h"
 
-static Verdict parse(Bytes line, WebRequest *request) {
+static LineKind parse(Bytes line, WebRequest *request) {
     if (line.data[0] == '#')
         return LINE_ASIDE;
     bool has_time = scan_timestamp(scan_take_word(&line), &request->time);
@@ -21,17 +21,17 @@ static Verdict parse(Bytes line, WebRequest *request) {
     return is_sound ? LINE_ROW : LINE_UNREADABLE;
 }
 
-static Verdict read_line(Reader *reader, Bytes line) {
+static LineKind read_line(Reader *reader, Bytes line) {
     Web *web = reader->state;
-    Verdict verdict = parse(line, &web->request);
-    return verdict == LINE_ROW ? web_make_row(reader, web) : verdict;
+    LineKind kind = parse(line, &web->request);
+    return kind == LINE_ROW ? web_make_row(reader, web) : kind;
 }
 
 static bool next(Reader *reader, bool *found) {
     return log_next(reader, found, KEY_SIZE_MAX, read_line);
 }
 
-static Verdict recognise(Job *job, Bytes line) {
+static LineKind recognise(Job *job, Bytes line) {
     (void)job;
     return parse(line, &(WebRequest){0});
 }

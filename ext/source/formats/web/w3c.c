@@ -88,7 +88,7 @@ static bool read_header(Reader *reader, Bytes names) {
                       "'csv' and the columns' positions"));
 }
 
-static Verdict read_directive(Reader *reader, Bytes line) {
+static LineKind read_directive(Reader *reader, Bytes line) {
     W3c *log = reader->state;
     if (scan_take(&line, "#Fields:"))
         return read_header(reader, line) ? LINE_NO_REQUEST : LINE_FAILED;
@@ -143,7 +143,7 @@ static bool read_time(const W3c *log, double *time) {
     return midnight >= 0;
 }
 
-static Verdict read_line(Reader *reader, Bytes line) {
+static LineKind read_line(Reader *reader, Bytes line) {
     W3c *log = reader->state;
     if (line.data[0] == '#')
         return read_directive(reader, line);
@@ -176,7 +176,7 @@ static void list_fields(Reader *reader, Fields *fields) {
     fields_add_all(fields, &((const W3c *)reader->state)->columns);
 }
 
-static Verdict recognise(Job *job, Bytes line) {
+static LineKind recognise(Job *job, Bytes line) {
     (void)job;
     if (scan_begins(line, "#Fields:") && memmem(line.data, line.size, "cs-uri", 6))
         return LINE_NO_REQUEST;

@@ -51,7 +51,7 @@ static bool set_key(Reader *reader, Web *web) {
     return reader->access.key.size <= KEY_SIZE_MAX || log_refuse_long_key(reader);
 }
 
-Verdict web_make_row(Reader *reader, Web *web) {
+LineKind web_make_row(Reader *reader, Web *web) {
     WebRequest *request = &web->request;
     bool is_get = !request->method.data || scan_is(request->method, "GET");
     if (!is_get && !scan_is(request->method, "HEAD")) /* a spreadsheet may have doubled a quote */
@@ -130,6 +130,6 @@ static bool is_from_another_logger(Bytes line) {
            scan_begins(rest, "[");
 }
 
-Verdict web_judge_other_line(Bytes line) {
+LineKind web_judge_other_line(Bytes line) {
     return is_from_another_logger(line) ? LINE_ASIDE : LINE_UNREADABLE;
 }

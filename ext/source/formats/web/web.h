@@ -45,10 +45,10 @@ ALWAYS_INLINE bool web_is_size(Bytes text) {
 
 /* Makes `web->request` the reader's row, unless it is no request. Every web request becomes a row
  * here, whatever its source. With no method it is taken for a GET, and with no status for a 200. */
-Verdict web_make_row(Reader *reader, Web *web);
+LineKind web_make_row(Reader *reader, Web *web);
 
 /* LINE_ASIDE for a comment or a message of nginx, Apache or their container; else unreadable. */
-Verdict web_judge_other_line(Bytes line);
+LineKind web_judge_other_line(Bytes line);
 
 /* Adds a field unless it is empty or a dash. */
 void web_add_field(Fields *fields, const char *name, Bytes text);
