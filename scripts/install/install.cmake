@@ -35,7 +35,7 @@ install(TARGETS lrubloom-advise RUNTIME DESTINATION bin)
 
 # scripts/package writes these, for the libraries that it links in.
 install(FILES ${PROJECT_BINARY_DIR}/NOTICES.txt DESTINATION share/lrubloom OPTIONAL)
-install(FILES README.md DESTINATION share/doc/lrubloom)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/lrubloom)
 install(DIRECTORY docs DESTINATION share/doc/lrubloom PATTERN node_modules EXCLUDE)
 install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/announce.cmake)
 

@@ -6,7 +6,7 @@ import subprocess
 from harness.examples import EXAMPLE, ExampleTest
 from harness.shell import ROOT, SQLITE3, main
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 NAMES = "SELECT name FROM pragma_function_list UNION SELECT name FROM pragma_module_list"
 
 
