@@ -2,8 +2,8 @@
 
 #include "advice/fields.h"
 #include "advice/figure.h"
-#include "advice/findings/working_set.h"
 #include "advice/search/search.h"
+#include "trace/working_set.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* How many keys are in use at once. */
-#ifndef LRUBLOOM_ADVICE_FINDINGS_WORKING_SET_H
-#define LRUBLOOM_ADVICE_FINDINGS_WORKING_SET_H
+#ifndef LRUBLOOM_TRACE_WORKING_SET_H
+#define LRUBLOOM_TRACE_WORKING_SET_H
 
 #include "trace/trace.h"
 

@@ -1,4 +1,4 @@
-#include "advice/findings/working_set.h"
+#include "trace/working_set.h"
 
 #include "base/memory.h"
 
