@@ -1,14 +1,55 @@
-/* Models of real cache servers, as in {"server": "redis", "policy": "allkeys-lfu"}.
+/* Real cache servers: a model of each, as in {"server": "redis", "policy": "allkeys-lfu"}, what the
+ * advice may choose for it, and how its configuration says that.
  *
- * A server is a folder here and a line in server.c. Its Policy has `is_server` set, and a replay
- * that decides for itself what to store and remove (see cache.h). */
+ * A server is a folder here and a line in server.c. */
 #ifndef LRUBLOOM_SERVERS_SERVER_H
 #define LRUBLOOM_SERVERS_SERVER_H
 
 #include "cache/policy.h"
 
-typedef struct Server {
-    Policy policy; /* its name is the server's */
+typedef struct Server Server;
+
+/* The configuration that the user runs now. It belongs to the job. */
+typedef struct Current {
+    const Server *server;   /* NULL if only a size was given */
+    uint64_t capacity;      /* in bytes; 0 if the configuration sets no limit */
+    json_t *cache;          /* its model's description; NULL if only a size was given */
+    json_t *settings;       /* an array of the lines or flags that concern the cache */
+    const char *log_format; /* of its access log, or NULL */
+    const void *details;    /* the server's own, for write_settings */
+} Current;
+
+/* What a server is told of the user's question. */
+typedef struct ServerQuestion {
+    Job *job;
+    const Server *server;
+    double ttl;               /* seconds, for rows that have none, or NO_TTL */
+    double version;           /* 0 for the model's default */
+    const char *cache_path;   /* or NULL */
+    const json_t *drop_query; /* as in a source: true, a name, an array of names, or NULL */
+    const Current *current;   /* or NULL */
+
+    /* The rest is not needed by `check`. */
+    const Trace *trace;
+    uint64_t target_hits; /* 0 unless a target must be reached */
+
+    /* Replays a cache with unlimited room and returns its hits. It may fail the job. */
+    uint64_t (*most_hits)(void *context, json_t *cache);
+    void *context;
+} ServerQuestion;
+
+/* Descriptions of a cache, or changes to one, each under a label. They belong to the job. */
+enum { SERVER_CHOICES_MAX = 8 };
+typedef struct ServerChoices {
+    const char *labels[SERVER_CHOICES_MAX];
+    json_t *members[SERVER_CHOICES_MAX];
+    size_t count;
+} ServerChoices;
+
+struct Server {
+    /* The model. Its name is the server's, it has `is_server` set, and its replay decides for
+     * itself what to store and remove (see cache.h). */
+    Policy policy;
 
     /* All that a description may have, "server" and "name" among them. */
     const char *const *members;
@@ -17,9 +58,76 @@ typedef struct Server {
     /* Reads the members other than those two into `description`, which starts at its defaults.
      * `name` holds the server's name, and takes whatever differs from the server's defaults. */
     bool (*read)(Job *job, const json_t *object, CacheDescription *description, Buffer *name);
-} Server;
+
+    const char *title;      /* its name in a sentence */
+    const char *peak_words; /* a sentence that the size at its peak completes */
+    bool is_web;            /* it caches HTTP answers */
+    bool needs_ttl;         /* it stores nothing unless the rows or the question give a TTL */
+    bool has_versions, has_cache_path;
+
+    /* Lines that make a web server log its cache's status and the origin's headers, and then NULL.
+     */
+    const char *const *logging_lines;
+
+    /* Its capacity is advised in multiples of `size_unit`, a KiB or a MiB, from `least_size` up.
+     * If `needs_whole_units`, its setting can say no other. */
+    uint64_t size_unit, least_size;
+    bool needs_whole_units;
+
+    /* Fails if the question does not suit the server. May be NULL. */
+    bool (*check)(const ServerQuestion *question);
+
+    /* Adds the caches to compare. The first is the simplest, and refuses the least. Without a
+     * Current, it is also the best guess at what the user runs now. */
+    bool (*list_choices)(const ServerQuestion *question, ServerChoices *choices);
+
+    /* Adds changes worth trying on the chosen cache, as the members that they set. May be NULL. */
+    bool (*list_changes)(const ServerQuestion *question, const json_t *cache, uint64_t capacity,
+                         ServerChoices *changes);
+
+    /* Adds to the array `settings` the lines or flags that make the server this cache, and to
+     * `notes` a sentence for each thing that their reader must know. */
+    bool (*write_settings)(const ServerQuestion *question, const json_t *cache, uint64_t capacity,
+                           json_t *settings, json_t *notes);
+};
+
+extern const Server *const servers[];
+extern const size_t server_count;
+
+/* The server that an object's "server" member names. `server` is left alone if it has none. */
+bool member_server(Job *job, const json_t *object, const Server **server);
 
 /* Reads a description that has a "server" member. */
 bool server_read(Job *job, const json_t *object, CacheDescription *description);
+
+/* The server that logs of this format are usually kept for. */
+const Server *server_of_format(const char *format);
+
+/* Fails if the question has an option that is not for its server, which may be NULL, or does not
+ * suit it otherwise. */
+bool server_check(const ServerQuestion *question);
+
+/* The least capacity with which the server starts as this cache. */
+uint64_t server_least_size(const Server *server, const CacheDescription *cache);
+
+/* The rest is for the servers themselves. */
+
+/* Takes over the reference to `members`, where NULL fails the job. */
+bool server_add_choice(Job *job, ServerChoices *choices, const char *label, json_t *members);
+
+/* Adds text to an array of settings or notes. */
+bool server_add_line(Job *job, json_t *lines, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* A TTL as a member's value, which belongs to the job. NULL for NO_TTL, as json_pack's O* takes. */
+json_t *server_ttl_value(Job *job, double seconds);
+
+typedef struct SizeSetting {
+    char text[24];
+} SizeSetting;
+
+/* A size in the largest unit that divides it: 2530k, 48m. `letters` are those of the units from KiB
+ * up that the setting takes, and `suffix` follows a letter. */
+SizeSetting size_setting(uint64_t bytes, const char *letters, const char *suffix);
 
 #endif

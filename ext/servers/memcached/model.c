@@ -1,21 +1,8 @@
-/* {"server": "memcached", "growth_factor": 1.25, "max_object": "2MiB"}
- *
- * memcached 1.6, newly started, under a cache-aside client: a get that misses is followed by a set.
+/* memcached 1.6, newly started, under a cache-aside client: a get that misses is followed by a set.
  * The capacity is -m, and peak_bytes is the statistic total_malloced. */
 #include "base/memory.h"
 #include "servers/memcached/crawler.h"
 #include "servers/memcached/mover.h"
-#include "servers/server.h"
-
-#include <inttypes.h>
-
-/* The defaults of -f and -I, and the range of -I, from `memcached -h`. */
-#define DEFAULT_GROWTH_FACTOR 1.25
-enum { DEFAULT_MAX_OBJECT = 1 << 20, MAX_OBJECT_LEAST = 1 << 10, MAX_OBJECT_MOST = 1 << 30 };
-
-typedef struct Settings {
-    double growth_factor;
-} Settings;
 
 typedef struct Memcached {
     Items items;
@@ -24,15 +11,14 @@ typedef struct Memcached {
 } Memcached;
 
 static void *start(Job *job, Cache *cache) {
-    const Settings *settings = cache->description->settings;
+    const double *growth_factor = cache->description->settings;
     const Dictionary *dictionary = &cache->trace->keys;
     const uint64_t pages = cache->capacity / PAGE_BYTES,
                    max_object = cache->description->max_object;
     Memcached *memcached = memory_allocate(job, 1, sizeof *memcached);
     Key *keys = memory_resize(job, NULL, dictionary->count, sizeof *keys);
     if (!memcached || !keys ||
-        !slabs_start(job, &memcached->items.slabs, pages, settings->growth_factor, max_object,
-                     cache->scale))
+        !slabs_start(job, &memcached->items.slabs, pages, *growth_factor, max_object, cache->scale))
         return NULL;
     for (KeyId id = 0; id < dictionary->count && job_step(job, id); id++)
         keys[id] = (Key){NO_CHUNK, (uint32_t)dictionary_key(dictionary, id).size};
@@ -95,38 +81,4 @@ static void replay(void *state, Cache *cache, Span span) {
     cache->peak_bytes = ((const Memcached *)state)->items.slabs.peak_pages * PAGE_BYTES;
 }
 
-static bool read_members(Job *job, const json_t *object, CacheDescription *description,
-                         Buffer *name) {
-    Settings *settings = memory_allocate(job, 1, sizeof *settings);
-    if (!settings)
-        return false;
-    settings->growth_factor = DEFAULT_GROWTH_FACTOR;
-    description->settings = settings;
-    description->max_object = DEFAULT_MAX_OBJECT;
-    if (!member_real(job, object, "growth_factor", &settings->growth_factor) ||
-        !member_bytes(job, object, "max_object", &description->max_object) ||
-        !member_seconds(job, object, "ttl", &description->ttl))
-        return false;
-    if (settings->growth_factor <= 1)
-        return member_refuse(job, object, "growth_factor", "above 1");
-    if (description->max_object < MAX_OBJECT_LEAST || description->max_object > MAX_OBJECT_MOST)
-        return member_refuse(job, object, "max_object", "from 1KiB to 1GiB");
-
-    if (settings->growth_factor != DEFAULT_GROWTH_FACTOR)
-        buffer_printf(name, " growth_factor=%s", number_format(settings->growth_factor).text);
-    if (description->max_object != DEFAULT_MAX_OBJECT)
-        buffer_printf(name, " max_object=%" PRIu64, description->max_object);
-    if (description->ttl != NO_TTL)
-        buffer_printf(name, " ttl=%s", number_format(description->ttl).text);
-    return true;
-}
-
-static const char *const members[] = {"server", "growth_factor", "max_object", "ttl", "name"};
-static const Replayer replayer = {.start = start, .replay = replay};
-
-const Server memcached_server = {
-    .policy = {.name = "memcached", .replayer = &replayer, .is_server = true},
-    .members = members,
-    .member_count = COUNT_OF(members),
-    .read = read_members,
-};
+const Replayer memcached_replayer = {.start = start, .replay = replay};

@@ -7,8 +7,7 @@
 #include <inttypes.h>
 
 enum {
-    DEFAULT_INACTIVE = 600, /* seconds; from nginx's manual */
-    MIN_USES_MAX = 1023,    /* the count of uses has 10 bits; from the source */
+    MIN_USES_MAX = 1023, /* the count of uses has 10 bits; from the source */
 
     /* The zone's layout on a 64-bit machine, from the source. It gives the number of files at which
      * a real zone ran out, for each of eight sizes from 12k to 1m. */
@@ -111,9 +110,31 @@ static bool read_members(Job *job, const json_t *object, CacheDescription *descr
 static const char *const members[] = {"server",   "valid",     "inactive",
                                       "min_uses", "keys_zone", "name"};
 
+/* The map logs whether there was a cookie, and never its value. */
+static const char *const logging_lines[] = {
+    "map $upstream_http_set_cookie $sets_cookie { \"\" \"-\"; default 1; }",
+    "log_format cache '$host $remote_addr - $remote_user [$time_local] \"$request\" $status '",
+    "    '$body_bytes_sent \"$http_referer\" \"$http_user_agent\" $upstream_cache_status '",
+    "    '\"$upstream_http_cache_control\" \"$upstream_http_expires\" $sets_cookie '",
+    "    '\"$upstream_http_vary\" \"$http_accept_encoding\" $upstream_http_content_length';",
+    "access_log /var/log/nginx/cache.log cache buffer=64k;",
+    NULL};
+
 const Server nginx_server = {
     .policy = {.name = "nginx", .replayer = &nginx_replayer, .is_server = true},
     .members = members,
     .member_count = COUNT_OF(members),
     .read = read_members,
+    .title = "nginx",
+    .peak_words = "nginx trims the disk only now and then, so it peaks at",
+    .is_web = true,
+    .needs_ttl = true,
+    .logging_lines = logging_lines,
+    .has_cache_path = true,
+    .size_unit = 1 << 10,
+    .least_size = 32 << 10,
+    .check = nginx_check,
+    .list_choices = nginx_list_choices,
+    .list_changes = nginx_list_changes,
+    .write_settings = nginx_write_settings,
 };

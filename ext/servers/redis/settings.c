@@ -97,16 +97,38 @@ static bool read_members(Job *job, const json_t *object, CacheDescription *descr
 static const char *const members[] = {"server", "version", "policy",   "samples",
                                       "ttl",    "values",  "overhead", "name"};
 
-const Server redis_server = {
-    .policy = {.name = "redis", .replayer = &redis_replayer, .is_server = true},
-    .members = members,
-    .member_count = COUNT_OF(members),
-    .read = read_members,
-};
+/* The volatile policies are left out: they refuse writes once keys without a TTL fill the room. */
+static bool list_choices(const ServerQuestion *question, ServerChoices *choices) {
+    static const char *const policies_tried[] = {"allkeys-lru", "allkeys-lfu"};
+    Job *job = question->job;
+    json_t *version = question->version ? document_keep(job, json_real(question->version)) : NULL;
+    for (size_t i = 0; i < COUNT_OF(policies_tried); i++)
+        server_add_choice(job, choices, policies_tried[i],
+                          json_pack("{ss, sO*, ss, sO*}", "server", question->server->policy.name,
+                                    "version", version, "policy", policies_tried[i], "ttl",
+                                    server_ttl_value(job, question->ttl)));
+    return job_ok(job);
+}
 
-const Server valkey_server = {
-    .policy = {.name = "valkey", .replayer = &redis_replayer, .is_server = true},
-    .members = members,
-    .member_count = COUNT_OF(members),
-    .read = read_members,
-};
+static bool write_settings(const ServerQuestion *question, const json_t *cache, uint64_t capacity,
+                           json_t *settings, json_t *notes) {
+    Job *job = question->job;
+    server_add_line(job, settings, "maxmemory %s", size_setting(capacity, "kmg", "b").text);
+    server_add_line(job, settings, "maxmemory-policy %s",
+                    json_string_value(json_object_get(cache, "policy")));
+    if (question->ttl != NO_TTL)
+        server_add_line(job, notes, "The TTL is for your application to set.");
+    return job_ok(job);
+}
+
+#define REDIS_OR_VALKEY(own_name, own_title)                                                       \
+    {                                                                                              \
+        .policy = {.name = (own_name), .replayer = &redis_replayer, .is_server = true},            \
+        .members = members, .member_count = COUNT_OF(members), .read = read_members,               \
+        .title = (own_title), .peak_words = "The server goes past that size: its memory peaks at", \
+        .has_versions = true, .size_unit = 1 << 10, .least_size = 32 << 10,                        \
+        .list_choices = list_choices, .write_settings = write_settings                             \
+    }
+
+const Server redis_server = REDIS_OR_VALKEY("redis", "Redis");
+const Server valkey_server = REDIS_OR_VALKEY("valkey", "Valkey");

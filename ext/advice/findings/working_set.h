@@ -1,0 +1,1 @@
+#include "trace/working_set.h"
