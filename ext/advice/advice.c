@@ -118,7 +118,7 @@ static bool explain(const Question *question, Workload *workload, const Answer *
             field_put(job, advice, "shortfall", shortfall_value(question, workload, answer))) &&
            field_put(job, advice, "growth", growth_value(question, workload)) &&
            (!answer_names_a_cache(answer) ||
-            (field_put(job, advice, "misses", misses_value(workload, answer->chosen)) &&
+            (field_put(job, advice, "misses", misses_value(question, workload, answer->chosen)) &&
              what_if_list(question, workload, answer->chosen, json_object_get(advice, "what_if"))));
 }
 

@@ -1,10 +1,9 @@
 #include "advice/fields.h"
 
+#include "text/mask.h"
 #include "text/number.h"
 
 #include <math.h>
-
-enum { KEY_SHOWN_MAX = 200 };
 
 json_t *object_value(const Field *fields) {
     json_t *object = json_object();
@@ -35,10 +34,7 @@ json_t *text_value(Job *job, const char *text) {
     return value ? value : document_string(job, bytes_of_text(text));
 }
 
-json_t *key_value(Job *job, Bytes key) {
-    Buffer text = {.job = job};
-    size_t size = min_u64(key.size, KEY_SHOWN_MAX);
-    buffer_append(&text, (Bytes){key.data, size});
-    buffer_append_text(&text, size < key.size ? "..." : "");
-    return document_string(job, buffer_bytes(&text));
+json_t *key_value(Job *job, Bytes key, bool show_whole) {
+    Masked masked = mask_key(key, show_whole);
+    return document_string(job, masked_bytes(&masked));
 }

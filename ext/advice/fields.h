@@ -28,8 +28,8 @@ json_t *seconds_value(double seconds);
 /* The text as it is if it is UTF-8, and otherwise with \xNN escapes. NULL gives null. */
 json_t *text_value(Job *job, const char *text);
 
-/* The start of a key, with \xNN for each byte that is not printable. */
-json_t *key_value(Job *job, Bytes key);
+/* A key or a family of keys, masked as text/mask.h says, with \xNN for each unprintable byte. */
+json_t *key_value(Job *job, Bytes key, bool show_whole);
 
 static inline bool field_put(Job *job, json_t *object, const char *name, json_t *value) {
     return json_object_set_new(object, name, value) == 0 || job_out_of_memory(job);

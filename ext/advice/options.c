@@ -10,7 +10,7 @@ const char *const option_names[OPTION_COUNT] = {
     "describe",   "target",       "capacity",   "ttl",
     "warmup",     "members",      "server",     "server_version",
     "cache_path", "memory_price", "miss_price", "missed_gb_price",
-    "period",     "sample"};
+    "period",     "sample",       "show_keys"};
 
 typedef struct Suffix {
     char letter;
@@ -116,6 +116,7 @@ static bool read_prices(Job *job, const json_t *options, Question *question) {
 bool question_read(Job *job, const json_t *options, Question *question) {
     *question = (Question){.target = 0.9,
                            .ttl = NO_TTL,
+                           .shows_keys = json_is_true(json_object_get(options, "show_keys")),
                            .names_size = member_given(options, "size"),
                            .names_time = member_given(options, "time")};
     if (options && !json_is_object(options))

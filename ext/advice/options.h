@@ -5,7 +5,7 @@
 #include "advice/question.h"
 
 /* The first SOURCE_OPTION_COUNT say how to read files. */
-enum { SOURCE_OPTION_COUNT = 9, OPTION_COUNT = 22 };
+enum { SOURCE_OPTION_COUNT = 9, OPTION_COUNT = 23 };
 extern const char *const option_names[OPTION_COUNT];
 
 /* `options` may be NULL. */

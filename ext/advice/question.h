@@ -37,6 +37,7 @@ typedef struct Question {
     double server_version;              /* 0 for the model's default */
     const char *cache_path;
 
+    bool shows_keys;             /* without masking them */
     const char *members;         /* their source, or NULL */
     bool names_size, names_time; /* a column was chosen, so every row must have a usable one */
 } Question;

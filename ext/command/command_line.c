@@ -39,6 +39,7 @@ const char command_help[] =
     "memory)\n"
     "  --describe JSON      any other member of a source's description: '{\"time_unit\": \"ms\"}'\n"
     "\n"
+    "  --show-keys          show keys whole (default: mask ids, tokens and addresses)\n"
     "  --out DIR            where to write (default: build/advice in a checkout, or ./advice)\n"
     "  --help               print this\n"
     "\n"
@@ -110,6 +111,8 @@ bool command_line_read(Job *job, char **arguments, CommandLine *line) {
             takes_options = false, i++;
         else if (strcmp(argument, "-h") == 0 || strcmp(argument, "--help") == 0)
             line->asks_for_help = true;
+        else if (strcmp(argument, "--show-keys") == 0)
+            i += field_put(job, line->options, "show_keys", json_true());
         else
             i += read_option(job, arguments + i, line);
     }

@@ -31,7 +31,7 @@ class Page(AdviceTest):
     def advise_on_hostile_keys(self):
         keys = [f"{key}{n % (3 + 9 * i)}" for n in range(40) for i, key in enumerate(HOSTILE)]
         (self.folder / "keys").write_bytes("\n".join(keys).encode() + b"\n\xff\xfe:6")
-        return self.command("keys", "--target=0.3")
+        return self.command("keys", "--target=0.3", "--show-keys")
 
     def test_the_screen_is_80_wide_and_has_the_curve(self):
         run = self.command(EXAMPLE_LOG, *NGINX)

@@ -70,7 +70,7 @@ class Properties(AdviceTest):
         chance = random.Random(seed)
         file = self.write("log.csv", *zip(*make_workload(chance)), header="key,size,time,op,ttl")
         return json.loads(self.db.value("SELECT lru_advise({}, {})", json.dumps({"file": file}),
-                                        json.dumps(make_options(chance))))
+                                        json.dumps(make_options(chance) | {"show_keys": True})))
 
     def render(self, advice, form):
         return self.db.value("SELECT lru_advice_render({}, {})", json.dumps(advice), form)

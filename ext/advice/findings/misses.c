@@ -5,6 +5,7 @@
 #include "advice/findings/working_set.h"
 #include "advice/outcomes.h"
 #include "base/memory.h"
+#include "text/mask.h"
 
 enum { GROUPS_SHOWN = 8, PERIODS_MAX = 36 };
 
@@ -37,8 +38,18 @@ static json_t *group_value(const Record *record, json_t *name, json_t *example, 
     });
 }
 
+/* A prefix can end inside a secret, such as at the dot of an e-mail address, and then no longer
+ * looks like one. So it shows no more than a whole key of the group would. */
+static json_t *prefix_value(Job *job, Bytes prefix, Bytes example, bool shows_keys) {
+    Masked part = mask_key(prefix, shows_keys);
+    Masked whole = mask_key(example, shows_keys);
+    bool is_safe = part.size <= whole.size && memcmp(part.data, whole.data, part.size) == 0;
+    return document_string(job, masked_bytes(is_safe ? &part : &whole));
+}
+
 /* The groups with the most misses, and then the rest as one without a name. */
-static json_t *largest_groups(const Record *record, const Dictionary *names, Group *groups) {
+static json_t *largest_groups(const Record *record, const Dictionary *names, Group *groups,
+                              bool shows_keys) {
     Job *job = record->workload->job;
     json_t *list = json_array();
     uint32_t misses = (uint32_t)count_misses(&record->rows);
@@ -49,9 +60,8 @@ static json_t *largest_groups(const Record *record, const Dictionary *names, Gro
             worst = groups[id].misses > groups[worst].misses ? id : worst;
         Group group = groups[worst];
         Bytes example = dictionary_key(&record->workload->trace->keys, group.example);
-        list_add(job, list,
-                 group_value(record, key_value(job, dictionary_key(names, worst)),
-                             key_value(job, example), group));
+        json_t *name = prefix_value(job, dictionary_key(names, worst), example, shows_keys);
+        list_add(job, list, group_value(record, name, key_value(job, example, shows_keys), group));
         groups[worst].misses = 0;
         rest = (Group){rest.reads - group.reads, rest.misses - group.misses};
     }
@@ -60,7 +70,7 @@ static json_t *largest_groups(const Record *record, const Dictionary *names, Gro
     return list;
 }
 
-static json_t *groups_value(const Record *record) {
+static json_t *groups_value(const Record *record, bool shows_keys) {
     Job *job = record->workload->job;
     const Trace *trace = record->workload->trace;
     Dictionary names = {0};
@@ -75,7 +85,7 @@ static json_t *groups_value(const Record *record) {
         group->reads += record->outcomes[i] != OUTCOME_WRITE;
         group->misses += record->outcomes[i] < OUTCOME_HIT;
     }
-    json_t *list = job_ok(job) ? largest_groups(record, &names, groups) : NULL;
+    json_t *list = job_ok(job) ? largest_groups(record, &names, groups, shows_keys) : NULL;
     memory_free(job, groups);
     memory_free(job, group_of);
     return list;
@@ -153,7 +163,7 @@ static json_t *periods_value(Job *job, const Timeline *timeline, uint64_t reads_
     return list;
 }
 
-json_t *misses_value(Workload *workload, Found chosen) {
+json_t *misses_value(const Question *question, Workload *workload, Found chosen) {
     Job *job = workload->job;
     Record record;
     Timeline timeline;
@@ -166,7 +176,7 @@ json_t *misses_value(Workload *workload, Found chosen) {
         {"total", count_value(misses)},
         {"by_cause", causes_value(job, &all, 0)},
         {"share_by_cause", causes_value(job, &all, max_u64(misses, 1))},
-        {"by_group", groups_value(&record)},
+        {"by_group", groups_value(&record, question->shows_keys)},
         {"by_time", periods_value(job, &timeline, workload->counted)},
         {"time_unit", json_string(timeline.unit)},
         {"time_step", seconds_value(timeline.step)},

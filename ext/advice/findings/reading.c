@@ -4,8 +4,9 @@
 #include "advice/figure.h"
 #include "advice/findings/doubts.h"
 #include "advice/servers.h"
+#include "text/mask.h"
 
-enum { EXAMPLE_KEYS = 3, MANY_ROWS = 100, SAMPLE_KEYS_MIN = 100 };
+enum { EXAMPLE_KEYS = 3, EXAMPLE_KEYS_TRIED = 100, MANY_ROWS = 100, SAMPLE_KEYS_MIN = 100 };
 
 /* The rows without a usable size, or without a usable time. */
 typedef struct Gaps {
@@ -28,7 +29,7 @@ static bool refuse_gaps(Job *job, const Trace *trace, bool of_sizes) {
                     "access %s, to the key %s, has no usable %s (%s in all); it must be %s from 0 "
                     "up%s",
                     figure_count(gaps.first + 1).text,
-                    bytes_quote(dictionary_key(&trace->keys, trace->ids[gaps.first])).text,
+                    mask_quote_key(dictionary_key(&trace->keys, trace->ids[gaps.first])).text,
                     of_sizes ? "size" : "time", figure_count(gaps.count).text,
                     of_sizes ? "a whole number of bytes" : "a number of seconds",
                     may_be_header ? ". If that is a header, name the columns" : "");
@@ -169,17 +170,31 @@ static const char *likely_server(const Reading *reading) {
     return "nginx";
 }
 
-static json_t *describe(const Workload *workload, bool samples_to_fit) {
+/* The first few keys that still differ once they are masked. */
+static json_t *example_keys(Job *job, const Dictionary *keys, bool show_whole) {
+    json_t *examples = json_array();
+    KeyId end = (KeyId)min_u64(EXAMPLE_KEYS_TRIED, keys->count);
+    for (KeyId id = 0; id < end && json_array_size(examples) < EXAMPLE_KEYS; id++) {
+        json_t *key = key_value(job, dictionary_key(keys, id), show_whole);
+        bool is_new = true;
+        for (size_t i = 0; i < json_array_size(examples); i++)
+            is_new &= !json_equal(key, json_array_get(examples, i));
+        if (is_new)
+            list_add(job, examples, key);
+        else
+            json_decref(key);
+    }
+    return examples;
+}
+
+static json_t *describe(const Question *question, const Workload *workload, bool samples_to_fit) {
     Job *job = workload->job;
     const Trace *trace = workload->trace;
     const Reading *reading = &trace->reading;
     const Tally *tally = &reading->tally;
     json_t *files = json_array();
-    json_t *keys = json_array();
     for (size_t i = 0; i < reading->file_count; i++)
         list_add(job, files, text_value(job, reading->files[i]));
-    for (KeyId id = 0; id < min_u64(EXAMPLE_KEYS, trace->keys.count); id++)
-        list_add(job, keys, key_value(job, dictionary_key(&trace->keys, id)));
     bool suits_a_server = workload->has_sizes && workload->has_times;
     return object_value((Field[]){
         {"format", text_value(job, reading->format)},
@@ -192,7 +207,7 @@ static json_t *describe(const Workload *workload, bool samples_to_fit) {
         {"unreadable", count_value(tally->unreadable)},
         {"first_time", seconds_value(reading->first_time)},
         {"last_time", seconds_value(reading->last_time)},
-        {"example_keys", keys},
+        {"example_keys", example_keys(job, &trace->keys, question->shows_keys)},
         {"sample", trace->sample ? json_real(trace->sample->rate) : json_null()},
         {"is_sampled_to_fit", json_boolean(trace->sample && samples_to_fit)},
         {"guessed_sizes", count_value(trace_scale_up(trace, reading->guessed_sizes))},
@@ -216,7 +231,7 @@ static json_t *observed(const Tally *tally) {
 bool reading_write(const Question *question, const Workload *workload, bool samples_to_fit,
                    json_t *advice) {
     Job *job = workload->job;
-    return field_put(job, advice, "reading", describe(workload, samples_to_fit)) &&
+    return field_put(job, advice, "reading", describe(question, workload, samples_to_fit)) &&
            field_put(job, advice, "observed", observed(&workload->trace->reading.tally)) &&
            warn(question, workload, advice);
 }
