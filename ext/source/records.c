@@ -4,6 +4,7 @@
 
 #include "source/input/scan.h"
 #include "text/date.h"
+#include "text/mask.h"
 
 enum { SAMPLE_KEYS = 200, YEAR_2001 = 1000000000 };
 
@@ -117,12 +118,12 @@ LineShape records_find_shape(const Trace *trace, Quoted *example) {
     if (trace->keys.count == 0)
         return SHAPE_KEY;
     if (is_json_document(&trace->keys)) {
-        *example = bytes_quote(dictionary_key(&trace->keys, 0));
+        *example = mask_quote_line(dictionary_key(&trace->keys, 0));
         return SHAPE_JSON_PART;
     }
     Survey survey = take_survey(&trace->keys);
     if (!are_records(trace, &survey))
         return SHAPE_KEY;
-    *example = bytes_quote(survey.example);
+    *example = mask_quote_line(survey.example);
     return begins_json_object(survey.example) ? SHAPE_JSON_OBJECT : SHAPE_RECORD;
 }

@@ -2,6 +2,7 @@
 
 #include "source/cells.h"
 #include "text/date.h"
+#include "text/mask.h"
 
 #include <inttypes.h>
 
@@ -92,7 +93,7 @@ bool log_pass_over(Reader *reader, Bytes line, LineKind kind) {
     }
     if (reader->tally.unreadable++ == 0) {
         reader->first_unreadable_line = reader->input->line;
-        reader->first_unreadable = bytes_quote(line);
+        reader->first_unreadable = mask_quote_line(line);
     }
     return reader->tally.unreadable % UNREADABLE_STRIDE != 0 || log_check_unreadable(reader);
 }
