@@ -1,10 +1,10 @@
 #include "advice/advice.h"
 
 #include "advice/fields.h"
-#include "advice/findings/intervals.h"
-#include "advice/findings/members.h"
+#include "advice/findings/bloom.h"
 #include "advice/findings/misses.h"
 #include "advice/findings/reading.h"
+#include "advice/findings/sample.h"
 #include "advice/findings/what_if.h"
 #include "advice/findings/working_set.h"
 #include "advice/search/answer.h"

@@ -1,8 +1,8 @@
 #include "advice/servers.h"
 
 #include "advice/fields.h"
-#include "advice/figure.h"
 #include "advice/search/search.h"
+#include "text/show.h"
 #include "trace/working_set.h"
 
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 /* The advice's parts, each on its own. tests/sql/test_advise*.py has the whole. */
-#include "advice/figure.h"
 #include "advice/findings/groups.h"
 #include "advice/findings/working_set.h"
 #include "advice/options.h"
 #include "advice/render/html.h"
 #include "advice/search/search.h"
+#include "text/show.h"
 #include "trace/builder.h"
 #include "unit/check.h"
 

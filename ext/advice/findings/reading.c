@@ -1,10 +1,10 @@
 #include "advice/findings/reading.h"
 
 #include "advice/fields.h"
-#include "advice/figure.h"
-#include "advice/findings/doubts.h"
+#include "advice/findings/warnings.h"
 #include "advice/servers.h"
 #include "text/mask.h"
+#include "text/show.h"
 
 enum { EXAMPLE_KEYS = 3, EXAMPLE_KEYS_TRIED = 100, MANY_ROWS = 100, SAMPLE_KEYS_MIN = 100 };
 

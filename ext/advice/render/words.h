@@ -3,8 +3,8 @@
 #ifndef LRUBLOOM_ADVICE_RENDER_WORDS_H
 #define LRUBLOOM_ADVICE_RENDER_WORDS_H
 
-#include "advice/figure.h"
-#include "advice/render/part.h"
+#include "advice/render/view.h"
+#include "text/show.h"
 
 /* Appends sentences with a NUL between each and the next, or nothing if the advice has nothing on
  * its topic. The screen gives each sentence a line. */

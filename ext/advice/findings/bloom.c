@@ -1,4 +1,4 @@
-#include "advice/findings/members.h"
+#include "advice/findings/bloom.h"
 
 #include "advice/fields.h"
 #include "bloom/sizing.h"

@@ -1,4 +1,4 @@
-#include "advice/figure.h"
+#include "text/show.h"
 
 #include "text/number.h"
 

@@ -1,4 +1,4 @@
-#include "advice/render/part.h"
+#include "advice/render/view.h"
 
 /* The value if it is as expected, or else NULL, which Jansson reads as nothing. */
 static const json_t *checked(Job *job, const char *name, const json_t *value, bool is_as_expected,

@@ -1,7 +1,7 @@
-#include "advice/findings/doubts.h"
+#include "advice/findings/warnings.h"
 
 #include "advice/fields.h"
-#include "advice/figure.h"
+#include "text/show.h"
 
 static void warn_of_lines(Job *job, const Caveats *caveats, json_t *advice) {
     const char *line = caveats->record_line.text;

@@ -1,7 +1,7 @@
-#include "advice/findings/intervals.h"
+#include "advice/findings/sample.h"
 
 #include "advice/fields.h"
-#include "advice/figure.h"
+#include "text/show.h"
 
 /* An interval that reaches further than this, either way, gets a warning. */
 #define FIRM_ERROR 0.03
