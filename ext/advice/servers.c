@@ -14,15 +14,15 @@ enum { KIB = 1 << 10, MIB = 1 << 20 };
 enum { NGINX_KEYS_PER_MIB = 7000, NGINX_DEFAULT_INACTIVE = 600, NGINX_WAKES_WITHIN = 10 };
 
 /* As 48m or 2530k, with `suffix` after the letter, or in plain bytes. */
-static Figure size_setting(uint64_t bytes, const char *suffix) {
+static Shown size_setting(uint64_t bytes, const char *suffix) {
     static const char *const letters[] = {"", "k", "m", "g"};
     size_t unit = 0;
     for (; bytes % KIB == 0 && unit + 1 < COUNT_OF(letters); unit++)
         bytes /= KIB;
-    Figure figure;
-    snprintf(figure.text, sizeof figure.text, "%" PRIu64 "%s%s", bytes, letters[unit],
+    Shown shown;
+    snprintf(shown.text, sizeof shown.text, "%" PRIu64 "%s%s", bytes, letters[unit],
              unit > 0 ? suffix : "");
-    return figure;
+    return shown;
 }
 
 static bool add_choice(Job *job, Candidates *choices, const char *label, json_t *description) {
@@ -140,10 +140,10 @@ static bool list_nginx_settings(Job *job, const Question *question, const Candid
                                  "inactive=%s;",
                                  question->cache_path, size_setting(zone, "").text,
                                  size_setting(capacity, "").text,
-                                 figure_duration(nginx_inactive(question->ttl)).text)) &&
+                                 duration_format(nginx_inactive(question->ttl)).text)) &&
            list_add(job, settings,
                     json_sprintf("proxy_cache_valid 200 203 301 302 308 %s;",
-                                 figure_duration(question->ttl).text)) &&
+                                 duration_format(question->ttl).text)) &&
            list_add(job, settings, json_sprintf("%s;", choice->label));
 }
 
@@ -184,7 +184,7 @@ static bool fit_capacity(Job *job, const json_t *options, Question *question) {
         return job_fail(job,
                         "the capacity of %s must be in bytes, such as 2GB, and at least %s, "
                         "not %s",
-                        question->server->name, figure_capacity(grid.least, true).text,
+                        question->server->name, show_capacity(grid.least, true).text,
                         document_quote(json_object_get(options, "capacity")).text);
     if (question->server == &servers[MEMCACHED])
         capacity->amount -= capacity->amount % MIB;

@@ -1,7 +1,5 @@
 #include "text/show.h"
 
-#include "text/number.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -11,30 +9,30 @@
 /* The advice's rates have six decimals, so a percentage has four. */
 enum { PERCENT_DECIMALS_MAX = 4 };
 
-__attribute__((format(printf, 1, 2))) static Figure figure_of(const char *format, ...) {
-    Figure figure;
+Shown shown_of(const char *format, ...) {
+    Shown shown;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(figure.text, sizeof figure.text, format, arguments);
+    vsnprintf(shown.text, sizeof shown.text, format, arguments);
     va_end(arguments);
-    return figure;
+    return shown;
 }
 
-Figure figure_count(uint64_t count) {
-    Figure groups = {""};
+Shown show_count(uint64_t count) {
+    Shown groups = {""};
     for (; count >= 1000; count /= 1000)
-        groups = figure_of(",%03" PRIu64 "%s", count % 1000, groups.text);
-    return figure_of("%" PRIu64 "%s", count, groups.text);
+        groups = shown_of(",%03" PRIu64 "%s", count % 1000, groups.text);
+    return shown_of("%" PRIu64 "%s", count, groups.text);
 }
 
-Figure figure_counted(uint64_t count, const char *one, const char *many) {
-    return figure_of("%s %s", figure_count(count).text, count == 1 ? one : many);
+Shown show_counted(uint64_t count, const char *one, const char *many) {
+    return shown_of("%s %s", show_count(count).text, count == 1 ? one : many);
 }
 
-static Figure with_decimals(double value, int decimals) {
+static Shown with_decimals(double value, int decimals) {
     uint64_t scale = (uint64_t)pow(10, decimals);
     uint64_t scaled = (uint64_t)llround(value * (double)scale);
-    return figure_of("%s.%0*" PRIu64, figure_count(scaled / scale).text, decimals, scaled % scale);
+    return shown_of("%s.%0*" PRIu64, show_count(scaled / scale).text, decimals, scaled % scale);
 }
 
 /* Without the error of the multiplication, so that 0.29 is 29. */
@@ -47,92 +45,64 @@ static bool is_faithful(double rate, int decimals, double target) {
     return shown > 0 && shown < 100 && (shown >= percent_of(target)) == (rate >= target);
 }
 
-Figure figure_percent_beside(double rate, double target) {
+Shown show_percent_beside(double rate, double target) {
     if (rate == 0 || rate == 1)
-        return figure_target(rate);
+        return show_target(rate);
     int decimals = 1;
     while (decimals < PERCENT_DECIMALS_MAX && !is_faithful(rate, decimals, target))
         decimals++;
-    return figure_of("%s%%", with_decimals(percent_of(rate), decimals).text);
+    return shown_of("%s%%", with_decimals(percent_of(rate), decimals).text);
 }
 
-Figure figure_percent(double rate) {
-    return figure_percent_beside(rate, 1);
+Shown show_percent(double rate) {
+    return show_percent_beside(rate, 1);
 }
 
-Figure figure_target(double rate) {
-    return figure_of("%s%%", number_format(percent_of(rate)).text);
+Shown show_target(double rate) {
+    return shown_of("%s%%", number_format(percent_of(rate)).text);
 }
 
-Figure figure_interval(double error) {
-    return figure_of(" ± %s", figure_percent(error).text);
+Shown show_interval(double error) {
+    return shown_of(" ± %s", show_percent(error).text);
 }
 
-Figure figure_points(double gain) {
-    Figure percent = figure_percent(gain);
-    return figure_of("%.*s points", (int)strlen(percent.text) - 1, percent.text);
+Shown show_points(double gain) {
+    Shown percent = show_percent(gain);
+    return shown_of("%.*s points", (int)strlen(percent.text) - 1, percent.text);
 }
 
-static double to_three_digits(double value) {
-    return value > 0 ? round_half_even(value, 2 - (int64_t)floor(log10(value))) : 0;
+Shown show_bytes(uint64_t bytes) {
+    return shown_of("%s", size_format(bytes, 1000).text);
 }
 
-static Figure in_units(uint64_t bytes, double base, const char *const units[7]) {
-    double amount = (double)bytes;
-    size_t unit = 0;
-    for (; to_three_digits(amount) >= 1000; unit++)
-        amount /= base;
-    return figure_of("%s %s", number_format(to_three_digits(amount)).text, units[unit]);
-}
-
-Figure figure_bytes(uint64_t bytes) {
-    return in_units(bytes, 1000, (const char *[]){"B", "kB", "MB", "GB", "TB", "PB", "EB"});
-}
-
-Figure figure_binary_bytes(uint64_t bytes) {
-    return in_units(bytes, 1024, (const char *[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"});
-}
-
-Figure figure_capacity(uint64_t capacity, bool in_bytes) {
+Shown show_capacity(uint64_t capacity, bool in_bytes) {
     if (!in_bytes)
-        return figure_counted(capacity, "entry", "entries");
-    if (capacity % 1024 != 0 || to_three_digits((double)capacity) == (double)capacity)
-        return figure_bytes(capacity);
-    return figure_binary_bytes(capacity);
-}
-
-Figure figure_duration(double seconds) {
-    static const struct {
-        double seconds;
-        char letter;
-    } units[] = {{86400, 'd'}, {3600, 'h'}, {60, 'm'}};
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (seconds > 0 && fmod(seconds, units[i].seconds) == 0)
-            return figure_of("%s%c", number_format(seconds / units[i].seconds).text,
-                             units[i].letter);
-    return figure_of("%ss", number_format(seconds).text);
+        return show_counted(capacity, "entry", "entries");
+    if (capacity % 1024 != 0 || round_to_digits((double)capacity, 3) == (double)capacity)
+        return show_bytes(capacity);
+    return shown_of("%s", size_format(capacity, 1024).text);
 }
 
 bool time_is_date(double seconds) {
     return seconds >= 3e8 && seconds < 1e10; /* from 1979 to 2286 */
 }
 
-Figure figure_seconds(double seconds) {
-    return figure_of("%s s", number_format(round_half_even(seconds, 3)).text);
+Shown show_seconds(double seconds) {
+    return shown_of("%s s", number_format(round_half_even(seconds, 3)).text);
 }
 
-Figure figure_time(double seconds) {
+Shown show_time(double seconds) {
     if (!time_is_date(seconds))
-        return figure_seconds(seconds);
-    Figure figure;
+        return show_seconds(seconds);
+    Shown shown;
     struct tm date;
-    strftime(figure.text, sizeof figure.text, "%Y-%m-%d %H:%M:%S",
+    strftime(shown.text, sizeof shown.text, "%Y-%m-%d %H:%M:%S",
              gmtime_r(&(time_t){(time_t)seconds}, &date));
-    return figure;
+    return shown;
 }
 
-Figure figure_money(double amount) {
+Shown show_money(double amount) {
     if (amount >= 1 && amount < 1e15)
         return with_decimals(amount, 2);
-    return figure_of("%s", number_format(to_three_digits(amount)).text);
+    return shown_of("%s", number_format(round_to_digits(amount, 3)).text);
 }

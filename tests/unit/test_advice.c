@@ -8,8 +8,8 @@
 #include "trace/builder.h"
 #include "unit/check.h"
 
-static bool reads(Figure figure, const char *text) {
-    return strcmp(figure.text, text) == 0;
+static bool reads(Shown shown, const char *text) {
+    return strcmp(shown.text, text) == 0;
 }
 
 static json_t *parse(Job *job, const char *text) {
@@ -20,7 +20,7 @@ static json_t *parse(Job *job, const char *text) {
 static void make_loop(Job *job, uint32_t keys, uint32_t laps, Trace *trace) {
     TraceBuilder *builder = trace_builder_start(job, (Needs){NEED_OPTIONAL, NEED_OPTIONAL});
     for (uint32_t i = 0; i < keys * laps; i++) {
-        Figure key = figure_count(i % keys);
+        Shown key = show_count(i % keys);
         Access access = {bytes_of_text(key.text), .size = 1000, .time = i, .cost = ABSENT};
         CHECK(trace_builder_add(builder, &access));
     }
@@ -29,30 +29,29 @@ static void make_loop(Job *job, uint32_t keys, uint32_t laps, Trace *trace) {
 
 static void a_percentage_stays_on_its_side(Job *job) {
     (void)job;
-    CHECK(reads(figure_percent(0.80249), "80.2%"));
-    CHECK(reads(figure_percent(0), "0%") && reads(figure_percent(1), "100%"));
-    CHECK(reads(figure_percent(0.99996), "99.996%"));
-    CHECK(reads(figure_percent(0.000004), "0.0004%"));
-    CHECK(reads(figure_percent_beside(0.89996, 0.9), "89.996%"));
-    CHECK(reads(figure_percent_beside(0.80043, 0.8004), "80.04%"));
-    CHECK(reads(figure_percent_beside(0.29, 0.29), "29.0%"));
-    CHECK(reads(figure_target(0.900001), "90.0001%"));
-    CHECK(reads(figure_points(0.0321), "3.2 points"));
+    CHECK(reads(show_percent(0.80249), "80.2%"));
+    CHECK(reads(show_percent(0), "0%") && reads(show_percent(1), "100%"));
+    CHECK(reads(show_percent(0.99996), "99.996%"));
+    CHECK(reads(show_percent(0.000004), "0.0004%"));
+    CHECK(reads(show_percent_beside(0.89996, 0.9), "89.996%"));
+    CHECK(reads(show_percent_beside(0.80043, 0.8004), "80.04%"));
+    CHECK(reads(show_percent_beside(0.29, 0.29), "29.0%"));
+    CHECK(reads(show_target(0.900001), "90.0001%"));
+    CHECK(reads(show_points(0.0321), "3.2 points"));
 }
 
 static void amounts_are_written_as_people_do(Job *job) {
     (void)job;
-    CHECK(reads(figure_count(0), "0") && reads(figure_count(1002003), "1,002,003"));
-    CHECK(reads(figure_count(UINT64_MAX), "18,446,744,073,709,551,615"));
-    CHECK(reads(figure_bytes(999), "999 B") && reads(figure_bytes(999500), "1 MB"));
-    CHECK(reads(figure_bytes(1234567), "1.23 MB") && reads(figure_bytes(INT64_MAX), "9.22 EB"));
-    CHECK(reads(figure_capacity(1, false), "1 entry"));
-    CHECK(reads(figure_capacity(2530 << 10, true), "2.47 MiB"));
-    CHECK(reads(figure_capacity(1234567, true), "1.23 MB"));
-    CHECK(reads(figure_duration(5400), "90m") && reads(figure_duration(0.5), "0.5s"));
-    CHECK(reads(figure_time(1709287202.5), "2024-03-01 10:00:02"));
-    CHECK(reads(figure_time(12.5), "12.5 s"));
-    CHECK(reads(figure_money(1234.5), "1,234.50") && reads(figure_money(0.012345), "0.0123"));
+    CHECK(reads(show_count(0), "0") && reads(show_count(1002003), "1,002,003"));
+    CHECK(reads(show_count(UINT64_MAX), "18,446,744,073,709,551,615"));
+    CHECK(reads(show_bytes(999), "999 B") && reads(show_bytes(999500), "1 MB"));
+    CHECK(reads(show_bytes(1234567), "1.23 MB") && reads(show_bytes(INT64_MAX), "9.22 EB"));
+    CHECK(reads(show_capacity(1, false), "1 entry"));
+    CHECK(reads(show_capacity(2530 << 10, true), "2.47 MiB"));
+    CHECK(reads(show_capacity(1234567, true), "1.23 MB"));
+    CHECK(reads(show_time(1709287202.5), "2024-03-01 10:00:02"));
+    CHECK(reads(show_time(12.5), "12.5 s"));
+    CHECK(reads(show_money(1234.5), "1,234.50") && reads(show_money(0.012345), "0.0123"));
 }
 
 static void a_grid_has_short_numbers(Job *job) {
@@ -150,7 +149,7 @@ static void keys_are_grouped_by_their_first_part(Job *job) {
 
 static void words_come_from_the_json_alone(Job *job) {
     Buffer text = {.job = job};
-    Part advice = {job, parse(job, "{\"growth\": {\"is_growing\": true, \"keys_before\": 1000, "
+    View advice = {job, parse(job, "{\"growth\": {\"is_growing\": true, \"keys_before\": 1000, "
                                    "\"keys_at_end\": 1100}, \"observed\": {\"hit_rate\": 2}}")};
     say_bloom(advice, &text);
     CHECK(text.size == 0);

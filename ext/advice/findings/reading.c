@@ -28,9 +28,9 @@ static bool refuse_gaps(Job *job, const Trace *trace, bool of_sizes) {
     return job_fail(job,
                     "access %s, to the key %s, has no usable %s (%s in all); it must be %s from 0 "
                     "up%s",
-                    figure_count(gaps.first + 1).text,
+                    show_count(gaps.first + 1).text,
                     mask_quote_key(dictionary_key(&trace->keys, trace->ids[gaps.first])).text,
-                    of_sizes ? "size" : "time", figure_count(gaps.count).text,
+                    of_sizes ? "size" : "time", show_count(gaps.count).text,
                     of_sizes ? "a whole number of bytes" : "a number of seconds",
                     may_be_header ? ". If that is a header, name the columns" : "");
 }
@@ -96,11 +96,11 @@ static bool refuse_no_reads(Job *job, const Reading *reading) {
         return job_fail(job,
                         "the trace has no accesses, as none of its %s can be read as %s; give the "
                         "right --format, or --log-format",
-                        figure_counted(reading->tally.unreadable, "line", "lines").text,
+                        show_counted(reading->tally.unreadable, "line", "lines").text,
                         reading->format ? reading->format : "a log");
     if (reading->tally.skipped > 0)
         return job_fail(job, "the trace has no accesses, only %s that a cache would not serve",
-                        figure_counted(reading->tally.skipped, "line", "lines").text);
+                        show_counted(reading->tally.skipped, "line", "lines").text);
     return job_fail(job, "the trace has no accesses");
 }
 
@@ -112,13 +112,13 @@ bool reading_check(Job *job, const Question *question, Trace *trace, Workload *w
         return job_fail(job,
                         "the sample has only %s, too few to tell anything; give a larger "
                         "--sample, or none",
-                        figure_counted(trace->keys.count, "key", "keys").text);
+                        show_counted(trace->keys.count, "key", "keys").text);
     uint64_t warmup = question->warmup.amount;
     if (question->warmup.percentage.size > 0)
         number_scale(question->warmup.percentage, reads, 100, &warmup);
     if (warmup >= reads)
         return job_fail(job, "a warmup of %s leaves none of the %s to count; give a shorter one",
-                        figure_count(warmup).text, figure_counted(reads, "read", "reads").text);
+                        show_count(warmup).text, show_counted(reads, "read", "reads").text);
     return workload_open(job, trace, warmup, workload) && check_sizes(question, workload) &&
            check_times(question, workload);
 }
@@ -138,7 +138,7 @@ static bool warn(const Question *question, const Workload *workload, json_t *adv
         advice_warn(job, advice,
                     json_sprintf("Nothing is given in bytes, as access %s has no usable size (%s "
                                  "in all). A size is a whole number from 0 up.",
-                                 figure_count(gaps.first + 1).text, figure_count(gaps.count).text));
+                                 show_count(gaps.first + 1).text, show_count(gaps.count).text));
     }
     uint64_t guessed = trace->reading.guessed_sizes;
     if (guessed >= MANY_ROWS && guessed > trace->count / 4)
@@ -146,7 +146,7 @@ static bool warn(const Question *question, const Workload *workload, json_t *adv
                     json_sprintf("%s rows are for keys whose size the log never tells, and were "
                                  "given the mean. If those keys are unlike the rest, every size in "
                                  "bytes is off. A longer log has more of them being written.",
-                                 figure_count(trace_scale_up(trace, guessed)).text));
+                                 show_count(trace_scale_up(trace, guessed)).text));
     /* As Unix seconds, 1e11 is in the year 5138. */
     if ((uses_times || question->has_prices) && trace->reading.last_time >= 1e11)
         advice_warn(

@@ -28,12 +28,12 @@ static bool warn(const Question *question, Job *job, const Answer *answer, doubl
             job, advice,
             json_sprintf(
                 "A cache under %s may do, but holds too few of the sample's keys to tell. %s",
-                figure_capacity(chosen.capacity, chosen.candidate->in_bytes).text, remedy));
+                show_capacity(chosen.capacity, chosen.candidate->in_bytes).text, remedy));
     return error <= FIRM_ERROR ||
            advice_warn(job, advice,
                        json_sprintf("The sample gives no firm answer: the hit rate may be off by "
                                     "%s. %s",
-                                    figure_points(error).text, remedy));
+                                    show_points(error).text, remedy));
 }
 
 bool intervals_find(const Question *question, Workload *workload, Answer *answer, json_t *advice) {
@@ -48,7 +48,7 @@ bool intervals_find(const Question *question, Workload *workload, Answer *answer
         !replay_errors(workload, chosen.candidate, &chosen.capacity, 1))
         return false;
     double error = candidate_totals(chosen.candidate, chosen.capacity)->hit_rate_error;
-    return (answer->verdict != VERDICT_ANSWERED || !question_seeks_target(question) ||
+    return (answer->kind != ANSWER_FOUND || !question_seeks_target(question) ||
             find_safe_capacity(question, workload, error, answer)) &&
            warn(question, workload->job, answer, error, advice);
 }

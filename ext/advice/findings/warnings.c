@@ -34,14 +34,14 @@ static void warn_of_commands(Job *job, const Reading *reading, json_t *advice) {
                     json_sprintf("FLUSHDB, FLUSHALL and SWAPDB are not replayed, and the log has "
                                  "%s. If the server is often emptied, it will hit less than is "
                                  "said here. Advise on the part between two of them.",
-                                 figure_count(caveats->flushes).text));
+                                 show_count(caveats->flushes).text));
     if (caveats->lost_changes > reading->reads / 100)
         advice_warn(job, advice,
                     json_sprintf("The replay leaves out %s to a key's name or expiry: by RENAME, "
                                  "PERSIST, GETEX or the like, or an EXPIRE that follows no write. "
                                  "Keys last as their writes said. To see how much that matters, "
                                  "compare with --describe '{\"ttl\": null}'.",
-                                 figure_counted(caveats->lost_changes, "change", "changes").text));
+                                 show_counted(caveats->lost_changes, "change", "changes").text));
 }
 
 void doubts_warn(Job *job, const Reading *reading, bool uses_times, json_t *advice) {
@@ -71,8 +71,8 @@ void doubts_warn(Job *job, const Reading *reading, bool uses_times, json_t *advi
                     json_sprintf("Time runs backwards at row %s (%s in all), so entries expire at "
                                  "the wrong moments. Sort the rows by time, as --describe "
                                  "'{\"order\": \"time\"}' does for a file.",
-                                 figure_count(caveats->backward_row).text,
-                                 figure_count(caveats->backward_rows).text));
+                                 show_count(caveats->backward_row).text,
+                                 show_count(caveats->backward_rows).text));
     if (caveats->ambiguous_time.text[0])
         advice_warn(job, advice,
                     json_sprintf("The comma in the time %s was taken for a decimal point. If it "

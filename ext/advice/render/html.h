@@ -10,9 +10,9 @@ extern const char page_style[];
 void html_text(Buffer *html, const char *text);
 
 /* plots.c. Each scales with the page while its text keeps its size. */
-void plot_curve(Buffer *html, Part advice, Part answer);
-void plot_causes(Buffer *html, Part misses);
-void plot_timeline(Buffer *html, Part misses);
+void plot_curve(Buffer *html, View advice, View answer);
+void plot_causes(Buffer *html, View misses);
+void plot_timeline(Buffer *html, View misses);
 
 /* A bar that fills this share of its cell. */
 void plot_bar(Buffer *html, const char *style, double share);

@@ -15,9 +15,9 @@ void html_text(Buffer *html, const char *text) {
 }
 
 /* Wraps the words in an element, unless there are none. `opening` may have attributes. */
-static void put_words(Buffer *html, Part part, const char *opening, Wording *wording) {
+static void put_words(Buffer *html, View view, const char *opening, Wording *wording) {
     Buffer words = {.job = html->job};
-    wording(part, &words);
+    wording(view, &words);
     if (words.size == 0)
         return;
     buffer_printf(html, "<%s>", opening);
@@ -29,30 +29,30 @@ static void put_words(Buffer *html, Part part, const char *opening, Wording *wor
     memory_free(html->job, words.data);
 }
 
-static void put_rate_card(Buffer *html, Part advice, Part part, const char *name, Figure interval,
+static void put_rate_card(Buffer *html, View advice, View view, const char *name, Shown interval,
                           const char *caption) {
-    if (part_has(part, name))
+    if (view_has(view, name))
         buffer_printf(
             html, "<p><b>%s<small>%s</small></b> %s</p>\n",
-            figure_percent_beside(part_rate(part, name), part_rate(advice, "target_hit_rate")).text,
+            show_percent_beside(view_rate(view, name), view_rate(advice, "target_hit_rate")).text,
             interval.text, caption);
 }
 
-static void put_cards(Buffer *html, Part advice, Part answer) {
-    bool has_warmup = part_count(part_object(advice, "question"), "warmup") > 0;
-    Figure none = {""};
+static void put_cards(Buffer *html, View advice, View answer) {
+    bool has_warmup = view_count(view_object(advice, "question"), "warmup") > 0;
+    Shown none = {""};
     buffer_append_text(html, "<div class=\"cards\">\n");
     put_rate_card(html, advice, answer, "hit_rate", interval_of(advice, answer),
                   has_warmup ? "hit rate after the warm-up" : "hit rate over the log");
     put_rate_card(html, advice, answer, "warm_hit_rate", none, "once warm");
     put_rate_card(html, advice, answer, "byte_hit_rate", none, "of the bytes");
-    if (part_has(advice, "observed"))
-        put_rate_card(html, advice, part_object(advice, "observed"), "hit_rate", none,
+    if (view_has(advice, "observed"))
+        put_rate_card(html, advice, view_object(advice, "observed"), "hit_rate", none,
                       "the server had");
     buffer_append_text(html, "</div>\n");
 }
 
-static void put_settings(Buffer *html, Part settings) {
+static void put_settings(Buffer *html, View settings) {
     for (size_t i = 0; i < list_size(settings); i++) {
         buffer_append_text(html, i == 0 ? "<pre><code>" : "\n<code>");
         html_text(html, list_text(settings, i));
@@ -60,8 +60,8 @@ static void put_settings(Buffer *html, Part settings) {
     }
 }
 
-static void put_answer(Buffer *html, Part advice) {
-    Part warnings = part_list(advice, "warnings");
+static void put_answer(Buffer *html, View advice) {
+    View warnings = view_list(advice, "warnings");
     for (size_t i = 0; i < list_size(warnings); i++) {
         buffer_append_text(html, "<p class=\"warning\">");
         html_text(html, list_text(warnings, i));
@@ -69,10 +69,10 @@ static void put_answer(Buffer *html, Part advice) {
     }
     put_words(html, advice, "p class=\"shortfall\"", say_shortfall);
     put_words(html, advice, "h1", say_answer);
-    Part answer;
+    View answer;
     if (advice_answer(advice, &answer)) {
         put_cards(html, advice, answer);
-        put_settings(html, part_list(answer, "settings"));
+        put_settings(html, view_list(answer, "settings"));
     }
     put_words(html, advice, "p class=\"note\"", say_usage);
     put_words(html, advice, "p", say_sample);
@@ -81,104 +81,104 @@ static void put_answer(Buffer *html, Part advice) {
     put_words(html, advice, "p", say_growth);
 }
 
-static void put_hit_rates(Buffer *html, Part advice, Part answer) {
-    Part curve = part_list(advice, "curve");
-    Part choices = part_list(advice, "choices");
+static void put_hit_rates(Buffer *html, View advice, View answer) {
+    View curve = view_list(advice, "curve");
+    View choices = view_list(advice, "choices");
     if (list_size(curve) == 0)
         return;
-    Part measured = part_object(list_object(curve, 0), "hit_rates");
+    View measured = view_object(list_object(curve, 0), "hit_rates");
     buffer_append_text(html, "<details><summary>The figures</summary>\n<table>\n<tr><th>Size");
     for (size_t j = 0; j < list_size(choices); j++) {
-        if (!part_has(measured, list_text(choices, j)))
+        if (!view_has(measured, list_text(choices, j)))
             continue;
         buffer_append_text(html, "<th>");
         html_text(html, list_text(choices, j));
     }
     for (size_t i = 0; i < list_size(curve); i++) {
-        Part point = list_object(curve, i);
+        View point = list_object(curve, i);
         buffer_printf(html, "\n<tr><td>%s", capacity_of(advice, point).text);
         for (size_t j = 0; j < list_size(choices); j++) {
             const char *choice = list_text(choices, j);
-            if (!part_has(measured, choice))
+            if (!view_has(measured, choice))
                 continue;
-            double rate = part_rate(part_object(point, "hit_rates"), choice);
+            double rate = view_rate(view_object(point, "hit_rates"), choice);
             buffer_printf(html, "<td>%s%s",
-                          figure_percent_beside(rate, part_rate(advice, "target_hit_rate")).text,
-                          part_says(answer, "choice", choice) ? interval_of(advice, point).text
+                          show_percent_beside(rate, view_rate(advice, "target_hit_rate")).text,
+                          view_says(answer, "choice", choice) ? interval_of(advice, point).text
                                                               : "");
         }
     }
     buffer_append_text(html, "\n</table></details>\n");
 }
 
-static void put_groups(Buffer *html, Part groups) {
+static void put_groups(Buffer *html, View groups) {
     if (list_size(groups) < 2)
         return;
-    bool has_rates = part_has(list_object(groups, 0), "hit_rate");
+    bool has_rates = view_has(list_object(groups, 0), "hit_rate");
     buffer_printf(html, "<table class=\"bars\">\n<tr><th>Key prefix<th>Misses<th>%s<th>\n",
                   has_rates ? "Hit rate" : "Share");
     for (size_t i = 0; i < list_size(groups); i++) {
-        Part group = list_object(groups, i);
-        if (part_has(group, "group")) {
-            const char *name = part_text(group, "group");
+        View group = list_object(groups, i);
+        if (view_has(group, "group")) {
+            const char *name = view_text(group, "group");
             buffer_append_text(html, *name ? "<tr><td><code>" : "<tr><td>No prefix<code>");
             html_text(html, name);
             buffer_append_text(html, "</code> <small>");
-            html_text(html, part_text(group, "example_key"));
+            html_text(html, view_text(group, "example_key"));
             buffer_append_text(html, "</small>");
         } else {
             buffer_append_text(html, "<tr><td>All others");
         }
         buffer_printf(
-            html, "<td>%s<td>%s", figure_count(part_count(group, "misses")).text,
-            figure_percent(part_rate(group, has_rates ? "hit_rate" : "share_of_misses")).text);
-        plot_bar(html, "group", part_rate(group, "share_of_misses"));
+            html, "<td>%s<td>%s", show_count(view_count(group, "misses")).text,
+            show_percent(view_rate(group, has_rates ? "hit_rate" : "share_of_misses")).text);
+        plot_bar(html, "group", view_rate(group, "share_of_misses"));
         buffer_append_byte(html, '\n');
     }
     buffer_append_text(html, "</table>\n");
 }
 
-static void put_misses(Buffer *html, Part misses) {
-    if (part_count(misses, "total") == 0)
+static void put_misses(Buffer *html, View misses) {
+    if (view_count(misses, "total") == 0)
         return;
     buffer_append_text(html, "<h2>Why reads miss</h2>\n");
     plot_causes(html, misses);
-    put_groups(html, part_list(misses, "by_group"));
+    put_groups(html, view_list(misses, "by_group"));
     plot_timeline(html, misses);
 }
 
-static void put_what_if(Buffer *html, Part changes) {
+static void put_what_if(Buffer *html, View changes) {
     if (list_size(changes) == 0)
         return;
     buffer_append_text(html, "<h2>What would help</h2>\n<table class=\"changes\">\n"
                              "<tr><th>In the same room<th>Hit rate<th>Gain\n");
     for (size_t i = 0; i < list_size(changes); i++) {
-        Part change = list_object(changes, i);
+        View change = list_object(changes, i);
         buffer_append_text(html, "<tr>");
         put_words(html, change, "td", say_change);
         buffer_printf(html, "<td>%s<td><b>%s</b>\n",
-                      figure_percent(part_rate(change, "hit_rate")).text,
-                      figure_points(part_rate(change, "gain")).text);
+                      show_percent(view_rate(change, "hit_rate")).text,
+                      show_points(view_rate(change, "gain")).text);
     }
     buffer_append_text(html, "</table>\n");
 }
 
-static void say_title(Part advice, Buffer *text) {
+static void say_title(View advice, Buffer *text) {
     buffer_append_text(text, "Cache advice for ");
     say_source(advice, text);
 }
 
-static void say_method(Part advice, Buffer *text) {
+static void say_method(View advice, Buffer *text) {
     buffer_printf(text,
                   "The figures come from replaying the log into an empty cache%s. \"Once "
                   "warm\" is over the log's second half. Made by lrubloom %s.",
-                  part_has(part_object(advice, "question"), "server") ? ", in a model of the server"
+                  view_has(view_object(advice, "question"), "server") ? ", in a model of the server"
                                                                       : "",
-                  part_text(advice, "version"));
+                  view_text(advice, "version"));
 }
 
 bool advice_render_html(const json_t *json, Buffer *html) {
-    Part advice = {html->job, json};
+    View advice = {html->job, json};
     buffer_append_text(
         html, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
               "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
@@ -186,16 +186,16 @@ bool advice_render_html(const json_t *json, Buffer *html) {
     buffer_printf(html, "<style>\n%s</style>\n", page_style);
     put_words(html, advice, "header", say_title);
     put_answer(html, advice);
-    Part answer;
+    View answer;
     if (advice_answer(advice, &answer)) {
         buffer_append_text(html, "<h2>Hit rate by size</h2>\n");
         plot_curve(html, advice, answer);
         put_words(html, advice, "p", say_policy);
         put_hit_rates(html, advice, answer);
-        put_misses(html, part_object(advice, "misses"));
+        put_misses(html, view_object(advice, "misses"));
     }
-    put_what_if(html, part_list(advice, "what_if"));
-    buffer_append_text(html, part_has(advice, "bloom") ? "<h2>A Bloom filter in front</h2>\n" : "");
+    put_what_if(html, view_list(advice, "what_if"));
+    buffer_append_text(html, view_has(advice, "bloom") ? "<h2>A Bloom filter in front</h2>\n" : "");
     put_words(html, advice, "p", say_bloom);
     buffer_append_text(html, "<h2>What was read</h2>\n");
     put_words(html, advice, "p", say_reading);

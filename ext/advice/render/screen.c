@@ -33,7 +33,7 @@ static void put_sentence(Buffer *screen, const char *topic, Bytes sentence) {
 }
 
 /* The wordings end with NULL. A topic on which they say nothing is left out. */
-static void put_topic(Buffer *screen, Part advice, const char *topic, Wording *const *wordings) {
+static void put_topic(Buffer *screen, View advice, const char *topic, Wording *const *wordings) {
     Buffer words = {.job = screen->job};
     for (; *wordings; wordings++)
         (*wordings)(advice, &words);
@@ -47,14 +47,14 @@ static void end_section(Buffer *screen) {
         buffer_append_byte(screen, '\n');
 }
 
-static void put_warnings(Buffer *screen, Part advice) {
-    Part warnings = part_list(advice, "warnings");
+static void put_warnings(Buffer *screen, View advice) {
+    View warnings = view_list(advice, "warnings");
     for (size_t i = 0; i < list_size(warnings); i++)
         put_sentence(screen, "Warning", bytes_of_text(list_text(warnings, i)));
 }
 
-static void put_settings(Buffer *screen, Part answer) {
-    Part settings = part_list(answer, "settings");
+static void put_settings(Buffer *screen, View answer) {
+    View settings = view_list(answer, "settings");
     for (size_t i = 0; i < list_size(settings); i++) {
         buffer_append_text(screen, i == 0 ? "\n\n    " : "    ");
         buffer_append_printable(screen, bytes_of_text(list_text(settings, i)));
@@ -62,17 +62,17 @@ static void put_settings(Buffer *screen, Part answer) {
     }
 }
 
-static double rate_at(Part curve, size_t index, Part answer) {
-    return part_rate(part_object(list_object(curve, index), "hit_rates"),
-                     part_text(answer, "choice"));
+static double rate_at(View curve, size_t index, View answer) {
+    return view_rate(view_object(list_object(curve, index), "hit_rates"),
+                     view_text(answer, "choice"));
 }
 
 /* A few points below the answer, but none without a hit. */
-static size_t first_size_shown(Part curve, Part answer) {
+static size_t first_size_shown(View curve, View answer) {
     size_t first = 0;
     while (first + SIZES_SHOWN_MAX < list_size(curve) &&
-           part_count(list_object(curve, first + SIZES_SHOWN_MAX - 3), "capacity") <
-               part_count(answer, "capacity"))
+           view_count(list_object(curve, first + SIZES_SHOWN_MAX - 3), "capacity") <
+               view_count(answer, "capacity"))
         first++;
     while (first + 2 < list_size(curve) && rate_at(curve, first, answer) == 0)
         first++;
@@ -80,21 +80,21 @@ static size_t first_size_shown(Part curve, Part answer) {
 }
 
 /* The curve as sizes over hit rates, for as far as the line goes. */
-static void put_sizes(Buffer *screen, Part advice, Part answer) {
-    Part curve = part_list(advice, "curve");
+static void put_sizes(Buffer *screen, View advice, View answer) {
+    View curve = view_list(advice, "curve");
     size_t first = first_size_shown(curve, answer);
-    bool in_bytes = part_says(answer, "unit", "bytes");
+    bool in_bytes = view_says(answer, "unit", "bytes");
     Buffer sizes = {.job = screen->job};
     Buffer rates = {.job = screen->job};
     Buffer errors = {.job = screen->job};
     for (size_t i = first; i < list_size(curve); i++) {
-        Part point = list_object(curve, i);
-        Figure size =
-            in_bytes ? capacity_of(advice, point) : figure_count(part_count(point, "capacity"));
-        Figure rate =
-            figure_percent_beside(rate_at(curve, i, answer), part_rate(advice, "target_hit_rate"));
-        Figure error =
-            is_sampled(advice) ? figure_percent(part_rate(point, "hit_rate_error")) : (Figure){""};
+        View point = list_object(curve, i);
+        Shown size =
+            in_bytes ? capacity_of(advice, point) : show_count(view_count(point, "capacity"));
+        Shown rate =
+            show_percent_beside(rate_at(curve, i, answer), view_rate(advice, "target_hit_rate"));
+        Shown error =
+            is_sampled(advice) ? show_percent(view_rate(point, "hit_rate_error")) : (Shown){""};
         size_t width = max_u64(strlen(size.text), max_u64(strlen(rate.text), strlen(error.text))) +
                        (i > first ? 3 : 0);
         if (INDENT + sizes.size + width > WIDTH)
@@ -111,8 +111,8 @@ static void put_sizes(Buffer *screen, Part advice, Part answer) {
 }
 
 bool advice_render_text(const json_t *json, Buffer *screen) {
-    Part advice = {screen->job, json};
-    Part answer;
+    View advice = {screen->job, json};
+    View answer;
     bool has_answer = advice_answer(advice, &answer);
     put_topic(screen, advice, "Read", (Wording *[]){say_reading, NULL});
     put_topic(screen, advice, "Sample", (Wording *[]){say_sample, NULL});

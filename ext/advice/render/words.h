@@ -8,7 +8,7 @@
 
 /* Appends sentences with a NUL between each and the next, or nothing if the advice has nothing on
  * its topic. The screen gives each sentence a line. */
-typedef void Wording(Part advice, Buffer *text);
+typedef void Wording(View advice, Buffer *text);
 
 /* words_answer.c */
 Wording say_shortfall; /* why the target is out of reach */
@@ -29,7 +29,7 @@ Wording say_what_if;
 Wording say_bloom;
 
 /* One of the advice's `what_if`, as the subject of a sentence. */
-void say_change(Part change, Buffer *text);
+void say_change(View change, Buffer *text);
 
 /* The files' names without their folders, since the advice may be sent on, or else the source. */
 Wording say_source;
@@ -44,22 +44,22 @@ enum { CAUSES = 6 };
 extern const Cause causes[CAUSES];
 
 /* As in "12.0% first reads and 3.1% expired", the largest first. */
-void say_causes(Part shares, Buffer *text);
+void say_causes(View shares, Buffer *text);
 
-static inline bool is_sampled(Part advice) {
-    return part_has(part_object(advice, "reading"), "sample");
+static inline bool is_sampled(View advice) {
+    return view_has(view_object(advice, "reading"), "sample");
 }
 
 /* What goes before a figure that is an estimate if the advice is from a sample. */
-static inline const char *about(Part advice) {
+static inline const char *about(View advice) {
     return is_sampled(advice) ? "about " : "";
 }
 
 /* What follows a part's `hit_rate`: " ± 0.4%" if the advice is from a sample. */
-Figure interval_of(Part advice, Part part);
+Shown interval_of(View advice, View view);
 
 /* The `capacity` of a part, in the advice's unit. */
-Figure capacity_of(Part advice, Part part);
+Shown capacity_of(View advice, View view);
 
 /* Readies the text for another sentence, and returns it. */
 static inline Buffer *next_sentence(Buffer *text) {

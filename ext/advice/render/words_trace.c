@@ -11,30 +11,30 @@ static const char *base_name(const char *path) {
     return strcmp(path, "/dev/stdin") == 0 ? "standard input" : slash ? slash + 1 : path;
 }
 
-void say_source(Part advice, Buffer *text) {
-    Part files = part_list(part_object(advice, "reading"), "files");
+void say_source(View advice, Buffer *text) {
+    View files = view_list(view_object(advice, "reading"), "files");
     size_t count = list_size(files);
     if (count == 0)
-        buffer_append_text(text, part_has(advice, "source")
-                                     ? quote(part_text(advice, "source")).text
+        buffer_append_text(text, view_has(advice, "source")
+                                     ? quote(view_text(advice, "source")).text
                                      : "a packed trace");
     else if (count > FILES_NAMED_MAX)
-        buffer_printf(text, "%s files, %s to %s", figure_count(count).text,
+        buffer_printf(text, "%s files, %s to %s", show_count(count).text,
                       base_name(list_text(files, 0)), base_name(list_text(files, count - 1)));
     else
         for (size_t i = 0; i < count; i++)
             buffer_printf(text, "%s%s", joint(i, count), base_name(list_text(files, i)));
 }
 
-static void say_period(Part reading, Buffer *text) {
+static void say_period(View reading, Buffer *text) {
     enum { DAY_SIZE = sizeof "2026-01-05" };
-    if (!part_has(reading, "first_time"))
+    if (!view_has(reading, "first_time"))
         return;
-    double start = part_real(reading, "first_time");
-    double end = part_real(reading, "last_time");
+    double start = view_real(reading, "first_time");
+    double end = view_real(reading, "last_time");
     bool is_dated = time_is_date(start) && time_is_date(end);
-    Figure first = is_dated ? figure_time(start) : figure_seconds(start);
-    Figure last = is_dated ? figure_time(end) : figure_seconds(end);
+    Shown first = is_dated ? show_time(start) : show_seconds(start);
+    Shown last = is_dated ? show_time(end) : show_seconds(end);
     bool is_one_day = is_dated && memcmp(first.text, last.text, DAY_SIZE) == 0;
     if (strcmp(first.text, last.text) == 0)
         buffer_printf(text, ", at %s", first.text);
@@ -43,170 +43,170 @@ static void say_period(Part reading, Buffer *text) {
     buffer_append_text(text, is_dated ? " UTC" : "");
 }
 
-static void say_requests(Part reading, Buffer *text) {
+static void say_requests(View reading, Buffer *text) {
     static const char *const names[][2] = {
         {"read", "reads"}, {"write", "writes"}, {"delete", "deletes"}};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        count += part_count(reading, names[i][1]) > 0;
+        count += view_count(reading, names[i][1]) > 0;
     for (size_t i = 0, said = 0; i < COUNT_OF(names); i++) {
-        uint64_t requests = part_count(reading, names[i][1]);
+        uint64_t requests = view_count(reading, names[i][1]);
         if (requests > 0)
             buffer_printf(text, "%s%s", joint(said++, count),
-                          figure_counted(requests, names[i][0], names[i][1]).text);
+                          show_counted(requests, names[i][0], names[i][1]).text);
     }
 }
 
-static void say_counts(Part reading, Buffer *text) {
+static void say_counts(View reading, Buffer *text) {
     say_requests(reading, next_sentence(text));
-    if (part_has(reading, "format"))
+    if (view_has(reading, "format"))
         buffer_printf(text, "; %s skipped, %s unreadable",
-                      figure_counted(part_count(reading, "skipped"), "line", "lines").text,
-                      figure_count(part_count(reading, "unreadable")).text);
-    uint64_t guessed = part_count(reading, "guessed_sizes");
+                      show_counted(view_count(reading, "skipped"), "line", "lines").text,
+                      show_count(view_count(reading, "unreadable")).text);
+    uint64_t guessed = view_count(reading, "guessed_sizes");
     if (guessed > 0)
-        buffer_printf(text, "; %s guessed", figure_counted(guessed, "size", "sizes").text);
+        buffer_printf(text, "; %s guessed", show_counted(guessed, "size", "sizes").text);
     buffer_append_byte(text, '.');
-    if (part_has(reading, "estimated_bytes_share") &&
-        part_rate(reading, "estimated_bytes_share") > 0)
+    if (view_has(reading, "estimated_bytes_share") &&
+        view_rate(reading, "estimated_bytes_share") > 0)
         buffer_printf(next_sentence(text),
                       "%s of the bytes are estimates, for values that are not strings.",
-                      figure_percent(part_rate(reading, "estimated_bytes_share")).text);
+                      show_percent(view_rate(reading, "estimated_bytes_share")).text);
 }
 
-void say_reading(Part advice, Buffer *text) {
-    Part reading = part_object(advice, "reading");
+void say_reading(View advice, Buffer *text) {
+    View reading = view_object(advice, "reading");
     say_source(advice, next_sentence(text));
-    if (part_has(reading, "format"))
-        buffer_printf(text, " (%s)", part_text(reading, "format"));
+    if (view_has(reading, "format"))
+        buffer_printf(text, " (%s)", view_text(reading, "format"));
     say_period(reading, text);
     buffer_append_byte(text, '.');
     say_counts(reading, text);
-    Part keys = part_list(reading, "example_keys");
+    View keys = view_list(reading, "example_keys");
     buffer_append_text(next_sentence(text), "Keys look like ");
     for (size_t i = 0; i < list_size(keys); i++)
         buffer_printf(text, "%s%s", joint(i, list_size(keys)), quote(list_text(keys, i)).text);
     buffer_append_byte(text, '.');
 }
 
-void say_sample(Part advice, Buffer *text) {
+void say_sample(View advice, Buffer *text) {
     if (!is_sampled(advice))
         return;
-    Part reading = part_object(advice, "reading");
+    View reading = view_object(advice, "reading");
     buffer_printf(next_sentence(text), "%s sample of %s of the keys was replayed.",
-                  part_flag(reading, "is_sampled_to_fit") ? "The log would not fit in memory, so a"
+                  view_flag(reading, "is_sampled_to_fit") ? "The log would not fit in memory, so a"
                                                           : "A",
-                  figure_target(part_rate(reading, "sample")).text);
+                  show_target(view_rate(reading, "sample")).text);
     buffer_append_text(next_sentence(text),
                        "The figures are estimates, and ± gives a 95% interval.");
 }
 
-void say_workload(Part advice, Buffer *text) {
-    Part workload = part_object(advice, "workload");
+void say_workload(View advice, Buffer *text) {
+    View workload = view_object(advice, "workload");
     buffer_printf(next_sentence(text), "%s%s", is_sampled(advice) ? "About " : "",
-                  figure_counted(part_count(workload, "distinct_keys"), "key", "keys").text);
-    if (part_has(workload, "distinct_bytes"))
-        buffer_printf(text, " (%s)", figure_bytes(part_count(workload, "distinct_bytes")).text);
+                  show_counted(view_count(workload, "distinct_keys"), "key", "keys").text);
+    if (view_has(workload, "distinct_bytes"))
+        buffer_printf(text, " (%s)", show_bytes(view_count(workload, "distinct_bytes")).text);
     buffer_printf(text, " read, %s of them only once.",
-                  figure_count(part_count(workload, "one_hit_keys")).text);
-    if (part_has(workload, "skew"))
+                  show_count(view_count(workload, "one_hit_keys")).text);
+    if (view_has(workload, "skew"))
         buffer_printf(next_sentence(text), "Skew is %s: the ten busiest draw %s of reads.",
-                      part_text(workload, "skew"),
-                      figure_percent(part_rate(workload, "top10_share")).text);
+                      view_text(workload, "skew"),
+                      show_percent(view_rate(workload, "top10_share")).text);
 }
 
-void say_growth(Part advice, Buffer *text) {
-    Part growth = part_object(advice, "growth");
-    if (part_flag(growth, "is_growing"))
+void say_growth(View advice, Buffer *text) {
+    View growth = view_object(advice, "growth");
+    if (view_flag(growth, "is_growing"))
         buffer_printf(next_sentence(text),
                       "The working set is still growing, from %s to %s keys in the log's last "
                       "tenth, so a longer log may give another answer.",
-                      figure_count(part_count(growth, "keys_before")).text,
-                      figure_count(part_count(growth, "keys_at_end")).text);
+                      show_count(view_count(growth, "keys_before")).text,
+                      show_count(view_count(growth, "keys_at_end")).text);
 }
 
 /* Whether naming the group tells the reader anything. The group "/" is only the files at the top.
  */
-static bool is_telling(Part group) {
-    return part_has(group, "group") && strlen(part_text(group, "group")) > 1 &&
-           part_rate(group, "share_of_misses") < 0.99;
+static bool is_telling(View group) {
+    return view_has(group, "group") && strlen(view_text(group, "group")) > 1 &&
+           view_rate(group, "share_of_misses") < 0.99;
 }
 
-static void say_groups(Part groups, Buffer *text) {
+static void say_groups(View groups, Buffer *text) {
     size_t count = 0;
     while (count < min_u64(GROUPS_NAMED_MAX, list_size(groups)) &&
            is_telling(list_object(groups, count)))
         count++;
     for (size_t i = 0; i < count; i++) {
-        Part group = list_object(groups, i);
+        View group = list_object(groups, i);
         buffer_printf(i == 0 ? next_sentence(text) : text, "%s%s %s %s%s", joint(i, count),
-                      figure_percent(part_rate(group, "share_of_misses")).text,
-                      i == 0 ? "are under" : "under", quote(part_text(group, "group")).text,
+                      show_percent(view_rate(group, "share_of_misses")).text,
+                      i == 0 ? "are under" : "under", quote(view_text(group, "group")).text,
                       i + 1 == count ? "." : "");
     }
 }
 
-void say_misses(Part advice, Buffer *text) {
-    if (!part_has(advice, "misses"))
+void say_misses(View advice, Buffer *text) {
+    if (!view_has(advice, "misses"))
         return;
-    Part misses = part_object(advice, "misses");
-    if (part_count(misses, "total") == 0)
+    View misses = view_object(advice, "misses");
+    if (view_count(misses, "total") == 0)
         return;
-    say_causes(part_object(misses, "share_by_cause"), next_sentence(text));
+    say_causes(view_object(misses, "share_by_cause"), next_sentence(text));
     buffer_append_byte(text, '.');
-    say_groups(part_list(misses, "by_group"), text);
+    say_groups(view_list(misses, "by_group"), text);
 }
 
-static void say_parameters(Part names, Buffer *text) {
+static void say_parameters(View names, Buffer *text) {
     buffer_append_text(text, "Dropping ");
     for (size_t i = 0; i < list_size(names); i++)
         buffer_printf(text, "%s%s", joint(i, list_size(names)), list_text(names, i));
     buffer_append_text(text, " from the keys");
 }
 
-void say_change(Part change, Buffer *text) {
-    Part members = part_object(change, "description");
-    if (part_says(change, "change", "drop_query"))
-        say_parameters(part_list(members, "drop_query"), text);
-    else if (part_says(change, "change", "ttl"))
+void say_change(View change, Buffer *text) {
+    View members = view_object(change, "description");
+    if (view_says(change, "change", "drop_query"))
+        say_parameters(view_list(members, "drop_query"), text);
+    else if (view_says(change, "change", "ttl"))
         buffer_printf(
             text, "A TTL of %s",
-            figure_duration(part_real(members, part_has(members, "valid") ? "valid" : "ttl")).text);
-    else if (part_says(change, "change", "min_uses"))
+            duration_format(view_real(members, view_has(members, "valid") ? "valid" : "ttl")).text);
+    else if (view_says(change, "change", "min_uses"))
         buffer_append_text(text, "Storing a key only from its second read");
-    else if (part_says(change, "change", "doorkeeper"))
+    else if (view_says(change, "change", "doorkeeper"))
         buffer_printf(text, "A Bloom filter of %s that keeps out first reads",
-                      figure_capacity(part_count(members, "doorkeeper"), true).text);
+                      show_capacity(view_count(members, "doorkeeper"), true).text);
     else
         buffer_printf(text,
-                      part_says(change, "change", "item_size")
+                      view_says(change, "change", "item_size")
                           ? "Allowing items of up to %s with -I"
                           : "Storing no object over %s",
-                      figure_capacity(part_count(members, "max_object"), true).text);
+                      show_capacity(view_count(members, "max_object"), true).text);
 }
 
-void say_what_if(Part advice, Buffer *text) {
-    Part changes = part_list(advice, "what_if");
+void say_what_if(View advice, Buffer *text) {
+    View changes = view_list(advice, "what_if");
     for (size_t i = 0; i < list_size(changes); i++) {
-        Part change = list_object(changes, i);
+        View change = list_object(changes, i);
         say_change(change, next_sentence(text));
-        buffer_printf(text, " adds %s.", figure_points(part_rate(change, "gain")).text);
+        buffer_printf(text, " adds %s.", show_points(view_rate(change, "gain")).text);
     }
 }
 
-void say_bloom(Part advice, Buffer *text) {
-    if (!part_has(advice, "bloom"))
+void say_bloom(View advice, Buffer *text) {
+    if (!view_has(advice, "bloom"))
         return;
-    Part bloom = part_object(advice, "bloom");
-    uint64_t calls = part_count(bloom, "db_calls_lru_only");
-    uint64_t entries = part_count(bloom, "cache_entries");
-    bool saves = part_count(bloom, "db_calls_with_bloom") < calls;
+    View bloom = view_object(advice, "bloom");
+    uint64_t calls = view_count(bloom, "db_calls_lru_only");
+    uint64_t entries = view_count(bloom, "cache_entries");
+    bool saves = view_count(bloom, "db_calls_with_bloom") < calls;
     buffer_printf(next_sentence(text),
                   "A filter of the members %s: for %s it saves %s of the %s made with %s%s.",
-                  part_flag(bloom, "pays") ? "pays" : "does not pay",
-                  figure_counted(part_count(bloom, "bytes"), "byte", "bytes").text,
-                  saves ? figure_count(part_count(bloom, "db_calls_saved")).text : "none",
-                  figure_counted(calls, "database call", "database calls").text,
+                  view_flag(bloom, "pays") ? "pays" : "does not pay",
+                  show_counted(view_count(bloom, "bytes"), "byte", "bytes").text,
+                  saves ? show_count(view_count(bloom, "db_calls_saved")).text : "none",
+                  show_counted(calls, "database call", "database calls").text,
                   entries > 0 ? "an LRU cache of " : "no cache",
-                  entries > 0 ? figure_capacity(entries, false).text : "");
+                  entries > 0 ? show_capacity(entries, false).text : "");
 }

@@ -92,7 +92,7 @@ static bool answer_cost(const Question *question, Workload *workload, const Comp
     if (!question->has_target &&
         cost_of(prices, chosen.candidate, chosen.capacity) >=
             cost_without_cache(prices, candidate_totals(chosen.candidate, chosen.capacity)))
-        answer->verdict = VERDICT_NOT_WORTH_IT;
+        answer->kind = ANSWER_NOT_WORTH_IT;
     return true;
 }
 
@@ -102,11 +102,11 @@ static bool choose(const Question *question, Workload *workload, const Compariso
     if (question->kind == QUESTION_CAPACITY)
         return answer_capacity(question, workload, answer);
     if (answer->max_hits == 0) {
-        answer->verdict = VERDICT_NO_HITS;
+        answer->kind = ANSWER_NO_HITS;
         return true;
     }
     if (hits > answer->max_hits && question_seeks_target(question)) {
-        answer->verdict = VERDICT_OUT_OF_REACH;
+        answer->kind = ANSWER_OUT_OF_REACH;
         answer->chosen = answer->simplest = ideal->plateau;
         return !question->server ||
                search_simplest(workload, plateau_hits(answer->max_hits), answer);
@@ -215,7 +215,7 @@ bool answer_write(const Question *question, const Workload *workload, const Answ
     Job *job = workload->job;
     Found chosen = answer->chosen;
     if (answer_names_a_cache(answer))
-        field_put(job, advice, answer->verdict == VERDICT_ANSWERED ? "recommendation" : "fallback",
+        field_put(job, advice, answer->kind == ANSWER_FOUND ? "recommendation" : "fallback",
                   chosen_value(question, workload, answer));
     if (question->has_prices && chosen.candidate)
         field_put(job, advice, "cost",

@@ -4,20 +4,20 @@
 
 #include "advice/search/comparison.h"
 
-typedef enum Verdict {
-    VERDICT_ANSWERED,
-    VERDICT_OUT_OF_REACH, /* no size reaches the target, so it is where more room stops paying */
-    VERDICT_NO_HITS,      /* no size gives a hit */
-    VERDICT_NOT_WORTH_IT, /* even the cheapest size costs more than no cache */
-} Verdict;
+typedef enum AnswerKind {
+    ANSWER_FOUND,
+    ANSWER_OUT_OF_REACH, /* no size reaches the target, so it is where more room stops paying */
+    ANSWER_NO_HITS,      /* no size gives a hit */
+    ANSWER_NOT_WORTH_IT, /* even the cheapest size costs more than no cache */
+} AnswerKind;
 
 typedef struct Answer {
-    Verdict verdict;
+    AnswerKind kind;
     Candidates choices; /* the first is the simplest */
     Grid grid;
     uint64_t ample;         /* a capacity at which nothing is evicted */
     uint64_t max_hits;      /* the simplest choice's, there */
-    Found chosen;           /* unless VERDICT_NO_HITS */
+    Found chosen;           /* unless ANSWER_NO_HITS */
     Found simplest;         /* what the simplest choice makes of the same question */
     Ladder ladder;          /* the chosen cache has been measured on it */
     uint64_t safe_capacity; /* see intervals.h; 0 if there is none */
@@ -35,7 +35,7 @@ bool answer_write(const Question *question, const Workload *workload, const Answ
 json_t *error_value(const Workload *workload, const Totals *totals);
 
 static inline bool answer_names_a_cache(const Answer *answer) {
-    return answer->verdict == VERDICT_ANSWERED || answer->verdict == VERDICT_OUT_OF_REACH;
+    return answer->kind == ANSWER_FOUND || answer->kind == ANSWER_OUT_OF_REACH;
 }
 
 #endif
