@@ -3,6 +3,7 @@
 #define LRUBLOOM_TRACE_ACCESS_H
 
 #include "text/number.h"
+#include "trace/evidence.h"
 
 /* Stands for a value that is missing, negative or no number. */
 enum { ABSENT = -1 };
@@ -33,6 +34,10 @@ typedef struct Access {
     Op op;
     double ttl;  /* in seconds; 0 if the row gives none */
     double cost; /* of a miss, or ABSENT */
+
+    /* A web log's reader fills these in for the rules. */
+    LineEvidence evidence;
+    int64_t stated_size; /* the object's by the headers or a range, where `size` is absent; or 0 */
 
     /* How many requests the row stands for. Its reader hands it over that many times. */
     uint64_t repeats;

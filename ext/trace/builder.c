@@ -25,6 +25,7 @@ struct TraceBuilder {
     Job *job;
     Needs needs;
     bool keeps_operations;
+    bool keeps_evidence;
     bool keeps_values; /* any besides the key */
     Trace rows;        /* but for their ids and keys */
     size_t capacity;   /* of each of its columns */
@@ -107,6 +108,10 @@ void trace_builder_keep_operations(TraceBuilder *builder) {
     builder->keeps_operations = builder->keeps_values = true;
 }
 
+void trace_builder_keep_evidence(TraceBuilder *builder) {
+    builder->keeps_evidence = true;
+}
+
 void trace_builder_keep_to_one_thread(TraceBuilder *builder) {
     builder->may_have_thread = false;
 }
@@ -174,6 +179,7 @@ static bool resize_columns(TraceBuilder *builder, Trace *rows, size_t capacity) 
     rows->ops = resize_column(job, rows->ops, capacity, sizeof *rows->ops);
     rows->ttls = resize_column(job, rows->ttls, capacity, sizeof *rows->ttls);
     rows->costs = resize_column(job, rows->costs, capacity, sizeof *rows->costs);
+    rows->evidence = resize_column(job, rows->evidence, capacity, sizeof *rows->evidence);
     return job_ok(job);
 }
 
@@ -193,6 +199,10 @@ static void keep_operation(TraceBuilder *builder, const Access *access) {
         rows->ttls = start_column(builder, &(double){0}, sizeof *rows->ttls);
     if (!rows->costs && access->cost >= 0)
         rows->costs = start_column(builder, &(double){ABSENT}, sizeof *rows->costs);
+    if (!rows->evidence && builder->keeps_evidence && !line_evidence_is_blank(&access->evidence))
+        rows->evidence = start_column(builder, &(LineEvidence){0}, sizeof *rows->evidence);
+    if (rows->evidence)
+        rows->evidence[rows->count] = access->evidence;
     if (rows->ops)
         rows->ops[rows->count] = (uint8_t)access->op;
     if (rows->ttls)
@@ -228,6 +238,8 @@ size_t trace_builder_row_size(const TraceBuilder *builder, const Access *access)
     size += rows->ops || (operations && access->op != OP_GET) ? sizeof *rows->ops : 0;
     size += rows->ttls || (operations && access->ttl > 0) ? sizeof *rows->ttls : 0;
     size += rows->costs || (operations && access->cost >= 0) ? sizeof *rows->costs : 0;
+    if (rows->evidence || (builder->keeps_evidence && !line_evidence_is_blank(&access->evidence)))
+        size += sizeof *rows->evidence + sizeof *rows->ttls; /* the rules will give it a TTL */
     return size;
 }
 
@@ -283,6 +295,7 @@ static bool thin_rows(TraceBuilder *builder, const bool *keeps) {
         move_item(rows->ops, sizeof *rows->ops, count, i);
         move_item(rows->ttls, sizeof *rows->ttls, count, i);
         move_item(rows->costs, sizeof *rows->costs, count, i);
+        move_item(rows->evidence, sizeof *rows->evidence, count, i);
         count += keeps[id];
     }
     lookup->count = rows->count = count;

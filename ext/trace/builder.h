@@ -16,6 +16,9 @@ TraceBuilder *trace_builder_start(Job *job, Needs needs);
 /* Keeps operations, TTLs and costs too. Call it before the first row. */
 void trace_builder_keep_operations(TraceBuilder *builder);
 
+/* And what the lines of a web log state about the cache. */
+void trace_builder_keep_evidence(TraceBuilder *builder);
+
 /* Does without the second thread, and so without its batches' memory. */
 void trace_builder_keep_to_one_thread(TraceBuilder *builder);
 

@@ -33,6 +33,8 @@ static bool gather_all_but_times(const Selection *selection, Trace *trace) {
     trace->ops = gather(selection, trace->ops, sizeof *trace->ops);
     trace->ttls = gather(selection, trace->ttls, sizeof *trace->ttls);
     trace->costs = gather(selection, trace->costs, sizeof *trace->costs);
+    trace->evidence = gather(selection, trace->evidence, sizeof *trace->evidence);
+    trace->observed = gather(selection, trace->observed, sizeof *trace->observed);
     return job_ok(selection->job);
 }
 
@@ -99,6 +101,7 @@ bool trace_select(Job *job, const Trace *trace, const uint32_t *positions, uint3
     *selection = *trace;
     selection->next = NULL;
     selection->sample = NULL;
+    selection->rules = NULL;
     uint32_t key_count;
     KeyId *old_ids = gather_all(&(Selection){job, positions, count}, selection)
                          ? renumber_ids(job, selection, &key_count)

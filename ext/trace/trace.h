@@ -21,7 +21,10 @@ typedef struct Trace {
     double *ttls;   /* 0 where a row gives none; NULL if none does */
     double *costs;  /* ABSENT where a row gives none; NULL if none does */
     uint32_t *next; /* the position of the key's next access, or NEVER; see trace_link_future() */
-    uint8_t *size_gaps; /* a bit for each row, set where its size was filled in; may be NULL */
+    uint8_t *size_gaps;     /* a bit for each row, set where its size was filled in; may be NULL */
+    LineEvidence *evidence; /* only until the rules have been applied; may be NULL */
+    Observation *observed;  /* NULL if the log has neither cache statuses nor headers */
+    const Rules *rules;     /* likewise */
     Dictionary keys;
     Reading reading;      /* of the whole source, even if the rows are a sample */
     const Sample *sample; /* NULL if the rows are the whole source */
@@ -47,6 +50,14 @@ static inline double trace_time_at(const Trace *trace, uint32_t position) {
 
 static inline Op trace_op_at(const Trace *trace, uint32_t position) {
     return trace->ops ? (Op)trace->ops[position] : OP_GET;
+}
+
+static inline CacheStatus trace_status_at(const Trace *trace, uint32_t position) {
+    return trace->observed ? (CacheStatus)trace->observed[position].cache : CACHE_NOT_LOGGED;
+}
+
+static inline EvidenceLevel trace_evidence_level(const Trace *trace) {
+    return trace->rules ? trace->rules->level : EVIDENCE_NONE;
 }
 
 static inline Access trace_access_at(const Trace *trace, uint32_t position) {
@@ -90,7 +101,8 @@ uint32_t *trace_allocate_unset(Job *job, const Trace *trace);
 /* Fills in `next`, unless that has been done. */
 bool trace_link_future(Job *job, Trace *trace);
 
-/* A new trace of the accesses at `count` positions of another, in the order given. */
+/* A new trace of the accesses at `count` positions of another, in the order given. It has
+ * their observations, but no `rules`. */
 bool trace_select(Job *job, const Trace *trace, const uint32_t *positions, uint32_t count,
                   Trace *selection);
 

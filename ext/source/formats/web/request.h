@@ -2,35 +2,10 @@
 #ifndef LRUBLOOM_SOURCE_FORMATS_WEB_REQUEST_H
 #define LRUBLOOM_SOURCE_FORMATS_WEB_REQUEST_H
 
-#include "base/bytes.h"
-
-/* What the server's own cache did, in nginx's terms. */
-typedef enum CacheStatus {
-    CACHE_NOT_LOGGED, /* the log has no such field */
-    CACHE_NONE,       /* the field is empty or a dash: no cache was asked */
-
-    /* Answered from the cache without waiting for the origin. */
-    CACHE_HIT,
-    CACHE_STALE,    /* with an expired copy */
-    CACHE_UPDATING, /* with an expired copy, while another request fetched a new one */
-
-    /* Answered after asking the origin. */
-    CACHE_MISS,
-    CACHE_EXPIRED,      /* the copy was too old, and was fetched again */
-    CACHE_REVALIDATED,  /* the copy was too old, and the origin confirmed it */
-    CACHE_BYPASS,       /* a rule kept the request from the cache: bypass, pass, pipe, dynamic */
-    CACHE_HIT_FOR_MISS, /* the cache remembered that the answer cannot be stored */
-
-    CACHE_GENERATED, /* the edge made the answer itself: synth, a redirect, a denial, a function */
-    CACHE_OTHER,     /* a word that does not say, such as CloudFront's Error */
-} CacheStatus;
+#include "trace/evidence.h"
 
 /* From the word of nginx, Varnish, Squid, Apache or a CDN, in any letter case. */
 CacheStatus cache_status_parse(Bytes text);
-
-static inline bool cache_status_is_hit(CacheStatus status) {
-    return status >= CACHE_HIT && status <= CACHE_UPDATING;
-}
 
 typedef enum Header {
     /* Of the request. */
