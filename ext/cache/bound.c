@@ -22,30 +22,30 @@ typedef struct Volumes {
     uint32_t gets;
 } Volumes;
 
-typedef struct Survey {
+typedef struct Scan {
     const Setup *setup;
     uint32_t begin;
     Loads *loads; /* by id */
     Volumes volumes;
-} Survey;
+} Scan;
 
-ALWAYS_INLINE void note_row(Survey *survey, Request request) {
-    const Setup *setup = survey->setup;
-    Volumes *volumes = &survey->volumes;
-    Loads *loads = &survey->loads[request.id];
+ALWAYS_INLINE void note_row(Scan *scan, Request request, double lazy_ttl) {
+    const Setup *setup = scan->setup;
+    Volumes *volumes = &scan->volumes;
+    Loads *loads = &scan->loads[request.id];
     if (request.op == OP_PASS)
         return;
     if (request.op != OP_GET || !loads->may_be_resident || request.time >= loads->latest_deadline) {
         *loads = (Loads){.least_size = UINT64_MAX};
     }
-    if (request.op == OP_GET && request.position >= survey->begin) {
+    if (request.op == OP_GET && request.position >= scan->begin) {
         volumes->gets++;
         volumes->values[volumes->count] =
             (double)loads->least_size * (volumes->gets - loads->last_use);
         volumes->count += loads->may_be_resident && request.time < loads->fresh_until;
     }
     loads->last_use = volumes->gets;
-    loads->fresh_until = fmax(loads->fresh_until, request.time + setup->stale_after);
+    loads->fresh_until = fmax(loads->fresh_until, request.time + lazy_ttl);
     bool is_load = request.op == OP_GET || (request.op == OP_SET && !setup->cache.invalidates);
     if (is_load && request.size <= min_u64(setup->capacity.amount, setup->cache.max_object)) {
         loads->least_size = min_u64(loads->least_size, request.size);
@@ -87,18 +87,20 @@ static uint64_t count_smallest(double *volumes, size_t count, double budget) {
 }
 
 bool bound_hits(Job *job, const Setup *setup, const Trace *trace, uint32_t begin, uint64_t *hits) {
-    Survey survey = {setup,
-                     begin,
-                     memory_allocate(job, trace->keys.count, sizeof(Loads)),
-                     {memory_resize(job, NULL, trace->count - begin, sizeof(double))}};
+    Scan scan = {setup,
+                 begin,
+                 memory_allocate(job, trace->keys.count, sizeof(Loads)),
+                 {memory_resize(job, NULL, trace->count - begin, sizeof(double))}};
     for (uint32_t i = 0; i < trace->count && job_ok(job) && job_step(job, i); i++) {
         if (i + LOOKAHEAD < trace->count)
-            __builtin_prefetch(&survey.loads[trace->ids[i + LOOKAHEAD]]);
-        note_row(&survey, request_at(trace, i, setup->cache.ttl));
+            __builtin_prefetch(&scan.loads[trace->ids[i + LOOKAHEAD]]);
+        Request request = request_at(trace, i, setup->cache.ttl);
+        request.ttl = setup->cache.has_lazy_rows ? NO_TTL : request.ttl;
+        note_row(&scan, request, description_lazy_ttl(&setup->cache, trace, i));
     }
     if (!job_ok(job))
         return false;
-    Volumes volumes = survey.volumes;
+    Volumes volumes = scan.volumes;
     double budget = (double)setup->capacity.amount * volumes.gets;
     *hits = setup->capacity.amount > 0 ? count_smallest(volumes.values, volumes.count, budget) : 0;
     return true;

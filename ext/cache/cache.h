@@ -44,6 +44,7 @@ typedef struct Cache {
     const CacheDescription *description;
     uint64_t capacity; /* if in entries, never more than the trace has keys */
     bool in_bytes;
+    bool is_running; /* it was started long before the trace's first row */
 
     /* The share of the real cache that a sample's has, or else 1. A policy's `capacity` has been
      * scaled by it. A server's is still its setting, and the model scales what should be. */
@@ -168,7 +169,9 @@ typedef void Prefetch(const void *state, KeyId id);
 /* The loop over a span. ALWAYS_INLINE callbacks become part of it. */
 ALWAYS_INLINE void cache_serve_span(Cache *cache, void *state, Span span, Serve *serve,
                                     Prefetch *prefetch) {
-    const Trace trace = *cache->trace;
+    Trace trace = *cache->trace;
+    if (cache->description->has_lazy_rows)
+        trace.ttls = NULL; /* run.c applies them afterwards */
     const double default_ttl = cache->description->ttl;
     for (uint32_t i = span.begin; i < span.end; i++) {
         if (i + LOOKAHEAD < trace.count) {

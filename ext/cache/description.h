@@ -1,4 +1,4 @@
-/* A cache but for its capacity. description_json.h reads one. */
+/* Everything about a cache except its capacity. policy.h reads one from JSON. */
 #ifndef LRUBLOOM_CACHE_DESCRIPTION_H
 #define LRUBLOOM_CACHE_DESCRIPTION_H
 
@@ -11,11 +11,15 @@
 
 typedef struct Policy Policy;
 
-/* Its text lasts as long as the job and the JSON that it was read from. */
+/* Its text lasts as long as the job and the JSON that it was read from. Times are in seconds, and
+ * are NO_TTL where there is no limit. */
 typedef struct CacheDescription {
     const Policy *policy;
     const char *name;
-    double ttl;           /* seconds, for entries whose rows give none, or NO_TTL */
+    double ttl;           /* an entry is removed after this, unless its row has a TTL */
+    double lazy_ttl;      /* the same, but it only goes stale and keeps its room */
+    bool has_lazy_rows;   /* the rows' own TTLs are lazy too */
+    double idle;          /* a server's model removes an entry that is unused for this long */
     uint64_t min_uses;    /* a missing key is stored from this get on */
     uint64_t doorkeeper;  /* the filter's bytes, or 0 for none */
     uint64_t max_object;  /* bytes, or UINT64_MAX */
@@ -23,9 +27,21 @@ typedef struct CacheDescription {
     const void *settings; /* a server's own */
 } CacheDescription;
 
-/* Whether any entry would have a TTL. */
+/* Whether a TTL would remove any entry. */
 static inline bool description_expires(const CacheDescription *description, const Trace *trace) {
-    return trace->ttls || description->ttl != NO_TTL;
+    return (trace->ttls && !description->has_lazy_rows) || description->ttl != NO_TTL;
+}
+
+/* Whether any entry would go stale in place. */
+static inline bool description_goes_stale(const CacheDescription *description, const Trace *trace) {
+    return (trace->ttls && description->has_lazy_rows) || description->lazy_ttl != NO_TTL;
+}
+
+/* How long until an entry that this row stores goes stale in place. */
+static inline double description_lazy_ttl(const CacheDescription *description, const Trace *trace,
+                                          uint32_t position) {
+    bool has_own = description->has_lazy_rows && trace->ttls && trace->ttls[position] > 0;
+    return has_own ? trace->ttls[position] : description->lazy_ttl;
 }
 
 /* Whether it may turn away an object that would fit. */

@@ -43,8 +43,8 @@ Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double s
     const Policy *policy = setup->cache.policy;
     run->replayer =
         (run->cache.capacity < policy->smallest_capacity ? policies[0] : policy)->replayer;
-    if (setup->stale_after != NO_TTL)
-        run->loaded_at = memory_allocate(job, trace->keys.count, sizeof *run->loaded_at);
+    if (description_goes_stale(&setup->cache, trace))
+        run->stale_at = memory_allocate(job, trace->keys.count, sizeof *run->stale_at);
     if (job_ok(job))
         run->state = run->replayer->start(job, &run->cache);
     return run->state ? run : NULL;
@@ -53,17 +53,18 @@ Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double s
 /* A stale entry is reloaded in place, so the policy sees a hit and need not know of it. */
 static void reload_stale(Run *run, Span span) {
     const Trace *trace = run->cache.trace;
+    const CacheDescription description = run->setup.cache;
     Counts counts = run->cache.counts;
     for (uint32_t i = span.begin; i < span.end; i++) {
-        double *loaded_at = &run->loaded_at[trace->ids[i]];
+        double *stale_at = &run->stale_at[trace->ids[i]];
         uint8_t *outcome = &span.outcomes[i - span.begin];
-        bool is_stale =
-            (*outcome == OUTCOME_HIT) & (trace->times[i] >= *loaded_at + run->setup.stale_after);
+        bool is_stale = (*outcome == OUTCOME_HIT) & (trace->times[i] >= *stale_at);
         *outcome = is_stale ? OUTCOME_EXPIRED : *outcome;
         counts.expirations += is_stale;
         counts.bytes_written += is_stale * (uint64_t)trace_size_at(trace, i);
         bool is_load = (*outcome != OUTCOME_HIT) & (*outcome != OUTCOME_PASS);
-        *loaded_at = is_load ? trace->times[i] : *loaded_at;
+        double deadline = trace->times[i] + description_lazy_ttl(&description, trace, i);
+        *stale_at = is_load ? deadline : *stale_at;
     }
     run->cache.counts = counts;
 }
@@ -71,7 +72,7 @@ static void reload_stale(Run *run, Span span) {
 Span run_span(Run *run, uint32_t end) {
     Span span = {run->position, (uint32_t)min_u64(end, run->position + SPAN_MAX), run->outcomes};
     run->replayer->replay(run->state, &run->cache, span);
-    if (run->loaded_at)
+    if (run->stale_at)
         reload_stale(run, span);
     run->position = span.end;
     return span;

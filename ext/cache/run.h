@@ -11,7 +11,7 @@ typedef struct Run {
     Cache cache;
     const Replayer *replayer;
     void *state;       /* the replayer's */
-    double *loaded_at; /* by id; NULL unless entries go stale in place */
+    double *stale_at;  /* by id; NULL unless entries go stale in place */
     uint32_t position; /* of the next row */
     uint8_t outcomes[SPAN_MAX];
 } Run;

@@ -1,19 +1,32 @@
-/* A cache of one capacity, and what it asks of a trace. */
+/* A cache of one capacity: what it needs of a trace, and the totals of replaying it. */
 #ifndef LRUBLOOM_CACHE_SETUP_H
 #define LRUBLOOM_CACHE_SETUP_H
 
 #include "cache/capacity.h"
-#include "servers/description_json.h"
+#include "cache/policy.h"
 
 typedef struct Setup {
     CacheDescription cache;
     Capacity capacity;
-    double stale_after; /* seconds until an entry must be reloaded in place, or NO_TTL */
-    bool wants_error;   /* a sample is to give an interval, which takes two more replays */
+    bool wants_error; /* from a sample, find `hit_rate_error`, which takes more replays */
 } Setup;
 
+/* What a replay counted after the warm-up. A bound has only `accesses`, `hits` and `bytes`. From
+ * a sample, these are estimates for the whole source. */
+typedef struct Totals {
+    uint64_t accesses, hits;
+    uint64_t late_accesses, late_hits; /* those of them in the second half of the trace's reads */
+    Counts counts;
+    uint64_t bytes, missed_bytes; /* if has_bytes */
+    double missed_cost;           /* if the trace has costs; a row without one costs 1 */
+    uint64_t peak_bytes;          /* of a server, over the warm-up too */
+    double hit_rate_error;        /* of a sample, if the setup wants it: half of a 95% interval */
+    bool has_bytes;               /* every row has a size, and they add up within 63 bits */
+    bool is_exact;
+} Totals;
+
 static inline Setup setup_of(CacheDescription cache, Capacity capacity) {
-    return (Setup){cache, capacity, NO_TTL};
+    return (Setup){cache, capacity};
 }
 
 /* Whether it gives a bound on the hits and cannot be replayed: `optimal` in bytes. */
@@ -27,8 +40,8 @@ bool setup_check(Job *job, const Setup *setup);
 /* Raises `needs` to what a setup requires of the trace. */
 void setup_add_needs(const Setup *setup, Needs *needs);
 
-/* Fits a setup to a trace that meets its needs, or says why it cannot. It may add to the trace, so
- * it must come before any thread reads that. */
+/* Resolves a capacity in percent, and checks the setup against the trace. It may add `next` to the
+ * trace, so call it before any other thread reads that. */
 bool setup_prepare(Job *job, Setup *setup, Trace *trace);
 
 /* False for a sample, a server's model, a bound, and for `optimal` where it may not be the best. */

@@ -3,7 +3,6 @@
 #define LRUBLOOM_CACHE_SWEEP_H
 
 #include "cache/run.h"
-#include "cache/totals.h"
 
 enum { SWEEP_RUNS_MAX = 100000 };
 

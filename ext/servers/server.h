@@ -97,8 +97,8 @@ extern const size_t server_count;
 /* The server that an object's "server" member names. `server` is left alone if it has none. */
 bool member_server(Job *job, const json_t *object, const Server **server);
 
-/* Reads a description that has a "server" member. */
-bool server_read(Job *job, const json_t *object, CacheDescription *description);
+/* Reads any cache as a user gives it: a policy's name, or an object for a policy or a server. */
+bool cache_description_read(Job *job, const json_t *value, CacheDescription *description);
 
 /* The server that logs of this format are usually kept for. */
 const Server *server_of_format(const char *format);

@@ -25,13 +25,15 @@ class Cache:
     """The keyword arguments are a description's members, and the `ttl` argument as stale_after."""
 
     def __init__(self, rows, capacity, in_bytes=False, policy="lru", ttl=None, min_uses=1,
-                 doorkeeper=0, max_object=math.inf, writes="store", stale_after=None):
+                 doorkeeper=0, max_object=math.inf, writes="store", stale_after=None,
+                 expiry="prompt"):
         self.ids = {key: n for n, key in enumerate(dict.fromkeys(row.key for row in rows))}
         self.rows, self.in_bytes = rows, in_bytes
         self.capacity = capacity if in_bytes else min(capacity, len(self.ids))
         self.ttl, self.min_uses, self.max_object, self.writes = ttl, min_uses, max_object, writes
         self.door_bits, self.stale_after = 8 * doorkeeper, stale_after
-        self.sizes, self.deadlines, self.loaded, self.causes = {}, {}, {}, {}
+        self.is_lazy = expiry == "lazy"
+        self.sizes, self.deadlines, self.stale_at, self.causes = {}, {}, {}, {}
         self.uses, self.door = Counter(), set()
         too_small = self.capacity < (3 if policy == "lirs" else 1)
         self.order = (orders.Lru if too_small else POLICIES[policy])(self)
@@ -67,11 +69,16 @@ class Cache:
             self.evicted.append(self.order.evict(incoming))
             self.forget(self.evicted[-1], "evicted")
 
-    def store(self, row):
-        self.sizes[row.key], self.loaded[row.key] = self.room(row), row.time
+    def load(self, row):
+        ttl = (row.ttl or self.ttl) if self.is_lazy else self.stale_after
+        self.stale_at[row.key] = None if ttl is None else row.time + ttl
         self.written += row.size or 0
+
+    def store(self, row):
+        self.sizes[row.key] = self.room(row)
+        self.load(row)
         self.deadlines.pop(row.key, None)
-        if (ttl := row.ttl or self.ttl) is not None:
+        if (ttl := row.ttl or self.ttl) is not None and not self.is_lazy:
             self.deadlines[row.key] = row.time + ttl
 
     def offer(self, row, is_admitted):
@@ -90,11 +97,10 @@ class Cache:
             self.offer(row, is_admitted)
             return cause
         self.order.hit(row.key)
-        if self.stale_after is None or row.time < self.loaded[row.key] + self.stale_after:
+        if self.stale_at[row.key] is None or row.time < self.stale_at[row.key]:
             return None
-        self.loaded[row.key] = row.time
+        self.load(row)
         self.expirations += 1
-        self.written += row.size or 0
         return "expired"
 
     def write(self, row):

@@ -48,7 +48,7 @@ class LiveCache(SqlTest):
         for n, look in enumerate(looks):
             self.assertEqual(self.db.value(look.format(f"brief{n}")), 0, look)
             self.assertEqual(self.db.value(look.format(f"lasting{n}")), 1, look)
-        self.create("5, ttl=0.01", "abc")
+        self.create("5, ttl='10ms'", "abc")
         time.sleep(0.02)
         self.assertEqual(self.stats("*"), (0, 0, 0, 0, 0, 3))
 
@@ -166,7 +166,7 @@ class LiveCache(SqlTest):
                                 ("3, policy=lur", "unknown policy 'lur'; choose from lru, fifo"),
                                 ("size=3", "unknown argument 'size=3'"),
                                 ("3, lru, 4, 5", "unknown argument '5'"), ("'3 apples'", "'64MB'"),
-                                ("3, ttl=0", "above 0, not '0'"), ("3, ttl='5m'", "seconds"),
+                                ("3, ttl=0", "above 0, not '0'"), ("3, ttl='5x'", "seconds"),
                                 ("3, capacity=4", "repeated argument 'capacity=4'")]:
             self.assertFails(f"CREATE VIRTUAL TABLE c USING lru_cache({options})",
                              "lru_cache: ", phrase)

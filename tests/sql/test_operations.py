@@ -84,10 +84,20 @@ class AgainstTheModel(WithRows):
         rng = random.Random(3)
         for members in [{"ttl": 12.5}, {"ttl": 0}, {"min_uses": 3}, {"doorkeeper": 40},
                         {"max_object": 10}, {"writes": "invalidate"},
+                        {"expiry": "lazy"}, {"ttl": 12.5, "expiry": "lazy"},
                         {"ttl": 30, "min_uses": 2, "doorkeeper": 300, "max_object": 95}]:
             self.load(mixed_rows(rng, LENGTH // 2))
             self.check(12, **members)
             self.check("300B", **members)
+
+    def test_the_ttl_argument_is_short_for_lazy_expiry(self):
+        self.load(mixed_rows(random.Random(9), LENGTH, ttls=False))
+        query = f"SELECT policy, {TOTALS} FROM lru_replay({{}}, '300B', {{}}, 0, {{}})"
+        for policy in "lru", "s3fifo", "optimal":
+            cache = json.dumps({"policy": policy, "ttl": "0.25m", "expiry": "lazy"})
+            name, *totals = self.db.row(query, SOURCE, cache, None)
+            self.assertEqual(name, f"{policy} ttl=15 expiry=lazy")
+            self.assertEqual(list(self.db.row(query, SOURCE, policy, "15000ms")), [policy, *totals])
 
     def test_admission_of_bare_gets(self):
         self.load(mixed_rows(random.Random(4), LENGTH, ops="get", ttls=False))

@@ -107,7 +107,8 @@ class Descriptions(SqlTest):
         for cache, *phrases in [
                 ('{"polcy": "lru"}', "'polcy'", "policy, ttl, min_uses, doorkeeper, max_object"),
                 ('{"policy": "all"}', "unknown policy 'all'"), ('{"policy": 5}', "policy must be"),
-                ('{"ttl": -1}', "ttl must be", "not -1"), ('{"ttl": "5m"}', "seconds", "'5m'"),
+                ('{"ttl": -1}', "ttl must be", "not -1"),
+                ('{"ttl": "5 min"}', "seconds", "'5 min'"),
                 ('{"min_uses": 0}', "min_uses must be"), ('{"min_uses": 1.5}', "not 1.5"),
                 ('{"doorkeeper": "10%"}', "doorkeeper must be a number of bytes"),
                 ('{"doorkeeper": "8000TiB"}', "memory budget"),

@@ -17,7 +17,7 @@ static Trace trace_of_letters(Job *job, const char *letters) {
 }
 
 static uint64_t misses(Job *job, Trace *trace, const char *name, uint64_t capacity) {
-    Setup setup = {.capacity = {capacity}, .stale_after = NO_TTL};
+    Setup setup = {.capacity = {capacity}};
     CHECK(cache_description_named(job, bytes_of_text(name), &setup.cache));
     const Totals *totals = sweep(job, trace, &setup, 1, 0);
     CHECK(totals);

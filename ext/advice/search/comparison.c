@@ -2,11 +2,6 @@
 
 #include "advice/fields.h"
 
-/* A tie goes to the earlier. The last is built for objects of different sizes. */
-static const char *const simplest_first[] = {"lru",    "fifo", "clock", "sieve",   "lfu", "2q",
-                                             "s3fifo", "arc",  "lirs",  "tinylfu", "gdsf"};
-enum { POLICIES_IN_ENTRIES = 10 };
-
 enum { LONG_TRACE = 5000000, LONG_TRACE_RUNGS = 6 };
 
 Ladder ladder_between(const Workload *workload, Grid grid, uint64_t bottom, uint64_t top) {
@@ -33,18 +28,20 @@ bool search_rivals(Workload *workload, const Candidates *choices, Grid grid, uin
 static bool list_policies(const Question *question, const Workload *workload, bool in_bytes,
                           Comparison *comparison) {
     Job *job = workload->job;
-    size_t count = question->server ? 1 : in_bytes ? COUNT_OF(simplest_first) : POLICIES_IN_ENTRIES;
-    for (size_t i = 0; i < count; i++) {
-        json_t *json =
-            json_pack("{ss, sO*}", "policy", simplest_first[i], "ttl", question->ttl_member);
+    /* The simplest come first, and win a tie. */
+    const Policy *policy;
+    for (unsigned complexity = 1; (policy = policy_of_complexity(complexity)); complexity++) {
+        if ((policy->weighs_sizes && !in_bytes) || (question->server && complexity > 1))
+            continue;
+        json_t *json = json_pack("{ss, sO*}", "policy", policy->name, "ttl", question->ttl_member);
         comparison->policies.each[comparison->policies.count++] =
-            candidate_create(job, simplest_first[i], json, in_bytes);
+            candidate_create(job, policy->name, json, in_bytes);
     }
     if (in_bytes || question->server || !job_ok(job))
         return job_ok(job);
     /* It is replayed without the TTL, under which it could be beaten. */
     Candidate *optimal = candidate_create(job, "optimal", json_string("optimal"), false);
-    if (optimal && setup_is_exact(&(Setup){optimal->cache, {1}, NO_TTL}, workload->trace))
+    if (optimal && setup_is_exact(&(Setup){optimal->cache, {1}}, workload->trace))
         comparison->optimal = optimal;
     return optimal;
 }

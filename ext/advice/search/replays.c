@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "os/thread.h"
+#include "servers/server.h"
 
 static bool sum_largest_sizes(Workload *workload) {
     const Trace *trace = workload->trace;

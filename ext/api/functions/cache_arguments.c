@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "cache/sweep.h"
+#include "servers/server.h"
+#include "text/units.h"
 
 static void close_list(void *resource) {
     ValueList *list = resource;
@@ -83,12 +85,13 @@ bool value_cache(Job *job, sqlite3_value *value, CacheDescription *cache) {
     return object && cache_description_read(job, object, cache);
 }
 
-bool argument_ttl(Call *call, int index, double *ttl) {
-    *ttl = NO_TTL;
+bool argument_ttl(Call *call, int index, CacheDescription *cache) {
     if (!argument_given(call, index))
         return true;
-    return argument_real(call, index, ttl) &&
-           (*ttl >= 0 || argument_refuse(call, index, "a number of seconds from 0 up"));
+    Key text;
+    return value_key(&call->job, call->argv[index], &text) &&
+           ((!text.is_blob && duration_parse(text.bytes, &cache->lazy_ttl)) ||
+            argument_refuse(call, index, DURATION_EXPECTED));
 }
 
 bool argument_setup(Call *call, int capacity_index, Setup *setup) {

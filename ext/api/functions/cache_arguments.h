@@ -19,7 +19,8 @@ bool value_capacity(Job *job, sqlite3_value *value, Capacity *capacity);
 /* A policy's name or a JSON description. */
 bool value_cache(Job *job, sqlite3_value *value, CacheDescription *cache);
 
-bool argument_ttl(Call *call, int index, double *ttl);
+/* The optional `ttl` argument gives the cache a lazy TTL, and leaves its name as it is. */
+bool argument_ttl(Call *call, int index, CacheDescription *cache);
 
 /* One cache to follow row by row, from a capacity argument and the optional cache after it. */
 bool argument_setup(Call *call, int capacity_index, Setup *setup);

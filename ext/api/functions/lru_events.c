@@ -21,7 +21,7 @@ static bool start(Call *call, void *state, uint64_t *rows) {
     Events *events = state;
     Setup setup;
     Needs needs = {NEED_OPTIONAL, NEED_OPTIONAL};
-    if (!argument_setup(call, CAPACITY, &setup) || !argument_ttl(call, TTL, &setup.stale_after))
+    if (!argument_setup(call, CAPACITY, &setup) || !argument_ttl(call, TTL, &setup.cache))
         return false;
     setup_add_needs(&setup, &needs);
     if (!source_read(call, SOURCE, needs, &events->trace) ||

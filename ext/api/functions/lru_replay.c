@@ -36,7 +36,6 @@ enum {
 
 typedef struct Replay {
     const ValueList *capacities;
-    double ttl;
     bool has_costs, is_sample;
 
     /* One of each for every row. */
@@ -62,10 +61,13 @@ static bool add_row(Job *job, Replay *replay, Setup setup, sqlite3_value *reques
     return true;
 }
 
-static bool add_cache(Job *job, Replay *replay, CacheDescription cache) {
+static bool add_cache(Call *call, Replay *replay, CacheDescription cache) {
+    Job *job = &call->job;
+    if (!argument_ttl(call, TTL, &cache))
+        return false;
     for (size_t i = 0; i < replay->capacities->count; i++) {
         sqlite3_value *requested = replay->capacities->values[i];
-        Setup setup = {.cache = cache, .stale_after = replay->ttl};
+        Setup setup = {.cache = cache};
         if (!value_capacity(job, requested, &setup.capacity) || !setup_check(job, &setup) ||
             !add_row(job, replay, setup, requested))
             return false;
@@ -73,25 +75,26 @@ static bool add_cache(Job *job, Replay *replay, CacheDescription cache) {
     return true;
 }
 
-static bool add_caches(Job *job, Replay *replay, sqlite3_value *value) {
+static bool add_caches(Call *call, Replay *replay, sqlite3_value *value) {
+    Job *job = &call->job;
     CacheDescription cache;
     Bytes name = sqlite3_value_type(value) == SQLITE_TEXT ? value_bytes(value) : bytes_of_text("");
     if (!name.data)
         return job_out_of_memory(job);
     if (!bytes_match(name, "all"))
-        return value_cache(job, value, &cache) && add_cache(job, replay, cache);
+        return value_cache(job, value, &cache) && add_cache(call, replay, cache);
     for (size_t i = 0; i < policy_count && job_ok(job); i++)
-        add_cache(job, replay, cache_description_of(policies[i]));
+        add_cache(call, replay, cache_description_of(policies[i]));
     return job_ok(job);
 }
 
 static bool plan_rows(Call *call, Replay *replay) {
     Job *job = &call->job;
     if (!argument_given(call, POLICIES))
-        return add_cache(job, replay, cache_description_of(policies[0]));
+        return add_cache(call, replay, cache_description_of(policies[0]));
     const ValueList *caches = argument_list(call, POLICIES);
     for (size_t i = 0; caches && i < caches->count && job_ok(job); i++)
-        add_caches(job, replay, caches->values[i]);
+        add_caches(call, replay, caches->values[i]);
     return job_ok(job);
 }
 
@@ -100,7 +103,7 @@ static bool start(Call *call, void *state, uint64_t *rows) {
     int64_t warmup = 0;
     replay->capacities = argument_list(call, CAPACITIES);
     if (!replay->capacities || !argument_integer(call, WARMUP, 0, INT64_MAX, &warmup) ||
-        !argument_ttl(call, TTL, &replay->ttl) || !plan_rows(call, replay))
+        !plan_rows(call, replay))
         return false;
     Needs needs = {.takes_sample = true};
     if (table_reads_column(call, BYTE_HIT_RATE) || table_reads_column(call, BYTES_WRITTEN))

@@ -1,16 +1,13 @@
 #include "api/live/options.h"
 
 #include "cache/capacity.h"
+#include "cache/policy.h"
 #include "text/choice.h"
-#include "text/number.h"
+#include "text/units.h"
 
 typedef enum Option { OPTION_CAPACITY, OPTION_POLICY, OPTION_TTL, OPTION_UNKNOWN } Option;
 
 static const char *const option_names[] = {"capacity", "policy", "ttl"};
-static const char *const policy_names[] = {
-    [LIVE_LRU] = "lru",     [LIVE_FIFO] = "fifo",     [LIVE_CLOCK] = "clock",
-    [LIVE_SIEVE] = "sieve", [LIVE_S3FIFO] = "s3fifo",
-};
 
 #define USAGE "write lru_cache(capacity=1000, policy=lru, ttl=60)"
 
@@ -48,6 +45,9 @@ static bool parse_capacity(Job *job, Bytes text, LiveOptions *options) {
 }
 
 static bool parse_policy(Job *job, Bytes text, LiveOptions *options) {
+    const char *policy_names[LIVE_S3FIFO + 1];
+    for (size_t i = 0; i < COUNT_OF(policy_names); i++)
+        policy_names[i] = policies[i]->name;
     int policy = LIVE_LRU;
     if (text.data && !choice_find(text, policy_names, COUNT_OF(policy_names), &policy))
         return choice_refuse(job, "policy", bytes_quote(text), policy_names,
@@ -57,13 +57,12 @@ static bool parse_policy(Job *job, Bytes text, LiveOptions *options) {
 }
 
 static bool parse_ttl(Job *job, Bytes text, LiveOptions *options) {
-    Number seconds = {0};
-    if (text.data && !(number_parse(text, &seconds) && seconds.real > 0))
+    options->ttl = 0;
+    if (text.data && !(duration_parse(text, &options->ttl) && options->ttl > 0))
         return job_fail(job,
-                        "ttl must be a number of seconds above 0, not %s; leave it out for entries "
-                        "that never expire",
+                        "ttl must be a duration such as '5m' or a number of seconds above 0, not "
+                        "%s; leave it out for entries that never expire",
                         bytes_quote(text).text);
-    options->ttl = seconds.real;
     return true;
 }
 

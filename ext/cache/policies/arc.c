@@ -82,4 +82,4 @@ static const Ordering ordering = {start, hit, miss, evict, insert, withdraw, pre
 
 #include "cache/engine.h"
 
-const Policy arc_policy = {"arc", &engine_replayer};
+const Policy arc_policy = {"arc", &engine_replayer, .complexity = 8};

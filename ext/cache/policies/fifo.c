@@ -33,4 +33,4 @@ static const Ordering ordering = {start, .evict = evict, .insert = insert, .remo
 
 #include "cache/engine.h"
 
-const Policy fifo_policy = {"fifo", &engine_replayer};
+const Policy fifo_policy = {"fifo", &engine_replayer, .complexity = 2};

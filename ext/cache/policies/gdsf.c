@@ -111,4 +111,4 @@ static const Ordering ordering = {start,  hit,      NULL,     evict,
 
 #include "cache/engine.h"
 
-const Policy gdsf_policy = {"gdsf", &engine_replayer};
+const Policy gdsf_policy = {"gdsf", &engine_replayer, .weighs_sizes = true, .complexity = 11};

@@ -79,4 +79,4 @@ static const Ordering ordering = {
 
 #include "cache/engine.h"
 
-const Policy lfu_policy = {"lfu", &engine_replayer};
+const Policy lfu_policy = {"lfu", &engine_replayer, .complexity = 5};

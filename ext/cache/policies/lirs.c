@@ -121,4 +121,4 @@ static const Ordering ordering = {
 
 #include "cache/engine.h"
 
-const Policy lirs_policy = {"lirs", &engine_replayer, .smallest_capacity = 3};
+const Policy lirs_policy = {"lirs", &engine_replayer, .smallest_capacity = 3, .complexity = 9};

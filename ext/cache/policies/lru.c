@@ -59,4 +59,4 @@ static const Ordering ordering = {start,
 
 #include "cache/engine.h"
 
-const Policy lru_policy = {"lru", &engine_replayer};
+const Policy lru_policy = {"lru", &engine_replayer, .complexity = 1};

@@ -111,4 +111,4 @@ static const Ordering ordering = {start,  hit,      miss,     evict,
 
 #include "cache/engine.h"
 
-const Policy s3fifo_policy = {"s3fifo", &engine_replayer};
+const Policy s3fifo_policy = {"s3fifo", &engine_replayer, .complexity = 7};

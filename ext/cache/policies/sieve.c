@@ -65,4 +65,4 @@ static const Ordering ordering = {start,
 
 #include "cache/engine.h"
 
-const Policy sieve_policy = {"sieve", &engine_replayer};
+const Policy sieve_policy = {"sieve", &engine_replayer, .complexity = 4};

@@ -105,4 +105,4 @@ static const Ordering ordering = {start, hit, miss, evict, insert, withdraw, pre
 
 #include "cache/engine.h"
 
-const Policy tinylfu_policy = {"tinylfu", &engine_replayer};
+const Policy tinylfu_policy = {"tinylfu", &engine_replayer, .complexity = 10};

@@ -56,4 +56,4 @@ static const Ordering ordering = {start, hit, miss, evict, insert, withdraw, pre
 
 #include "cache/engine.h"
 
-const Policy two_queue_policy = {"2q", &engine_replayer};
+const Policy two_queue_policy = {"2q", &engine_replayer, .complexity = 6};

@@ -4,7 +4,6 @@
 
 #include "cache/sampling/weights.h"
 #include "cache/setup.h"
-#include "cache/totals.h"
 
 /* The setup has been prepared for the weights' trace, and `totals` has only its `has_bytes` set.
  * Each replay frees all of the job's memory. */
