@@ -19,8 +19,10 @@ CREATE TEMP TABLE lrubloom_advice(advice TEXT);
 
 INSERT INTO temp.lrubloom_options
 SELECT @source, path, @members, out,
-       json_object('key', @key, 'size', @size, 'time', @time, 'format', @format),
+       (SELECT json_group_object(column1, iif(column2 GLOB '*[^0-9]*', column2, column2 + 0))
+        FROM (VALUES ('key', @key), ('size', @size), ('time', @time), ('format', @format))),
        json_object(
+           'policy', @policy, 'show_keys', @show_keys,
            'target', @target, 'ttl', @ttl, 'capacity', @capacity, 'warmup', @warmup,
            'server', @server, 'server_version', @server_version, 'cache_path', @cache_path,
            'memory_price', @memory_price, 'miss_price', @miss_price,
@@ -43,10 +45,9 @@ WHERE CASE
     ELSE true END;
 
 WITH packed(trace) AS MATERIALIZED (
-    SELECT iif(coalesce(@key, @size, @time, @format) IS NULL, trace_load(source),
-               (SELECT trace_pack(n, key, size, time)
-                FROM trace_file(o.path, @key, @size, @time, @format)))
-    FROM temp.lrubloom_options AS o)
+    SELECT trace_load(iif(coalesce(@key, @size, @time, @format) IS NULL, source,
+                          json_patch(json_object('file', path), file_options)))
+    FROM temp.lrubloom_options)
 INSERT INTO temp.lrubloom_trace
 SELECT count(n), count(size), count(time), (SELECT trace FROM packed)
 FROM packed CROSS JOIN lru_events(packed.trace, 0) HAVING EXISTS (SELECT 1 FROM packed);

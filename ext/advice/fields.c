@@ -1,8 +1,5 @@
 #include "advice/fields.h"
 
-#include "text/mask.h"
-#include "text/number.h"
-
 #include <math.h>
 
 json_t *object_value(const Field *fields) {
@@ -32,9 +29,4 @@ json_t *text_value(Job *job, const char *text) {
         return json_null();
     json_t *value = json_string(text);
     return value ? value : document_string(job, bytes_of_text(text));
-}
-
-json_t *key_value(Job *job, Bytes key, bool show_whole) {
-    Masked masked = mask_key(key, show_whole);
-    return document_string(job, masked_bytes(&masked));
 }

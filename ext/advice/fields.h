@@ -6,6 +6,7 @@
 #define LRUBLOOM_ADVICE_FIELDS_H
 
 #include "text/document.h"
+#include "text/number.h"
 
 typedef struct Field {
     const char *name;
@@ -22,14 +23,15 @@ static inline json_t *count_value(uint64_t count) {
 /* To six decimals, or null over nothing. */
 json_t *rate_value(uint64_t part, uint64_t whole);
 
+static inline json_t *money_value(double amount) {
+    return json_real(round_to_digits(amount, 9));
+}
+
 /* Null if they are negative or infinite, which is how a time or a TTL is absent. */
 json_t *seconds_value(double seconds);
 
 /* The text as it is if it is UTF-8, and otherwise with \xNN escapes. NULL gives null. */
 json_t *text_value(Job *job, const char *text);
-
-/* A key or a family of keys, masked as text/mask.h says, with \xNN for each unprintable byte. */
-json_t *key_value(Job *job, Bytes key, bool show_whole);
 
 static inline bool field_put(Job *job, json_t *object, const char *name, json_t *value) {
     return json_object_set_new(object, name, value) == 0 || job_out_of_memory(job);
@@ -38,10 +40,6 @@ static inline bool field_put(Job *job, json_t *object, const char *name, json_t 
 /* `list` may be the NULL of a failed json_array(). */
 static inline bool list_add(Job *job, json_t *list, json_t *value) {
     return json_array_append_new(list, value) == 0 || job_out_of_memory(job);
-}
-
-static inline bool advice_warn(Job *job, json_t *advice, json_t *sentence) {
-    return list_add(job, json_object_get(advice, "warnings"), sentence);
 }
 
 #endif

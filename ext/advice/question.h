@@ -1,10 +1,11 @@
-/* What the user asks. */
+/* What the user asks, and the one table of options in which the command and lru_advise ask it. */
 #ifndef LRUBLOOM_ADVICE_QUESTION_H
 #define LRUBLOOM_ADVICE_QUESTION_H
 
 #include "cache/capacity.h"
-#include "text/document.h"
-#include "trace/sample/sample.h"
+#include "servers/server.h"
+#include "source/description.h"
+#include "text/show.h"
 
 typedef enum QuestionKind {
     QUESTION_TARGET,   /* the least room that reaches a hit rate */
@@ -19,33 +20,86 @@ typedef struct Prices {
     double period;    /* the seconds that the trace stands for; 0 to go by its times */
 } Prices;
 
-/* It borrows from the options. */
+/* It borrows the text of the options. */
 typedef struct Question {
+    Job *job;
     QuestionKind kind;
     double target;
     bool has_target; /* it is the user's own, not the default */
     Capacity capacity;
     bool has_prices;
     Prices prices;
+    double ttl;          /* seconds, or NO_TTL */
+    Capacity warmup;     /* a number of reads, or a percentage of them */
+    const char *policy;  /* the only one to consider, or NULL */
+    const char *members; /* the source of the keys that exist, or NULL */
+    bool shows_keys;     /* without masking them */
 
-    double ttl;         /* seconds, or NO_TTL */
-    json_t *ttl_member; /* the same for a cache's description, or NULL */
-    Capacity warmup;    /* a number of reads, or a percentage of them */
-    Sampling sampling;  /* for a source that names none of its own */
-
-    const struct ServerAdvisor *server; /* NULL for an ideal cache */
-    double server_version;              /* 0 for the model's default */
+    const Server *server;  /* NULL for an ideal cache */
+    double server_version; /* 0 for the model's default */
     const char *cache_path;
 
-    bool shows_keys;             /* without masking them */
-    const char *members;         /* their source, or NULL */
-    bool names_size, names_time; /* a column was chosen, so every row must have a usable one */
+    json_t *description; /* the members of a source's description that the options stand for */
+    Sampling sampling;   /* for a source that names none of its own */
+
+    const char *out; /* the command's folder */
 } Question;
+
+typedef enum OptionGroup { ABOUT_QUESTION, ABOUT_FILES, ABOUT_COMMAND } OptionGroup;
+
+typedef struct Option {
+    OptionGroup group; /* lru_advise has all but the last group */
+    const char *name;  /* as lru_advise spells it; the command's flag has - for _ */
+    const char *value; /* what --help calls its value; NULL if it takes none */
+    const char *help;
+
+    /* Stores the value, as a rule in the question's field at `offset`. Returns NULL, or else what
+     * the value should have been. It may also fail the job. */
+    const char *(*read)(Question *question, const struct Option *option, const char *text);
+    size_t offset;
+} Option;
+
+/* The table ends with a row of zeros. */
+extern const Option options[];
+enum { OPTIONS_MAX = 64 };
+
+/* An option's name as this caller writes it: --memory-price, or in SQL memory_price. */
+Shown option_name(const Job *job, const char *name);
+
+/* A question is begun, given any options, and finished, which checks that they go together. */
+bool question_begin(Job *job, Question *question);
+bool question_set(Question *question, const Option *option, const char *text);
+bool question_finish(Question *question);
+
+/* All three, from lru_advise's JSON object, which may be NULL. */
+bool question_read(Job *job, json_t *object, Question *question);
 
 /* Whether the answer must reach the target. */
 static inline bool question_seeks_target(const Question *question) {
     return question->kind == QUESTION_TARGET ||
            (question->kind == QUESTION_COST && question->has_target);
 }
+
+/* As much of the server's side of the question as is known without a trace. */
+ServerQuestion question_for_server(const Question *question);
+
+/* A new reference to the description of an ideal cache with the question's TTL. */
+json_t *question_ideal_cache(const Question *question, const char *policy);
+
+/* The advice takes whatever sizes and times there are, and judges for itself which it must have. */
+#define ADVICE_NEEDS ((Needs){NEED_OPTIONAL, NEED_OPTIONAL, .takes_sample = true})
+
+/* What the question is asked about. */
+typedef struct AdviceInput {
+    const char *source;  /* how SQL would name it, or NULL */
+    Trace *trace;        /* read with ADVICE_NEEDS */
+    bool samples_to_fit; /* if it is a sample, that is because the whole would not fit */
+    Trace *members;      /* NULL unless the question has them */
+} AdviceInput;
+
+/* Reads files as the options describe them, and fills in the input but for its members. The paths
+ * must last as long as the trace. */
+bool question_load_files(const Question *question, const char *const *paths, size_t count,
+                         AdviceInput *input);
 
 #endif

@@ -1,6 +1,6 @@
 /* lru_advice_render on any text. The screen has no control character, and the page no markup but
  * its own. */
-#include "advice/render/render.h"
+#include "advice/advice.h"
 #include "fuzz/fuzz.h"
 
 static void check_printable(const Buffer *text) {

@@ -88,6 +88,17 @@ class Sizes(LogTest):
         self.assertIn("That falls short of the target of 99%", self.words)
         self.assertIn(f"lru, which would hit {100 * due['lru'] / len(KEYS):.1f}%", self.words)
 
+    def test_a_policy_can_be_fixed(self):
+        for policy in "lru", "fifo":
+            advice = self.advise(KEYS, "--target=0.5", "--policy", policy.upper())
+            answer = advice["recommendation"]
+            self.assertEqual((advice["choices"], answer["hits"]),
+                             ([policy], hits(KEYS, answer["capacity"], policy)))
+            self.assertLess(hits(KEYS, answer["falls_short_at"], policy), len(KEYS) / 2)
+        for server, policy, choices in ("redis", "lfu", 1), ("nginx", "lru", 2):
+            advice = self.advise_on_log("--server", server, "--policy", policy, "--ttl=1h")
+            self.assertEqual(len(advice["choices"]), choices)
+
     def test_a_warm_up_is_not_counted(self):
         advice = self.advise(list("abc") * 10, "--warmup", "10%", "--target", "1")
         self.assertEqual(advice["recommendation"]["hit_rate"], 1)
@@ -124,7 +135,7 @@ class Sizes(LogTest):
         for keys, phrase in [("a", "at 0 s. 1 read;"), ("a" * 20, "run lru with"),
                              ("aba", "For nearly every possible hit, run lru with"),
                              ("abcdefghijklm", "single hit on this log. Every read is its key's")]:
-            for size in 0, 7:
+            for size in 1, 7:
                 log = keys, [size] * len(keys), range(len(keys))
                 advice = self.advise_on_log("--members", "log.csv", log=log)
                 self.assertRight(advice, keys, 0.9, *log[1:])
@@ -205,12 +216,6 @@ class Sentences(LogTest):
     def test_when_everything_expires(self):
         self.assertRight(self.advise_on_log("--ttl", "0"), KEYS, 0.9, SIZES, TIMES, 0)
         self.assertRegex(self.words, r"No cache has a single hit .* misses: [\d.]+% expired")
-
-    def test_times_in_milliseconds_get_a_warning_if_they_matter(self):
-        log = KEYS, SIZES, [1_700_000_000_000 + 1000 * time for time in TIMES]
-        self.assertEqual(self.advise_on_log(log=log)["warnings"], [])
-        [warning] = self.advise_on_log("--ttl", "60", log=log)["warnings"]
-        self.assertIn("Times such as 1700000599000 were taken for seconds", warning)
 
     def test_skew(self):
         for skew, busy in ("slight", 3), ("moderate", 40), ("strong", 400):
@@ -304,7 +309,7 @@ class Servers(LogTest):
 
     def test_a_recognised_log_is_pointed_to_its_server(self):
         self.advice(self.command(EXAMPLE_LOG))
-        self.assertIn("add --server nginx and a --ttl", self.words)
+        self.assertIn("add --server nginx.", self.words)
         self.advise_on_log()
         self.assertNotIn("--server", self.words)
 

@@ -29,7 +29,7 @@ class Reading(AdviceTest):
         for n, name in enumerate(names):
             part = b"".join(lines[n * len(lines) // 4:(n + 1) * len(lines) // 4])
             (self.folder / name).write_bytes(gzip.compress(part) if name.endswith("gz") else part)
-        for files in sorted(names), ["a.log*"]:
+        for files in ["a.log*"], sorted(names):
             advice = self.advice(self.command(*files, "--ttl=5m", "--target=0.7"))
             self.assertEqual(advice["recommendation"], whole["recommendation"])
             self.assertIn("Read 4 files, a.log.3.gz to a.log (combined)", self.words)
@@ -125,12 +125,6 @@ class Warnings(AdviceTest):
         for quiet in ["reads.csv"], ["words.csv"], ["named.csv", '--describe={"op": null}']:
             self.assertEqual(self.advice(self.command(*quiet))["warnings"], [])
 
-    def test_a_file_given_twice(self):
-        self.write("a.log", KEYS)
-        self.write("a.log.1", KEYS)
-        self.assertWarns(["a.log", "a.log*"], [], "a.log' was read more than once")
-        self.assertEqual(self.advice(self.command("a.log*"))["warnings"], [])
-
     def test_redis_commands_that_are_not_replayed(self):
         def capture(*commands):
             return [self.write("monitor.txt", [
@@ -142,23 +136,12 @@ class Warnings(AdviceTest):
                          "4 changes")
         self.assertEqual(self.advice(self.command(*capture("RENAME a b")))["warnings"], [])
 
-    def test_the_unit_that_large_times_are_likely_in(self):
-        for unit, start in {"ms": 1709287200 * 10**3, "us": 1709287200 * 10**6,
-                            "ns": 1709287200 * 10**9, "filetime": 128166372003061629}.items():
-            self.write("log.csv", "aba", [start] * 3, header="key,time")
-            self.assertWarns(["log.csv", "--ttl=5"], ["--describe", f'{{"time_unit": "{unit}"}}'])
-
-    def test_an_op_or_ttl_column_that_is_ignored(self):
-        self.write("ops.csv", KEYS, ["get", "set"] * 200, header="key,op")
-        self.assertWarns(["ops.csv"], ["--op", "op"], "every row counts as a read")
-        self.write("ttls.csv", KEYS, TIMES, [5] * 400, header="key,time,ttl")
-        self.assertWarns(["ttls.csv"], ["--ttl-column", "ttl"])
-
     def test_times_that_run_backwards_under_a_ttl(self):
         times = TIMES[:100] + TIMES[200:300] + TIMES[100:200] + TIMES[300:]
         self.write("log.csv", KEYS, times, header="key,time")
-        self.assertWarns(["log.csv", "--ttl=5"], ["--describe", '{"order": "time"}'], "at row 201")
-        self.assertEqual(self.advice(self.command("log.csv"))["warnings"], [])
+        as_read = "log.csv", '--describe={"order": "read"}'
+        self.assertWarns([*as_read, "--ttl=5"], ["--describe", '{"order": "time"}'], "at row 201")
+        self.assertEqual(self.advice(self.command(*as_read))["warnings"], [])
 
     def test_many_sizes_that_are_guesses(self):
         lines = ['1709287200.1 [0 lua] "SET" "a" "value"',

@@ -65,11 +65,11 @@ class Sample(AdviceTest):
         self.assertIsNone(advice["workload"]["skew"])
 
     def test_it_samples_by_itself_only_when_the_source_does_not_fit(self):
-        whole = self.advise("log", server="redis", capacity="40MiB")
+        whole = self.advise(self.whole, server="redis", capacity="40MiB")
         self.assertIsNone(whole["reading"]["sample"])
         self.assertNotRegex(self.words, "±|ample")
         self.db.text("SELECT lrubloom_config('memory', 6000000)")
-        for source in "log", "file:log.csv":
+        for source in self.whole, "file:log.csv":
             advice = self.advise(source, server="redis", capacity="40MiB")
             self.assertIn("The log would not fit in memory, so a sample of", self.words)
             answer = advice["recommendation"]

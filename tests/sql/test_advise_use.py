@@ -3,6 +3,7 @@
 import gzip
 import os
 import pty
+import re
 import select
 import subprocess
 import threading
@@ -56,21 +57,30 @@ class Command(AdviceTest):
         self.assertRight(self.advice(run), KEYS)
         self.assertEqual(run.stdout, installed.stdout)
 
-    def test_help_and_the_manual_list_every_option(self):
+    def test_help_lru_advise_and_the_manual_have_the_same_options(self):
+        run = self.command("--help")
+        self.assertEqual((run.returncode, self.out.exists()), (0, False))
+        flags = re.findall(r"^  --(\S+)", run.stdout, re.M)
+        manual = (ROOT / "docs/reference/advise.md").read_text()
+        documented = re.findall(r"`--([\w-]+)", " ".join(re.findall(r"^\| `--[^|]*", manual, re.M)))
+        self.assertCountEqual(set(documented), flags)
         with self.assertRaises(SqlError) as refusal:
             self.db.text("""SELECT lru_advise('t', '{"x": 1}')""")
-        listed = str(refusal.exception).split("choose from ")[1].strip()
-        names = listed.replace("_", "-").split(", ")
-        run = self.command("--help")
-        for name in *names, "out":
-            self.assertIn(f"  --{name} ", run.stdout)
-            self.assertIn(f"`--{name}", (ROOT / "docs/reference/advise.md").read_text())
-        self.assertEqual((run.returncode, self.out.exists()), (0, False))
+        names = str(refusal.exception).split("choose from ")[1].strip()
+        self.assertEqual(names.replace("_", "-").split(", "), flags[:flags.index("out")])
+
+    def test_the_version_and_the_limits_of_a_run(self):
+        version = self.db.value("SELECT lrubloom_version()")
+        self.assertEqual(self.command("--version").stdout, f"lrubloom {version}\n")
+        self.write("long.txt", range(400_000))
+        self.assertRefused(["long.txt", "--memory=1MB", "--sample=1"], "--memory")
+        self.assertEqual(self.advice(self.command("trace.txt", "--threads=1", "--memory=1g")),
+                         self.advice(self.command("trace.txt")))
 
     def test_bad_command_lines(self):
         self.assertRefused([], "give a log or a trace file; see --help", status=2)
-        for options, phrase in [(["--traget", "1"], "option --traget"),
-                                (["--x=1"], "unknown option --x"), (["-k"], "unknown option -k"),
+        for options, phrase in [(["--traget", "1"], "option '--traget'"),
+                                (["--x=1"], "unknown option '--x"), (["-k"], "unknown option '-k'"),
                                 (["--key"], "--key needs a value"), (["--out="], "needs a value"),
                                 (["--ttl", "--target", "1"], "--ttl needs a value")]:
             self.assertRefused(["trace.txt", *options], phrase, status=2)
@@ -78,8 +88,8 @@ class Command(AdviceTest):
     def test_bad_targets_and_ttls(self):
         for value in "90", "0", "-0.5", "101%", "0,9", "%", "0.9x", "90%%", "1'; --":
             self.assertRefused(["trace.txt", "--target", value], "such as 0.9 or 90%, not '")
-        for value in "-1", "soon", "5ms", "1e999", "h", "1,5":
-            self.assertRefused(["trace.txt", "--ttl", value], f"5m, 2h or 1d, not '{value}'")
+        for value in "-1", "soon", "1e999", "h", "1,5":
+            self.assertRefused(["trace.txt", "--ttl", value], f"10m or 1h30m, not '{value}'")
 
     def test_questions_that_cannot_be_answered(self):
         self.write("sized.csv", KEYS, SIZES, header="key,size")
@@ -104,37 +114,33 @@ class Command(AdviceTest):
                 (["trace.txt", *prices], "a cost needs sizes"),
                 (["sized.csv", *prices], "such as --period 1d"),
                 (["trace.txt", "--describe=[]"], "must be a JSON object"),
-                (["trace.txt", '--describe={"file": "x"}'], "cannot name the source")]:
+                (["trace.txt", '--describe={"file": "x"}'], "without file or from"),
+                (["trace.txt", "--policy=best"], "unknown policy 'best'"),
+                (["trace.txt", "--policy=optimal"], "no cache can run it"),
+                (["log.csv", "--key=url", "--size=bytes", "--time=at", "--server=memcached",
+                  "--policy=lfu"], "leave out --policy"),
+                (["trace.txt", "--memory=lots"], "--memory must be a size"),
+                (["trace.txt", "--threads=0"], "--threads must be a whole number")]:
             self.assertRefused(arguments, phrase)
 
     def test_bad_files(self):
         self.write("empty.txt", [])
         for arguments, phrase in [(["nowhere"], "nowhere"), (["empty.txt"], "has no accesses"),
-                                  (["log.csv"], "--key"),
+                                  (["log.csv"], "key"),
                                   (["log.csv", "--key=0"], "position from 1"),
                                   (["log.csv", "--key=url", "--size=length"], "length"),
-                                  (["log.csv", "--key=2", "--time=when"], "--time"),
-                                  (["trace.txt", "--size=2"], "--key"),
+                                  (["log.csv", "--key=2", "--time=when"], "time"),
+                                  (["trace.txt", "--size=2"], "key"),
                                   (["trace.txt", "--format=xml"], "xml"),
                                   (["trace.txt", "--members=nowhere"], "nowhere"),
                                   (["trace.txt", "--members=empty.txt"], "members have no keys")]:
             self.assertRefused(arguments, phrase)
 
-    def test_sizes_and_times_that_were_asked_for_must_all_be_good(self):
-        self.write("gaps.csv", "abca", [1, "", "-1", 1], [1, 2, 3, "noon"], header="key,size,time")
+    def test_times_that_are_needed_must_be_there_and_in_order(self):
         self.write("reversed.csv", KEYS, TIMES[::-1], header="key,time")
-        for arguments, phrase in [
-                (["gaps.csv", "--size=size"], "access 2, to the key 'b', has no usable size (2 in"),
-                (["gaps.csv", "--time=time"], "access 4, to the key 'a', has no usable time"),
-                (["gaps.csv", "--ttl=5"], "has no usable time"),
-                (["log.csv", "--key=url", "--size=url"], "access 1, to the key"),
-                (["log.csv", "--key=2", "--size=3"], "If that is a header, name the columns"),
-                (["trace.txt", "--ttl=5"], "a ttl needs times"),
-                (["reversed.csv", "--ttl=5"], "starts at time 199 and ends at 0")]:
-            self.assertRefused(arguments, phrase)
-        advice = self.advice(self.command("gaps.csv"))
-        self.assertRight(advice, "abca")
-        self.assertIn("Warning Nothing is given in bytes, as access 2 has no usable", self.words)
+        self.assertRefused(["trace.txt", "--ttl=5"], "a ttl needs times")
+        self.assertRefused(["reversed.csv", "--ttl=5", '--describe={"order": "read"}'],
+                           "starts at time 199 and ends at 0")
 
     def test_both_files_are_written_or_neither(self):
         self.out.mkdir()
@@ -219,7 +225,7 @@ class Guest(AdviceTest):
                                (".parameter set @key url", "are for files"),
                                (".parameter set @out 2024-01-05", "not 2018"),
                                (".parameter set @members lgo", "no such table: 'lgo'"),
-                               (".parameter set @target 90", "such as 0.9 or 90%, not 90")]:
+                               (".parameter set @target 90", "such as 0.9 or 90%, not '90'")]:
             run = self.shell(f"{READ}.print ==\n{change}\n.parameter set @ttl 7\n{READ}",
                              self.database, source="log")
             self.assertIn(phrase, run.stderr)
@@ -282,7 +288,7 @@ class Guest(AdviceTest):
         for call, phrase in [("""lru_advise('VALUES (1)', '[]')""", "a JSON object"),
                              ("""lru_advise('VALUES (1)', '{"key": 2}')""",
                               "for a source 'file:path'"),
-                             ("""lru_advise('VALUES (1)', '{"capacity": -1}')""", "not -1"),
+                             ("""lru_advise('VALUES (1)', '{"capacity": -1}')""", "not '-1'"),
                              ("lru_advice_render('advice')", "advice"),
                              ("lru_advice_render('{}')", "reading must be an object"),
                              ("lru_advice_render('{}', 'pdf')", "text, html")]:

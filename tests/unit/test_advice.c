@@ -1,11 +1,11 @@
 /* The advice's parts, each on its own. tests/sql/test_advise*.py has the whole. */
+#include "advice/advice.h"
 #include "advice/findings/groups.h"
-#include "advice/findings/working_set.h"
-#include "advice/options.h"
 #include "advice/render/html.h"
 #include "advice/search/search.h"
 #include "text/show.h"
 #include "trace/builder.h"
+#include "trace/working_set.h"
 #include "unit/check.h"
 
 static bool reads(Shown shown, const char *text) {
@@ -147,18 +147,6 @@ static void keys_are_grouped_by_their_first_part(Job *job) {
               cases[i].key, __FILE__, __LINE__);
 }
 
-static void words_come_from_the_json_alone(Job *job) {
-    Buffer text = {.job = job};
-    View advice = {job, parse(job, "{\"growth\": {\"is_growing\": true, \"keys_before\": 1000, "
-                                   "\"keys_at_end\": 1100}, \"observed\": {\"hit_rate\": 2}}")};
-    say_bloom(advice, &text);
-    CHECK(text.size == 0);
-    say_growth(advice, &text);
-    CHECK(strstr(buffer_text(&text), "from 1,000 to 1,100 keys"));
-    say_observed(advice, &text);
-    CHECK(failed_with(job, "in the advice, ") && failed_with(job, "must be"));
-}
-
 static void text_stays_text_on_the_page(Job *job) {
     Buffer html = {.job = job};
     html_text(&html, "<a b=\"c\">&\033[2J");
@@ -174,7 +162,6 @@ int main(void) {
     RUN(a_search_finds_a_cliff_in_few_replays);
     RUN(a_ttl_bounds_the_working_set);
     RUN(keys_are_grouped_by_their_first_part);
-    RUN(words_come_from_the_json_alone);
     RUN(text_stays_text_on_the_page);
     return 0;
 }

@@ -1,7 +1,5 @@
-#include "advice/findings/sample.h"
-
-#include "advice/fields.h"
-#include "text/show.h"
+/* How far an answer from a sample can be trusted. */
+#include "advice/finding.h"
 
 /* An interval that reaches further than this, either way, gets a warning. */
 #define FIRM_ERROR 0.03
@@ -19,24 +17,27 @@ static bool find_safe_capacity(const Question *question, Workload *workload, dou
     return true;
 }
 
-static bool warn(const Question *question, Job *job, const Answer *answer, double error,
-                 json_t *advice) {
-    static const char remedy[] = "Give a larger --sample, or none and more memory.";
-    Found chosen = answer->chosen;
-    if (question->kind != QUESTION_CAPACITY && chosen.capacity <= answer->grid.least)
-        return advice_warn(
-            job, advice,
+static bool warn(const Study *study, double error) {
+    static const char remedy[] = "Take a larger sample, or none with more memory.";
+    Found chosen = study->answer.chosen;
+    if (study->question->kind != QUESTION_CAPACITY && chosen.capacity <= study->answer.grid.least)
+        return study_warn(
+            study,
             json_sprintf(
                 "A cache under %s may do, but holds too few of the sample's keys to tell. %s",
                 show_capacity(chosen.capacity, chosen.candidate->in_bytes).text, remedy));
     return error <= FIRM_ERROR ||
-           advice_warn(job, advice,
-                       json_sprintf("The sample gives no firm answer: the hit rate may be off by "
-                                    "%s. %s",
-                                    show_points(error).text, remedy));
+           study_warn(
+               study,
+               json_sprintf("The sample gives no firm answer: the hit rate may be off by %s. %s",
+                            show_points(error).text, remedy));
 }
 
-bool intervals_find(const Question *question, Workload *workload, Answer *answer, json_t *advice) {
+/* Measures the errors of the hit rates that later findings show. */
+static bool measure(Study *study) {
+    const Question *question = study->question;
+    Workload *workload = study->workload;
+    Answer *answer = &study->answer;
     Found chosen = answer->chosen;
     if (!workload->trace->sample)
         return true;
@@ -50,5 +51,19 @@ bool intervals_find(const Question *question, Workload *workload, Answer *answer
     double error = candidate_totals(chosen.candidate, chosen.capacity)->hit_rate_error;
     return (answer->kind != ANSWER_FOUND || !question_seeks_target(question) ||
             find_safe_capacity(question, workload, error, answer)) &&
-           warn(question, workload->job, answer, error, advice);
+           warn(study, error);
 }
+
+static void say_sample(View advice, Buffer *text) {
+    if (!is_sampled(advice))
+        return;
+    View reading = view_object(advice, "reading");
+    buffer_printf(next_sentence(text), "%s sample of %s of the keys was replayed.",
+                  view_flag(reading, "is_sampled_to_fit") ? "The log would not fit in memory, so a"
+                                                          : "A",
+                  show_target(view_rate(reading, "sample")).text);
+    buffer_append_text(next_sentence(text),
+                       "The figures are estimates, and ± gives a 95% interval.");
+}
+
+const Finding sample_finding = {.measure = measure, .say = say_sample, .label = "Sample"};

@@ -1,7 +1,5 @@
-#include "advice/findings/what_if.h"
-
-#include "advice/fields.h"
-#include "advice/servers.h"
+/* Changes that clearly help the chosen cache in the same room, the largest gain first. */
+#include "advice/finding.h"
 #include "source/query_filter.h"
 
 #include <stdlib.h>
@@ -11,7 +9,7 @@ static const char *const tracking_names[] = {
     "utm_*",  "gclid",  "gbraid", "wbraid", "dclid", "gad_source", "srsltid", "fbclid", "msclkid",
     "ttclid", "twclid", "yclid",  "igshid", "_ga",   "_gl",        "mc_cid",  "mc_eid"};
 
-enum { TRIALS_MAX = 8, SIZE_SAMPLES = 1000 };
+enum { TRIALS_MAX = SERVER_CHOICES_MAX + 2, SIZE_SAMPLES = 1000 };
 
 typedef struct Trial {
     const char *change;
@@ -22,7 +20,7 @@ typedef struct Trial {
 } Trial;
 
 typedef struct Trials {
-    const Question *question;
+    const ServerQuestion *asked;
     Workload *workload;
     Found chosen;
     Trial each[TRIALS_MAX];
@@ -48,12 +46,8 @@ static Trial *change_cache(Trials *trials, const char *change, json_t *members) 
 }
 
 static void plan_longer_ttl(Trials *trials) {
-    double ttl = 2 * trials->question->ttl;
-    if (json_object_get(trials->chosen.candidate->json, "valid"))
-        change_cache(trials, "ttl",
-                     json_pack("{so, so}", "valid", seconds_value(ttl), "inactive",
-                               seconds_value(nginx_inactive(ttl))));
-    else if (ttl > 0 && ttl != NO_TTL)
+    double ttl = 2 * trials->asked->ttl;
+    if (ttl > 0 && ttl != NO_TTL && !(trials->asked->server && trials->asked->server->is_web))
         change_cache(trials, "ttl", json_pack("{so}", "ttl", seconds_value(ttl)));
 }
 
@@ -89,22 +83,23 @@ static void plan_size_limits(Trials *trials) {
     }
 }
 
-/* memcached takes items of up to half its memory. */
-static void plan_larger_items(Trials *trials) {
-    uint64_t limit = memcached_item_limit(trials->workload->trace, trials->chosen.capacity / 2);
-    if (limit > trials->chosen.candidate->cache.max_object)
-        change_cache(trials, "item_size", json_pack("{so}", "max_object", count_value(limit)));
+static void plan_server_changes(Trials *trials) {
+    ServerChoices changes = {0};
+    trials->asked->server->list_changes(trials->asked, trials->chosen.candidate->json,
+                                        trials->chosen.capacity, &changes);
+    for (size_t i = 0; i < changes.count && job_ok(trials->workload->job); i++)
+        change_cache(trials, changes.labels[i], json_incref(changes.members[i]));
 }
 
 static bool try_changed_caches(Trials *trials) {
-    const ServerAdvisor *server = trials->question->server;
+    const Server *server = trials->asked->server;
     plan_longer_ttl(trials);
     if (!server)
         plan_admission(trials);
     if (!server && trials->chosen.candidate->in_bytes)
         plan_size_limits(trials);
-    if (server && strcmp(server->name, "memcached") == 0)
-        plan_larger_items(trials);
+    if (server && server->list_changes)
+        plan_server_changes(trials);
     Probe probes[TRIALS_MAX];
     for (size_t i = 0; i < trials->count; i++)
         probes[i] = (Probe){trials->each[i].cache, trials->each[i].capacity};
@@ -180,8 +175,13 @@ static json_t *trial_value(const Trial *trial, uint64_t base_hits) {
     });
 }
 
-bool what_if_list(const Question *question, Workload *workload, Found chosen, json_t *list) {
-    Trials trials = {question, workload, chosen};
+static bool measure(Study *study) {
+    Workload *workload = study->workload;
+    Found chosen = study->answer.chosen;
+    json_t *list = json_array();
+    if (!study_put(study, "what_if", list) || !answer_names_a_cache(&study->answer))
+        return job_ok(study->job);
+    Trials trials = {&study->answer.server, workload, chosen};
     if (!try_changed_caches(&trials) || !try_dropping_parameters(&trials))
         return false;
     uint64_t base_hits = candidate_hits(chosen.candidate, chosen.capacity);
@@ -198,3 +198,59 @@ bool what_if_list(const Question *question, Workload *workload, Found chosen, js
                 trial->totals.hits = 0;
     }
 }
+
+static void say_parameters(View names, Buffer *text) {
+    buffer_append_text(text, "Dropping ");
+    for (size_t i = 0; i < list_size(names); i++)
+        buffer_printf(text, "%s%s", joint(i, list_size(names)), list_text(names, i));
+    buffer_append_text(text, " from the keys");
+}
+
+static void say_change(View change, Buffer *text) {
+    View members = view_object(change, "description");
+    if (view_says(change, "change", "drop_query"))
+        say_parameters(view_list(members, "drop_query"), text);
+    else if (view_says(change, "change", "ttl"))
+        buffer_printf(
+            text, "A TTL of %s",
+            duration_format(view_real(members, view_has(members, "valid") ? "valid" : "ttl")).text);
+    else if (view_says(change, "change", "min_uses"))
+        buffer_append_text(text, "Storing a key only from its second read");
+    else if (view_says(change, "change", "doorkeeper"))
+        buffer_printf(text, "A Bloom filter of %s that keeps out first reads",
+                      show_capacity(view_count(members, "doorkeeper"), true).text);
+    else
+        buffer_printf(text,
+                      view_says(change, "change", "item_size")
+                          ? "Allowing items of up to %s with -I"
+                          : "Storing no object over %s",
+                      show_capacity(view_count(members, "max_object"), true).text);
+}
+
+static void say_what_if(View advice, Buffer *text) {
+    View changes = view_list(advice, "what_if");
+    for (size_t i = 0; i < list_size(changes); i++) {
+        View change = list_object(changes, i);
+        say_change(change, next_sentence(text));
+        buffer_printf(text, " adds %s.", show_points(view_rate(change, "gain")).text);
+    }
+}
+
+static void draw(View advice, Buffer *html) {
+    View changes = view_list(advice, "what_if");
+    if (list_size(changes) == 0)
+        return;
+    buffer_append_text(html, "<h2>What would help</h2>\n<table class=\"changes\">\n"
+                             "<tr><th>In the same room<th>Hit rate<th>Gain\n");
+    for (size_t i = 0; i < list_size(changes); i++) {
+        View change = list_object(changes, i);
+        buffer_append_text(html, "<tr>");
+        html_words(html, change, "td", say_change);
+        buffer_printf(html, "<td>%s<td><b>%s</b>\n",
+                      show_percent(view_rate(change, "hit_rate")).text,
+                      show_points(view_rate(change, "gain")).text);
+    }
+    buffer_append_text(html, "</table>\n");
+}
+
+const Finding what_if_finding = {{"what_if"}, measure, say_what_if, "What if", .draw = draw};

@@ -74,11 +74,3 @@ View list_object(View list, size_t index) {
 const char *list_text(View list, size_t index) {
     return text_of(list.job, "an element", json_array_get(list.json, index));
 }
-
-bool advice_answer(View advice, View *answer) {
-    const char *name = view_has(advice, "recommendation") ? "recommendation" : "fallback";
-    if (!view_has(advice, name))
-        return false;
-    *answer = view_object(advice, name);
-    return true;
-}

@@ -34,7 +34,4 @@ size_t list_size(View list);
 View list_object(View list, size_t index);
 const char *list_text(View list, size_t index);
 
-/* The recommendation, or failing that the fallback. False if the advice has neither. */
-bool advice_answer(View advice, View *answer);
-
 #endif

@@ -1,5 +1,5 @@
-/* The advice in plain sentences, which the screen and the page share. They hold text from the
- * advice as it is, for each to make safe in its own way. */
+/* Helps a finding to write plain sentences, which the screen and the page share. They hold text
+ * from the advice as it is, and each of those two makes it safe in its own way. */
 #ifndef LRUBLOOM_ADVICE_RENDER_WORDS_H
 #define LRUBLOOM_ADVICE_RENDER_WORDS_H
 
@@ -7,59 +7,8 @@
 #include "text/show.h"
 
 /* Appends sentences with a NUL between each and the next, or nothing if the advice has nothing on
- * its topic. The screen gives each sentence a line. */
+ * its topic. One that begins with a tab is a line of settings, which is never wrapped. */
 typedef void Wording(View advice, Buffer *text);
-
-/* words_answer.c */
-Wording say_shortfall; /* why the target is out of reach */
-Wording say_answer;
-Wording say_expectation; /* its hit rates */
-Wording say_usage;       /* what to know about the settings, or how to get some */
-Wording say_cost;
-Wording say_policy;
-Wording say_observed;
-
-/* words_trace.c */
-Wording say_reading;
-Wording say_sample;
-Wording say_workload;
-Wording say_growth;
-Wording say_misses;
-Wording say_what_if;
-Wording say_bloom;
-
-/* One of the advice's `what_if`, as the subject of a sentence. */
-void say_change(View change, Buffer *text);
-
-/* The files' names without their folders, since the advice may be sent on, or else the source. */
-Wording say_source;
-
-typedef struct Cause {
-    const char *name;  /* in the advice */
-    const char *label; /* for a legend */
-    const char *kind;  /* completes "12% ..." */
-} Cause;
-
-enum { CAUSES = 6 };
-extern const Cause causes[CAUSES];
-
-/* As in "12.0% first reads and 3.1% expired", the largest first. */
-void say_causes(View shares, Buffer *text);
-
-static inline bool is_sampled(View advice) {
-    return view_has(view_object(advice, "reading"), "sample");
-}
-
-/* What goes before a figure that is an estimate if the advice is from a sample. */
-static inline const char *about(View advice) {
-    return is_sampled(advice) ? "about " : "";
-}
-
-/* What follows a part's `hit_rate`: " ± 0.4%" if the advice is from a sample. */
-Shown interval_of(View advice, View view);
-
-/* The `capacity` of a part, in the advice's unit. */
-Shown capacity_of(View advice, View view);
 
 /* Readies the text for another sentence, and returns it. */
 static inline Buffer *next_sentence(Buffer *text) {
@@ -75,9 +24,77 @@ static inline Bytes take_sentence(Bytes *words) {
     return sentence;
 }
 
+/* Each text of an array that a view may have, as a sentence, or if `prefix` is a tab as a line. */
+static inline void say_each(View view, const char *name, const char *prefix, Buffer *text) {
+    View list = view_has(view, name) ? view_list(view, name) : (View){view.job};
+    for (size_t i = 0; i < list_size(list); i++)
+        buffer_printf(next_sentence(text), "%s%s", prefix, list_text(list, i));
+}
+
 /* What goes before item `index` of `count` in a list: nothing, a comma or "and". */
 static inline const char *joint(size_t index, size_t count) {
     return index == 0 ? "" : index + 1 < count ? ", " : " and ";
+}
+
+static inline Quoted quote(const char *text) {
+    return bytes_quote(bytes_of_text(text));
+}
+
+/* Sets `answer` to the recommendation, or failing that the fallback. False if there is neither. */
+static inline bool advice_answer(View advice, View *answer) {
+    const char *name = view_has(advice, "recommendation") ? "recommendation" : "fallback";
+    *answer = (View){advice.job, member_given(advice.json, name)};
+    return answer->json;
+}
+
+static inline View question_of(View advice) {
+    return view_object(advice, "question");
+}
+
+static inline bool is_asked(View advice, const char *kind) {
+    return view_says(question_of(advice), "kind", kind);
+}
+
+static inline Shown target_of(View advice) {
+    return show_target(view_rate(advice, "target_hit_rate"));
+}
+
+/* Whether the answer is measured against the target. */
+static inline bool has_target(View advice) {
+    return is_asked(advice, "target") || view_flag(question_of(advice), "has_target");
+}
+
+static inline const char *server_title(View advice) {
+    View question = question_of(advice);
+    return view_text(question, view_has(question, "server_title") ? "server_title" : "server");
+}
+
+static inline bool is_in_bytes(View advice) {
+    return view_says(question_of(advice), "unit", "bytes");
+}
+
+static inline bool is_sampled(View advice) {
+    return view_has(view_object(advice, "reading"), "sample");
+}
+
+/* What goes before a figure that is an estimate if the advice is from a sample. */
+static inline const char *about(View advice) {
+    return is_sampled(advice) ? "about " : "";
+}
+
+/* A hit rate, never rounded to the other side of the target. */
+static inline Shown hit_rate_of(View advice, View view, const char *name) {
+    return show_percent_beside(view_rate(view, name), view_rate(advice, "target_hit_rate"));
+}
+
+/* What follows a view's `hit_rate`: " ± 0.4%" if the advice is from a sample. */
+static inline Shown interval_of(View advice, View view) {
+    return is_sampled(advice) ? show_interval(view_rate(view, "hit_rate_error")) : (Shown){""};
+}
+
+/* A view's `capacity`, in the advice's unit. */
+static inline Shown capacity_of(View advice, View view) {
+    return show_capacity(view_count(view, "capacity"), is_in_bytes(advice));
 }
 
 #endif

@@ -1,17 +1,48 @@
 #include "advice/search/answer.h"
 
-#include "advice/fields.h"
 #include "advice/search/cost.h"
-#include "advice/servers.h"
+
+static uint64_t most_hits(void *workload, json_t *cache) {
+    Candidate *candidate =
+        candidate_create(((Workload *)workload)->job, "", json_incref(cache), true);
+    Totals totals = {0};
+    return candidate && replay_one(workload, candidate, CAPACITY_MAX, &totals) ? totals.hits : 0;
+}
+
+/* "lru" also names allkeys-lru, and any server that has no choice of policy. */
+static bool has_policy(const json_t *cache, const char *policy) {
+    const char *own = json_string_value(json_object_get(cache, "policy"));
+    const char *ending = own && strrchr(own, '-') ? strrchr(own, '-') + 1 : "lru";
+    return bytes_match(bytes_of_text(policy), ending) ||
+           (own && bytes_match(bytes_of_text(policy), own));
+}
 
 /* A server needs about as much as an ideal LRU, so its search starts there. */
 static bool open_server(const Question *question, Workload *workload, const Comparison *ideal,
                         Answer *answer) {
-    answer->ample = CAPACITY_MAX;
-    if (!question->server->list_choices(question, workload, &answer->choices))
+    Job *job = workload->job;
+    const Server *server = question->server;
+    ServerChoices choices = {0};
+    answer->server.trace = workload->trace;
+    answer->server.most_hits = most_hits;
+    answer->server.context = workload;
+    if (question_seeks_target(question))
+        answer->server.target_hits = hits_for_rate(workload->counted, question->target);
+    if (!server->list_choices(&answer->server, &choices))
         return false;
-    answer->grid =
-        workload_grid(workload, server_grid(question->server, answer->choices.each[0]), true);
+    for (size_t i = 0; i < choices.count; i++)
+        if (!question->policy || has_policy(choices.members[i], question->policy))
+            candidates_add(job, &answer->choices, choices.labels[i],
+                           json_incref(choices.members[i]), true);
+    if (answer->choices.count == 0)
+        return job_fail(job, "%s is not advised to run the policy %s; leave out %s",
+                        server->policy.name, bytes_quote(bytes_of_text(question->policy)).text,
+                        option_name(job, "policy").text);
+    if (!job_ok(job))
+        return false;
+    Grid grid = {server->size_unit, server_least_size(server, &answer->choices.each[0]->cache)};
+    answer->grid = workload_grid(workload, grid, true);
+    answer->ample = CAPACITY_MAX;
     Found near = ideal->target.candidate ? ideal->target : ideal->plateau;
     uint64_t capacities[] = {answer->ample, grid_round_from(answer->grid, near.capacity)};
     Candidates simplest = candidates_of(answer->choices.each[0]);
@@ -25,7 +56,26 @@ static bool open_choices(const Question *question, Workload *workload, const Com
     answer->choices = ideal->policies;
     answer->grid = ideal->grid;
     answer->ample = ideal->ample;
-    return true;
+    if (!question->policy)
+        return true;
+    Candidate *only =
+        candidate_create(workload->job, "", question_ideal_cache(question, question->policy),
+                         ideal->policies.each[0]->in_bytes);
+    if (!only)
+        return false;
+    if (only->cache.policy->needs_future)
+        return job_fail(
+            workload->job,
+            "optimal must know the future, so no cache can run it; choose another policy");
+    only->label = only->cache.policy->name;
+    answer->choices = candidates_of(only);
+    return replay_one(workload, only, answer->ample, &(Totals){0}) &&
+           replay_all(workload, &answer->choices, ideal->ladder.rungs, ideal->ladder.count);
+}
+
+/* Whether the choices are the comparison's own, whose searches then need not be made again. */
+static bool is_compared(const Answer *answer, const Comparison *ideal) {
+    return answer->choices.each[0] == ideal->policies.each[0];
 }
 
 static bool search_simplest(Workload *workload, uint64_t hits, Answer *answer) {
@@ -36,11 +86,11 @@ static bool search_simplest(Workload *workload, uint64_t hits, Answer *answer) {
 }
 
 /* A rival must save 5% of the room, and in that room the simplest must clearly miss more. */
-static bool answer_target(const Question *question, Workload *workload, const Comparison *ideal,
-                          uint64_t hits, Answer *answer) {
+static bool answer_target(Workload *workload, const Comparison *ideal, uint64_t hits,
+                          Answer *answer) {
     Found rival = ideal->rival;
     answer->chosen = answer->simplest = ideal->target;
-    if (question->server &&
+    if (!is_compared(answer, ideal) &&
         !(search_simplest(workload, hits, answer) &&
           search_rivals(workload, &answer->choices, answer->grid, hits, answer->simplest, &rival)))
         return false;
@@ -84,14 +134,14 @@ static bool answer_cost(const Question *question, Workload *workload, const Comp
             ladder_between(workload, answer->grid, server_peak(answer) / 1024, server_peak(answer));
     Goal goal = {question->has_target ? hits : 0, answer->grid};
     Found rival;
-    if ((question->has_target && !answer_target(question, workload, ideal, hits, answer)) ||
+    if ((question->has_target && !answer_target(workload, ideal, hits, answer)) ||
         !search_cheapest(workload, prices, &answer->choices, &ladder, goal, &answer->simplest,
                          &rival))
         return false;
     Found chosen = answer->chosen = rival.candidate ? rival : answer->simplest;
-    if (!question->has_target &&
-        cost_of(prices, chosen.candidate, chosen.capacity) >=
-            cost_without_cache(prices, candidate_totals(chosen.candidate, chosen.capacity)))
+    const Totals *totals = candidate_totals(chosen.candidate, chosen.capacity);
+    if (!question->has_target && cost_of(prices, chosen.candidate, chosen.capacity) >=
+                                     cost_of_misses(prices, totals->accesses, totals->bytes))
         answer->kind = ANSWER_NOT_WORTH_IT;
     return true;
 }
@@ -108,11 +158,11 @@ static bool choose(const Question *question, Workload *workload, const Compariso
     if (hits > answer->max_hits && question_seeks_target(question)) {
         answer->kind = ANSWER_OUT_OF_REACH;
         answer->chosen = answer->simplest = ideal->plateau;
-        return !question->server ||
+        return is_compared(answer, ideal) ||
                search_simplest(workload, plateau_hits(answer->max_hits), answer);
     }
     return question->kind == QUESTION_COST ? answer_cost(question, workload, ideal, hits, answer)
-                                           : answer_target(question, workload, ideal, hits, answer);
+                                           : answer_target(workload, ideal, hits, answer);
 }
 
 /* A server's model is slow, so its curve is drawn only near the answer. */
@@ -126,7 +176,8 @@ static bool measure_around(Workload *workload, Answer *answer) {
 
 bool answer_find(const Question *question, Workload *workload, const Comparison *ideal,
                  Answer *answer) {
-    *answer = (Answer){.ladder = question->server ? (Ladder){.count = 0} : ideal->ladder};
+    *answer = (Answer){.server = question_for_server(question),
+                       .ladder = question->server ? (Ladder){.count = 0} : ideal->ladder};
     if (!open_choices(question, workload, ideal, answer))
         return false;
     answer->max_hits = candidate_hits(answer->choices.each[0], answer->ample);
@@ -138,92 +189,4 @@ json_t *error_value(const Workload *workload, const Totals *totals) {
     if (!workload->trace->sample && !totals->is_exact)
         return json_null();
     return json_real(round_half_even(totals->hit_rate_error, 6));
-}
-
-static json_t *chosen_value(const Question *question, const Workload *workload,
-                            const Answer *answer) {
-    Found chosen = answer->chosen;
-    Job *job = workload->job;
-    const Candidate *cache = chosen.candidate;
-    const Totals *totals = candidate_totals(cache, chosen.capacity);
-    uint64_t bytes = totals->has_bytes ? totals->bytes : 0;
-    json_t *settings = json_array();
-    if (question->server)
-        question->server->list_settings(job, question, cache, chosen.capacity, settings);
-    return object_value((Field[]){
-        {"cache", json_incref(cache->json)},
-        {"capacity", count_value(chosen.capacity)},
-        {"unit", json_string(cache->in_bytes ? "bytes" : "entries")},
-        {"hit_rate", rate_value(totals->hits, totals->accesses)},
-        {"warm_hit_rate", rate_value(totals->late_hits, totals->late_accesses)},
-        {"byte_hit_rate", rate_value(bytes - totals->missed_bytes, bytes)},
-        {"settings", settings},
-        {"choice", json_string(cache->label)},
-        {"hits", count_value(totals->hits)},
-        {"falls_short_at",
-         chosen.falls_short_at ? count_value(chosen.falls_short_at) : json_null()},
-        {"peak_bytes", question->server ? count_value(totals->peak_bytes) : json_null()},
-        {"is_exact", json_boolean(totals->is_exact)},
-        {"hit_rate_error", error_value(workload, totals)},
-        {"safe_capacity", answer->safe_capacity ? count_value(answer->safe_capacity) : json_null()},
-        {0},
-    });
-}
-
-static json_t *baseline_value(const Question *question, const Workload *workload,
-                              const Answer *answer) {
-    const Candidate *cache = answer->simplest.candidate;
-    uint64_t capacity = answer->simplest.capacity;
-    if (!answer_names_a_cache(answer) || cache == answer->chosen.candidate)
-        return json_null();
-    return object_value((Field[]){
-        {"cache", json_incref(cache->json)},
-        {"choice", json_string(cache->label)},
-        {"capacity", count_value(capacity)},
-        {"hit_rate", rate_value(candidate_hits(cache, capacity), workload->counted)},
-        {"cost", question->has_prices ? money_value(cost_of(&question->prices, cache, capacity))
-                                      : json_null()},
-        {0},
-    });
-}
-
-static json_t *curve_value(const Question *question, const Workload *workload,
-                           const Answer *answer) {
-    Job *job = workload->job;
-    Candidates shown = question->server ? candidates_of(answer->chosen.candidate) : answer->choices;
-    json_t *points = json_array();
-    for (size_t i = 0; answer->chosen.candidate && i < answer->ladder.count; i++) {
-        uint64_t capacity = answer->ladder.rungs[i];
-        json_t *rates = json_object();
-        for (size_t j = 0; j < shown.count; j++)
-            field_put(job, rates, shown.each[j]->label,
-                      rate_value(candidate_hits(shown.each[j], capacity), workload->counted));
-        const Totals *chosen = candidate_totals(answer->chosen.candidate, capacity);
-        list_add(job, points,
-                 object_value((Field[]){
-                     {"capacity", count_value(capacity)},
-                     {"hit_rates", rates},
-                     {"hit_rate_error", error_value(workload, chosen)},
-                     {0},
-                 }));
-    }
-    return points;
-}
-
-bool answer_write(const Question *question, const Workload *workload, const Answer *answer,
-                  json_t *advice) {
-    Job *job = workload->job;
-    Found chosen = answer->chosen;
-    if (answer_names_a_cache(answer))
-        field_put(job, advice, answer->kind == ANSWER_FOUND ? "recommendation" : "fallback",
-                  chosen_value(question, workload, answer));
-    if (question->has_prices && chosen.candidate)
-        field_put(job, advice, "cost",
-                  cost_value(&question->prices, chosen.candidate, chosen.capacity));
-    json_t *labels = json_array();
-    for (size_t i = 0; i < answer->choices.count; i++)
-        list_add(job, labels, json_string(answer->choices.each[i]->label));
-    return field_put(job, advice, "choices", labels) &&
-           field_put(job, advice, "baseline", baseline_value(question, workload, answer)) &&
-           field_put(job, advice, "curve", curve_value(question, workload, answer)) && job_ok(job);
 }

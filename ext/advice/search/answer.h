@@ -13,23 +13,21 @@ typedef enum AnswerKind {
 
 typedef struct Answer {
     AnswerKind kind;
-    Candidates choices; /* the first is the simplest */
+    ServerQuestion server; /* the question as its server sees it */
+    Candidates choices;    /* the first is the simplest */
     Grid grid;
-    uint64_t ample;         /* a capacity at which nothing is evicted */
-    uint64_t max_hits;      /* the simplest choice's, there */
-    Found chosen;           /* unless ANSWER_NO_HITS */
-    Found simplest;         /* what the simplest choice makes of the same question */
-    Ladder ladder;          /* the chosen cache has been measured on it */
-    uint64_t safe_capacity; /* see intervals.h; 0 if there is none */
+    uint64_t ample;    /* a capacity at which nothing is evicted */
+    uint64_t max_hits; /* the simplest choice's, there */
+    Found chosen;      /* unless ANSWER_NO_HITS */
+    Found simplest;    /* what the simplest choice makes of the same question */
+    Ladder ladder;     /* the chosen cache has been measured on it */
+    uint64_t
+        safe_capacity; /* from a sample, where its interval's low end reaches the target; or 0 */
 } Answer;
 
 /* `ideal` is the comparison in the answer's unit. */
 bool answer_find(const Question *question, Workload *workload, const Comparison *ideal,
                  Answer *answer);
-
-/* Sets `recommendation`, `fallback`, `choices`, `baseline`, `cost` and `curve`. */
-bool answer_write(const Question *question, const Workload *workload, const Answer *answer,
-                  json_t *advice);
 
 /* A `hit_rate_error`, which as in lru_replay is null for a server's model on a whole trace. */
 json_t *error_value(const Workload *workload, const Totals *totals);

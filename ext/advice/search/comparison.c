@@ -1,7 +1,5 @@
 #include "advice/search/comparison.h"
 
-#include "advice/fields.h"
-
 enum { LONG_TRACE = 5000000, LONG_TRACE_RUNGS = 6 };
 
 Ladder ladder_between(const Workload *workload, Grid grid, uint64_t bottom, uint64_t top) {
@@ -29,15 +27,13 @@ static bool list_policies(const Question *question, const Workload *workload, bo
                           Comparison *comparison) {
     Job *job = workload->job;
     /* The simplest come first, and win a tie. */
+    bool only_lru = question->server || question->policy;
     const Policy *policy;
-    for (unsigned complexity = 1; (policy = policy_of_complexity(complexity)); complexity++) {
-        if ((policy->weighs_sizes && !in_bytes) || (question->server && complexity > 1))
-            continue;
-        json_t *json = json_pack("{ss, sO*}", "policy", policy->name, "ttl", question->ttl_member);
-        comparison->policies.each[comparison->policies.count++] =
-            candidate_create(job, policy->name, json, in_bytes);
-    }
-    if (in_bytes || question->server || !job_ok(job))
+    for (unsigned complexity = 1; (policy = policy_of_complexity(complexity)); complexity++)
+        if ((in_bytes || !policy->weighs_sizes) && (!only_lru || complexity == 1))
+            candidates_add(job, &comparison->policies, policy->name,
+                           question_ideal_cache(question, policy->name), in_bytes);
+    if (in_bytes || only_lru || !job_ok(job))
         return job_ok(job);
     /* It is replayed without the TTL, under which it could be beaten. */
     Candidate *optimal = candidate_create(job, "optimal", json_string("optimal"), false);
@@ -110,106 +106,4 @@ bool comparison_make(const Question *question, Workload *workload, bool in_bytes
            climb_ladder(workload, comparison) &&
            search_rivals(workload, &comparison->policies, grid, hits, comparison->target,
                          &comparison->rival);
-}
-
-static json_t *found_value(const Workload *workload, Found found, bool is_exact) {
-    if (!found.candidate)
-        return json_null();
-    uint64_t hits = candidate_hits(found.candidate, found.capacity);
-    return object_value((Field[]){
-        {"policy", json_string(found.candidate->label)},
-        {"capacity", count_value(found.capacity)},
-        {"hits", count_value(hits)},
-        {"hit_rate", rate_value(hits, workload->counted)},
-        {"is_exact", json_boolean(is_exact)},
-        {"falls_short_at", count_value(found.falls_short_at)},
-        {0},
-    });
-}
-
-static json_t *rung_value(Job *job, const Comparison *comparison, uint64_t capacity) {
-    const Candidates *all = &comparison->policies;
-    const Candidate *best = candidates_best(all, capacity);
-    uint64_t best_hits = candidate_hits(best, capacity);
-    json_t *hits = json_object();
-    for (size_t i = 0; i < all->count; i++)
-        field_put(job, hits, all->each[i]->label,
-                  count_value(candidate_hits(all->each[i], capacity)));
-    json_t *over_optimal = json_null();
-    if (comparison->optimal) {
-        uint64_t bound =
-            min_u64(candidate_hits(comparison->optimal, capacity), comparison->max_hits);
-        field_put(job, hits, "optimal", count_value(bound));
-        over_optimal = count_value(bound - best_hits);
-    }
-    return object_value((Field[]){
-        {"capacity", count_value(capacity)},
-        {"best_policy", json_string(best->label)},
-        {"misses_saved", count_value(best_hits - candidate_hits(all->each[0], capacity))},
-        {"misses_over_optimal", over_optimal},
-        {"hits", hits},
-        {0},
-    });
-}
-
-/* The policy with the most hits over the whole ladder. */
-static const Candidate *find_leader(const Comparison *comparison) {
-    const Candidate *leader = NULL;
-    uint64_t most = 0;
-    for (size_t i = 0; i < comparison->policies.count; i++) {
-        const Candidate *policy = comparison->policies.each[i];
-        uint64_t sum = 0;
-        for (size_t j = 0; j < comparison->ladder.count; j++)
-            sum += candidate_hits(policy, comparison->ladder.rungs[j]);
-        if (sum > most) {
-            leader = policy;
-            most = sum;
-        }
-    }
-    return leader;
-}
-
-/* The rung at which a policy saves the largest share of LRU's misses. Null if it ties at all. */
-static json_t *best_gain_value(const Workload *workload, const Comparison *comparison,
-                               const Candidate *policy) {
-    uint64_t capacity = 0, saved = 0, misses = 1;
-    for (size_t i = 0; i < comparison->ladder.count; i++) {
-        uint64_t rung = comparison->ladder.rungs[i];
-        uint64_t lru_hits = candidate_hits(comparison->policies.each[0], rung);
-        uint64_t hits = candidate_hits(policy, rung);
-        if (is_clear_gain(workload, lru_hits, hits) &&
-            (Uint128)(hits - lru_hits) * misses > (Uint128)saved * (workload->counted - lru_hits)) {
-            capacity = rung;
-            saved = hits - lru_hits;
-            misses = workload->counted - lru_hits;
-        }
-    }
-    if (saved == 0)
-        return json_null();
-    return object_value((Field[]){
-        {"capacity", count_value(capacity)},
-        {"share_saved", rate_value(saved, misses)},
-        {0},
-    });
-}
-
-json_t *comparison_value(const Workload *workload, const Comparison *comparison) {
-    Job *job = workload->job;
-    json_t *rungs = json_array();
-    for (size_t i = 0; i < comparison->ladder.count; i++)
-        list_add(job, rungs, rung_value(job, comparison, comparison->ladder.rungs[i]));
-    bool has_rivals = comparison->policies.count > 1;
-    const Candidate *leader = has_rivals ? find_leader(comparison) : NULL;
-    json_t *gain = leader ? best_gain_value(workload, comparison, leader) : json_null();
-    const char *best = !leader ? NULL : json_is_null(gain) ? "lru" : leader->label;
-    Found least = comparison->rival.candidate ? comparison->rival : comparison->target;
-    return object_value((Field[]){
-        {"target", found_value(workload, comparison->target, comparison->target.is_exact)},
-        {"least_room", has_rivals ? found_value(workload, least, false) : json_null()},
-        {"plateau", found_value(workload, comparison->plateau, comparison->plateau.is_exact)},
-        {"best_policy", text_value(job, best)},
-        {"best_gain", gain},
-        {"comparison", rungs},
-        {0},
-    });
 }

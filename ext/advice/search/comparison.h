@@ -26,12 +26,9 @@ typedef struct Comparison {
     Ladder ladder;     /* empty if max_hits is 0 */
 } Comparison;
 
-/* For a question about a server, LRU is the only policy. */
+/* If the question names a server or a policy, LRU is the only policy. */
 bool comparison_make(const Question *question, Workload *workload, bool in_bytes,
                      Comparison *comparison);
-
-/* The advice's `entries` or `bytes`. */
-json_t *comparison_value(const Workload *workload, const Comparison *comparison);
 
 /* The round capacities from `bottom` to `top`, thinned out from the top to save time. */
 Ladder ladder_between(const Workload *workload, Grid grid, uint64_t bottom, uint64_t top);

@@ -1,7 +1,5 @@
 #include "advice/search/cost.h"
 
-#include "advice/fields.h"
-
 #define MONTH (30 * 86400.0)
 #define GB 1e9
 
@@ -22,12 +20,12 @@ bool prices_fit(const Workload *workload, Prices *prices) {
                                    "give it times, or add a period such as --period 1d");
 }
 
-static double cost_of_misses(const Prices *prices, uint64_t misses, uint64_t bytes) {
+double cost_of_misses(const Prices *prices, uint64_t misses, uint64_t bytes) {
     double in_trace = (double)misses * prices->miss + (double)bytes / GB * prices->missed_gb;
     return in_trace * MONTH / prices->period;
 }
 
-static double cost_of_room(const Prices *prices, const Totals *totals, uint64_t capacity) {
+double cost_of_room(const Prices *prices, const Totals *totals, uint64_t capacity) {
     return (double)max_u64(capacity, totals->peak_bytes) / GB * prices->memory;
 }
 
@@ -35,10 +33,6 @@ double cost_of(const Prices *prices, const Candidate *candidate, uint64_t capaci
     const Totals *totals = candidate_totals(candidate, capacity);
     return cost_of_room(prices, totals, capacity) +
            cost_of_misses(prices, totals->accesses - totals->hits, totals->missed_bytes);
-}
-
-double cost_without_cache(const Prices *prices, const Totals *totals) {
-    return cost_of_misses(prices, totals->accesses, totals->bytes);
 }
 
 typedef struct Offer {
@@ -104,25 +98,4 @@ bool search_cheapest(Workload *workload, const Prices *prices, const Candidates 
     *rival =
         best.cost <= 0.99 * simplest.cost ? (Found){best.candidate, best.capacity} : (Found){0};
     return true;
-}
-
-/* To nine significant digits. */
-json_t *money_value(double amount) {
-    return json_real(amount > 0 ? round_half_even(amount, 8 - (int64_t)floor(log10(amount))) : 0);
-}
-
-json_t *cost_value(const Prices *prices, const Candidate *candidate, uint64_t capacity) {
-    const Totals *totals = candidate_totals(candidate, capacity);
-    uint64_t misses = totals->accesses - totals->hits;
-    return object_value((Field[]){
-        {"memory_price", json_real(prices->memory)},
-        {"miss_price", json_real(prices->miss)},
-        {"missed_gb_price", json_real(prices->missed_gb)},
-        {"period_seconds", seconds_value(prices->period)},
-        {"room", money_value(cost_of_room(prices, totals, capacity))},
-        {"misses", money_value(cost_of_misses(prices, misses, totals->missed_bytes))},
-        {"total", money_value(cost_of(prices, candidate, capacity))},
-        {"without_cache", money_value(cost_without_cache(prices, totals))},
-        {0},
-    });
 }

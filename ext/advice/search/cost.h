@@ -10,17 +10,13 @@ bool prices_fit(const Workload *workload, Prices *prices);
 /* Of a capacity that has been measured. A server pays for what it uses beyond its capacity too. */
 double cost_of(const Prices *prices, const Candidate *candidate, uint64_t capacity);
 
-/* Of missing every read. */
-double cost_without_cache(const Prices *prices, const Totals *totals);
+/* The two parts of that. */
+double cost_of_room(const Prices *prices, const Totals *totals, uint64_t capacity);
+double cost_of_misses(const Prices *prices, uint64_t misses, uint64_t bytes);
 
 /* Finds the first choice's cheapest capacity and, if it is clearly cheaper, another's. Only those
  * with the goal's hits count, and the first choice must have been measured at one such. */
 bool search_cheapest(Workload *workload, const Prices *prices, const Candidates *choices,
                      const Ladder *ladder, Goal goal, Found *first, Found *rival);
-
-/* The advice's `cost`. */
-json_t *cost_value(const Prices *prices, const Candidate *candidate, uint64_t capacity);
-
-json_t *money_value(double amount);
 
 #endif

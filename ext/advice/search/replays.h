@@ -61,6 +61,12 @@ const Curve *workload_curve(Workload *workload, const Candidate *candidate);
 /* Takes over the reference to `json`. The candidate belongs to the job. */
 Candidate *candidate_create(Job *job, const char *label, json_t *json, bool in_bytes);
 
+/* The same, at the end of a list. */
+static inline void candidates_add(Job *job, Candidates *list, const char *label, json_t *json,
+                                  bool in_bytes) {
+    list->each[list->count++] = candidate_create(job, label, json, in_bytes);
+}
+
 typedef struct Probe {
     Candidate *candidate;
     uint64_t capacity;

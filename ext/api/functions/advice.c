@@ -2,62 +2,53 @@
  *   SELECT lru_advice_render(lru_advise('requests'), 'html');
  */
 #include "advice/advice.h"
-#include "advice/files.h"
-#include "advice/options.h"
-#include "advice/render/render.h"
 #include "api/families.h"
 #include "api/glue/arguments.h"
 #include "api/glue/function.h"
 #include "api/glue/results.h"
 #include "api/source/source.h"
-#include "base/memory.h"
 
 enum { SOURCE, OPTIONS };
 enum { ADVICE, FORMAT };
 
-static bool read_source(Call *call, Sampling sampling, Evidence *evidence) {
+static bool read_source(Call *call, Question *question, AdviceInput *input) {
     Source source;
     if (!source_find(call, SOURCE, &source))
         return false;
-    Sampling *own = &source.description.sample;
-    if (!source.packed.data && (sampling_is_fixed(&sampling) || (own->rate == 0 && !own->is_auto)))
-        *own = (Sampling){sampling.rate, sampling.is_auto, own->seed};
-    evidence->samples_to_fit = own->is_auto;
-    return source_load(&call->job, &source, ADVICE_NEEDS, evidence->trace);
-}
-
-static bool read_evidence(Call *call, const json_t *options, Sampling sampling,
-                          Evidence *evidence) {
-    Job *job = &call->job;
-    if (sqlite3_value_type(call->argv[SOURCE]) != SQLITE_BLOB &&
-        !argument_text(call, SOURCE, &evidence->source))
-        return false;
-    bool is_file = evidence->source && strncmp(evidence->source, "file:", strlen("file:")) == 0;
-    if (!options_describe_files(options) && !(is_file && sampling_is_fixed(&sampling)))
-        return read_source(call, sampling, evidence);
-    if (!is_file)
-        return job_fail(job, "options such as key and format are for a source 'file:path'; leave "
-                             "them out, and name the columns in a description or a query");
-    const char **path = memory_allocate(job, 1, sizeof *path);
-    if (!path)
-        return false;
-    *path = evidence->source + strlen("file:");
-    return advice_load_files(job, path, 1, options, sampling, evidence);
+    Description *description = &source.description;
+    const Sampling *asked = &question->sampling;
+    bool is_file = input->source && strncmp(input->source, "file:", strlen("file:")) == 0;
+    if (is_file)
+        return question_load_files(question, description->files, 1, input);
+    if (json_object_size(question->description) > 0)
+        return job_fail(&call->job,
+                        "options such as key and format are for a source 'file:path'; leave "
+                        "them out, and name the columns in a description or a query");
+    Sampling *own = &description->sample;
+    if (!source.packed.data && (sampling_is_fixed(asked) || (own->rate == 0 && !own->is_auto)))
+        *own = (Sampling){asked->rate, asked->is_auto, own->seed};
+    input->samples_to_fit = own->is_auto;
+    /* The server's settings must drop the parameters that the source does. */
+    if (input->source && document_is_object(bytes_of_text(input->source)))
+        question->description =
+            document_parse(&call->job, "the source", bytes_of_text(input->source));
+    return job_ok(&call->job) && source_load(&call->job, &source, ADVICE_NEEDS, input->trace);
 }
 
 static bool advise_function(Call *call) {
-    json_t *options = NULL;
+    json_t *given = NULL;
     Question question;
     Trace trace, members;
-    if (!argument_document(call, OPTIONS, &options) ||
-        !question_read(&call->job, options, &question))
+    if (!argument_document(call, OPTIONS, &given) || !question_read(&call->job, given, &question))
         return false;
-    Evidence evidence = {.trace = &trace, .members = question.members ? &members : NULL};
-    if ((question.members &&
+    AdviceInput input = {.trace = &trace, .members = question.members ? &members : NULL};
+    if ((sqlite3_value_type(call->argv[SOURCE]) != SQLITE_BLOB &&
+         !argument_text(call, SOURCE, &input.source)) ||
+        (question.members &&
          !source_read_text(call, "members", question.members, (Needs){0}, &members)) ||
-        !read_evidence(call, options, question.sampling, &evidence))
+        !read_source(call, &question, &input))
         return false;
-    const json_t *advice = advise(&call->job, &question, evidence);
+    const json_t *advice = advise(&question, &input);
     Buffer text = {.job = &call->job};
     return advice && advice_write(&text, advice) && result_json(call, &text);
 }

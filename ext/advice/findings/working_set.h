@@ -1,1 +1,0 @@
-#include "trace/working_set.h"
