@@ -2,7 +2,6 @@
 #ifndef LRUBLOOM_BASE_BYTES_H
 #define LRUBLOOM_BASE_BYTES_H
 
-#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -66,31 +65,33 @@ static inline uint64_t power_of_two_from(uint64_t least) {
     return least <= 1 ? 1 : (uint64_t)2 << (63 - __builtin_clzll(least - 1));
 }
 
+/* Between the machine's byte order and little-endian, in either direction. */
+#define LITTLE_ENDIAN_OF(bits, x)                                                                  \
+    (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? (x) : __builtin_bswap##bits(x))
+
 static inline uint32_t load_le32(const uint8_t *at) {
     uint32_t value;
     memcpy(&value, at, sizeof value);
-    return le32toh(value);
+    return LITTLE_ENDIAN_OF(32, value);
 }
 
 static inline uint64_t load_le64(const uint8_t *at) {
     uint64_t value;
     memcpy(&value, at, sizeof value);
-    return le64toh(value);
+    return LITTLE_ENDIAN_OF(64, value);
 }
 
 static inline uint64_t load_be64(const uint8_t *at) {
-    uint64_t value;
-    memcpy(&value, at, sizeof value);
-    return be64toh(value);
+    return __builtin_bswap64(load_le64(at));
 }
 
 static inline void store_le32(uint8_t *at, uint32_t value) {
-    value = htole32(value);
+    value = LITTLE_ENDIAN_OF(32, value);
     memcpy(at, &value, sizeof value);
 }
 
 static inline void store_le64(uint8_t *at, uint64_t value) {
-    value = htole64(value);
+    value = LITTLE_ENDIAN_OF(64, value);
     memcpy(at, &value, sizeof value);
 }
 

@@ -1,12 +1,10 @@
 #include "base/job.h"
 
-#include "base/block.h"
 #include "os/machine.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { POLL_INTERVAL_MS = 10 };
 
@@ -17,7 +15,7 @@ Host host_defaults(void) {
 
 void job_end(Job *job) {
     if (job->blocks)
-        job->root->memory_used -= blocks_free(&job->blocks);
+        memory_free_all(job);
     if (job->progress.is_drawn)
         progress_erase(&job->progress);
     if (job->has_polled && job->host->stop_polling)
@@ -49,7 +47,7 @@ static void follow_family(Job *job) {
 }
 
 bool job_adopt(Job *parent, Job *child) {
-    blocks_move(&parent->blocks, &child->blocks);
+    memory_hand_over(child, parent);
     follow_family(parent);
     if (parent->root->first_failed == child)
         parent->root->first_failed = parent;
@@ -93,14 +91,8 @@ bool job_may_use_files(Job *job) {
                          "table, a query or a packed trace");
 }
 
-static uint64_t clock_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 static void poll_host(Job *root) {
-    uint64_t now = clock_ms();
+    uint64_t now = (uint64_t)(1000 * machine_seconds());
     if (now < root->host->next_poll_ms)
         return;
     root->host->next_poll_ms = now + POLL_INTERVAL_MS;

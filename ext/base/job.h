@@ -1,4 +1,4 @@
-/* A job is one call's dealings with the world: its memory, its error, and Ctrl-C.
+/* A Job holds what one call needs of its surroundings: its memory, its error, and Ctrl-C.
  *
  * A function that can fail takes a Job, and returns false or NULL once the job holds the reason.
  * The job owns all that was allocated through it (see memory.h) and job_end() releases whatever
@@ -22,7 +22,8 @@ typedef struct Host {
     bool is_command;   /* the user runs a command, not SQL; see job_remedy() */
     bool shows_keys;   /* the advice may quote keys without masking them */
 
-    /* Called on the host's thread only, and may be NULL. The second follows a job that polled. */
+    /* Both may be NULL, and are called on the host's thread only. `stop_polling` is called at the
+     * end of a job that has called `interrupted`. */
     bool (*interrupted)(struct Host *host);
     void (*stop_polling)(struct Host *host);
     uint64_t next_poll_ms;
@@ -48,7 +49,7 @@ typedef struct Job {
 /* All the cores and half the memory that the process may use, no progress bar, no interruptions. */
 Host host_defaults(void);
 
-/* In parts, since this runs for every scalar call and a compiler clears a large struct slowly. */
+/* This runs for every scalar call, and clearing the struct in two parts is faster than in one. */
 static inline void job_begin(Job *job, Host *host) {
     memset(job, 0, offsetof(Job, progress));
     job->progress = (Progress){0};
@@ -59,6 +60,10 @@ static inline void job_begin(Job *job, Host *host) {
 
 /* Releases all that the job still owns. Harmless on a job that has ended or is all zeros. */
 void job_end(Job *job);
+
+/* In memory.c. The first frees all the memory of a job, which may go on. */
+void memory_free_all(Job *job);
+void memory_hand_over(Job *from, Job *to);
 
 /* Begins a job that shares its parent's budget and stops when any of the family fails. */
 void job_begin_child(Job *child, Job *parent, bool on_same_thread);

@@ -1,11 +1,44 @@
 #include "base/memory.h"
 
-#include "base/block.h"
+#include "os/machine.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
+
+/* The header before the data of every allocation. A job keeps them in a list, newest first. */
+typedef struct Block {
+    _Alignas(max_align_t) struct Block *next;
+    struct Block **link; /* the pointer that points here */
+    size_t size;         /* with this header */
+    void (*close)(void *resource);
+} Block;
+
+/* Makes the block's neighbours point to it, as after realloc has moved it. */
+static void block_relink(Block *block) {
+    *block->link = block;
+    if (block->next)
+        block->next->link = &block->next;
+}
+
+static void block_link_first(Block **list, Block *block) {
+    block->next = *list;
+    block->link = list;
+    block_relink(block);
+}
+
+static void block_unlink(Block *block) {
+    *block->link = block->next;
+    if (block->next)
+        block->next->link = block->link;
+}
+
+/* Calls the block's `close` at most once. */
+static void block_close(Block *block) {
+    void (*close)(void *) = block->close;
+    block->close = NULL;
+    if (close)
+        close(block + 1);
+}
 
 static Block *block_of(void *data) {
     return (Block *)data - 1;
@@ -28,18 +61,6 @@ static bool charge(Job *job, uint64_t count, size_t item_size, size_t old_size, 
                     budget, job_memory_remedy(job));
 }
 
-/* Large arrays are read at random, where small pages cost a TLB miss on top of each cache miss. */
-static void prefer_huge_pages(Block *block) {
-#ifdef MADV_HUGEPAGE
-    if (block->size >= (size_t)2 << 20) {
-        size_t into_page = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
-        madvise((char *)block - into_page, block->size + into_page, MADV_HUGEPAGE);
-    }
-#else
-    (void)block;
-#endif
-}
-
 static void *allocate(Job *job, Block *old, uint64_t count, size_t item_size, bool zeroed) {
     size_t old_size = old ? old->size : 0;
     size_t size;
@@ -57,7 +78,7 @@ static void *allocate(Job *job, Block *old, uint64_t count, size_t item_size, bo
         block_relink(block);
     else
         block_link_first(&job->blocks, block);
-    prefer_huge_pages(block);
+    machine_prefer_huge_pages(block, size);
     return block + 1;
 }
 
@@ -104,5 +125,16 @@ void memory_free(Job *job, void *data) {
 }
 
 void memory_free_all(Job *job) {
-    job->root->memory_used -= blocks_free(&job->blocks);
+    for (Block *block = job->blocks; block; block = block->next)
+        block_close(block);
+    while (job->blocks)
+        memory_free(job, job->blocks + 1);
+}
+
+void memory_hand_over(Job *from, Job *to) {
+    while (from->blocks) {
+        Block *block = from->blocks;
+        block_unlink(block);
+        block_link_first(&to->blocks, block);
+    }
 }

@@ -23,9 +23,6 @@ void *memory_allocate_resource(Job *job, size_t size, void (*close)(void *resour
 /* Frees a block of this job early. NULL is ignored. */
 void memory_free(Job *job, void *data);
 
-/* Frees all the blocks of a job that goes on. */
-void memory_free_all(Job *job);
-
 /* Lets a block outlive its job. The caller then owes it a memory_free_detached(). */
 void memory_detach(Job *job, void *data);
 void memory_free_detached(void *data);

@@ -1,34 +1,34 @@
 #include "base/stored.h"
 
-typedef struct Description {
+typedef struct Kind {
     StoredKind kind;
     const char *noun;
     const char *maker;
-} Description;
+} Kind;
 
-static const Description descriptions[] = {
+static const Kind kinds[] = {
     {STORED_FILTER, "Bloom filter", "bloom_build"},
     {STORED_SKETCH, "HyperLogLog sketch", "hll_build"},
     {STORED_TRACE, "packed trace", "trace_pack"},
 };
 
-static const Description *describe(int kind) {
-    for (size_t i = 0; i < COUNT_OF(descriptions); i++)
-        if ((int)descriptions[i].kind == kind)
-            return &descriptions[i];
+static const Kind *describe(int kind) {
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if ((int)kinds[i].kind == kind)
+            return &kinds[i];
     return NULL;
 }
 
 void stored_explain_damage(Job *job, StoredKind kind, const char *fault) {
-    const Description *it = describe((int)kind);
+    const Kind *it = describe((int)kind);
     job_record_error(job, "the %s is damaged: %s; make it again with %s", it->noun, fault,
                      it->maker);
 }
 
 void stored_explain_prefix(Job *job, Bytes blob, StoredKind kind) {
-    const Description *wanted = describe((int)kind);
+    const Kind *wanted = describe((int)kind);
     bool is_ours = blob.size >= STORED_PREFIX_SIZE && blob.data[0] == 'L' && blob.data[1] == 'B';
-    const Description *found = is_ours ? describe(blob.data[2]) : NULL;
+    const Kind *found = is_ours ? describe(blob.data[2]) : NULL;
     if (!found)
         job_record_error(job, "a BLOB of %zu bytes is not a %s; make one with %s", blob.size,
                          wanted->noun, wanted->maker);

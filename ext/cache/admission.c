@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-/* At its fullest the doorkeeper takes one new key in 2^4 for an old one. */
+/* The filter is emptied when half its bits are set, so at most 1 new key in 16 passes for old. */
 enum { DOORKEEPER_HASHES = 4 };
 
 struct Admission {

@@ -1,9 +1,9 @@
-/* A hit needs its object kept since the key's last use, which takes a volume: the object's size
- * times the gets in between. A cache has its capacity times all the gets to spend, and at best
- * spends that on the smallest volumes.
+/* To hit, an object must be kept since its last use. That takes a volume of the cache: the
+ * object's size times the number of gets in between. The cache's whole volume is its capacity times
+ * all the gets, and the most hits come from spending that on the smallest volumes.
  *
  * A hit changes neither the stored size nor the TTL, so the object might have been loaded by any
- * earlier use since the key was last written. The bound assumes the most favourable. */
+ * use since the key was last written. The bound assumes the smallest size and the latest expiry. */
 #include "cache/bound.h"
 
 #include "base/memory.h"

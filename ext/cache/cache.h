@@ -1,7 +1,7 @@
-/* The record of one cache: which keys it holds, why it lacks the others, and its counts.
+/* The state of one cache: which keys it holds, why it lacks the others, and its counts.
  *
- * The engine (engine.h) keeps this record for an eviction policy. A server's model decides for
- * itself what to store and remove, and keeps it through the same calls. */
+ * The engine (engine.h) updates it for an eviction policy. A server's model decides for itself what
+ * to store and remove, and updates it through the same calls. */
 #ifndef LRUBLOOM_CACHE_CACHE_H
 #define LRUBLOOM_CACHE_CACHE_H
 
@@ -28,14 +28,14 @@ static const char *const cause_names[CAUSE_COUNT] = {"first",   "evicted", "expi
 typedef struct KeyState {
     uint8_t mark : 4;    /* the policy's own; it starts at 0 and outlasts the key's stay */
     uint8_t expires : 1; /* the engine has a timer for it */
-    uint8_t outcome : 3; /* of a get, were it to come now */
+    uint8_t outcome : 3; /* what a get would find now */
 } KeyState;
 
 typedef struct Counts {
     uint64_t evictions, expirations;
     uint64_t bytes_written; /* meaningless unless every row has a size */
 
-    /* In a sample: about how many misses a server's model cannot vouch for at that scale. */
+    /* In a sample: how many misses may be wrong because the server's model is scaled down. */
     double doubtful_misses;
 } Counts;
 
@@ -46,8 +46,8 @@ typedef struct Cache {
     bool in_bytes;
     bool is_running; /* it was started long before the trace's first row */
 
-    /* The share of the real cache that a sample's has, or else 1. A policy's `capacity` has been
-     * scaled by it. A server's is still its setting, and the model scales what should be. */
+    /* For a sample, its share of the real cache; otherwise 1. A policy's `capacity` is already
+     * scaled by it. A server's is still the real setting, and its model does the scaling. */
     double scale;
 
     KeyState *keys; /* by id */
@@ -93,7 +93,7 @@ static inline double cost_of_miss(const Trace *trace, uint32_t position) {
     return trace->costs && trace->costs[position] >= 0 ? trace->costs[position] : 1;
 }
 
-/* An amount of the real cache's, at this one's scale. */
+/* Scales an amount from the real cache down to a sample's. */
 static inline uint64_t cache_scale(const Cache *cache, uint64_t amount) {
     return cache->scale < 1 ? round_to_count(cache->scale * (double)amount) : amount;
 }
@@ -160,13 +160,13 @@ ALWAYS_INLINE void fetch_early(const void *address) {
     __asm__ volatile("" ::);
 }
 
-/* Serves a row of any operation. For a get it returns what was found, as from cache_look_up(). */
+/* Serves a row of any operation. For a get it returns what cache_look_up() gave before it. */
 typedef Outcome Serve(void *state, Cache *cache, Request request);
 
 /* Starts fetching what serving this key will read. */
 typedef void Prefetch(const void *state, KeyId id);
 
-/* The loop over a span. ALWAYS_INLINE callbacks become part of it. */
+/* Serves each row of a span. Callbacks that are ALWAYS_INLINE are compiled into the loop. */
 ALWAYS_INLINE void cache_serve_span(Cache *cache, void *state, Span span, Serve *serve,
                                     Prefetch *prefetch) {
     Trace trace = *cache->trace;

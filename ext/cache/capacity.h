@@ -12,7 +12,7 @@ typedef struct Capacity {
 
 bool capacity_parse(Bytes text, Capacity *capacity);
 
-/* Turns a percentage into entries for good, once the trace has been read. */
+/* Replaces a percentage by a number of entries, once the trace has been read. */
 void capacity_resolve(Capacity *capacity, const Trace *trace);
 
 #endif

@@ -10,7 +10,8 @@ typedef struct Curve {
     uint32_t largest;  /* the number of keys, past which the curve is flat */
 } Curve;
 
-/* Whether a larger cache always holds what a smaller one does. Deletes and TTLs break that. */
+/* Whether the trace has a curve. With deletes or TTLs, a larger cache need not hold all that a
+ * smaller one does. */
 bool curve_is_possible(const Trace *trace);
 
 /* The stack distance of each row, or 0 for a key's first use and for a pass. NULL on failure. */

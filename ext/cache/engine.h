@@ -47,7 +47,7 @@ ALWAYS_INLINE void engine_prefetch(const void *state, KeyId id) {
         ordering.prefetch(engine->order, id);
 }
 
-/* For a key that is about to leave, or NO_KEY. No row names it, so the lookahead misses it. */
+/* For a key that will soon be removed, or NO_KEY. Looking ahead in the rows would not find it. */
 ALWAYS_INLINE void engine_prefetch_leaver(const Engine *engine, const Cache *cache, KeyId id) {
     if (id != NO_KEY) {
         fetch_early(&cache->keys[id]);
@@ -92,7 +92,7 @@ ALWAYS_INLINE void engine_make_room(const Engine *engine, Use use) {
     }
 }
 
-/* What the request would make of its key if it were stored. */
+/* The request as the policy sees it, if its key is stored. */
 ALWAYS_INLINE Use engine_use(Cache *cache, Request request) {
     return (Use){.cache = cache,
                  .position = request.position,
@@ -144,7 +144,7 @@ ALWAYS_INLINE Outcome engine_get(const Engine *engine, Cache *cache, Request req
     return OUTCOME_HIT;
 }
 
-/* A set of a resident, which may then be its own victim. */
+/* A set of a resident key. If it has grown, the policy may evict that very key. */
 ALWAYS_INLINE void engine_overwrite(const Engine *engine, Cache *cache, Request request) {
     Use use = engine_use(cache, request);
     use.growth = use.size - cache_size_of(cache, request.id);
@@ -183,8 +183,8 @@ ALWAYS_INLINE Outcome engine_serve(void *state, Cache *cache, Request request) {
     return OUTCOME_WRITE;
 }
 
-/* The same engine for bare gets, with sizes only in bytes. With no timers or admission, their code
- * drops out. */
+/* A faster loop for a trace of gets alone. The engine has no timers or admission here, so the
+ * compiler removes their code. */
 ALWAYS_INLINE void engine_serve_gets(Order *order, Cache *cache, Span span) {
     const Engine engine = {.order = order, .sizes = cache->sizes, .max_object = UINT64_MAX};
     const KeyId *ids = cache->trace->ids;

@@ -10,7 +10,7 @@ bool run_check(Job *job, const Setup *setup) {
                     setup->cache.policy->name);
 }
 
-/* Gives the cache its room, and a doorkeeper to match. */
+/* Scales the capacity and the doorkeeper down for a sample. */
 static void fit_to_trace(Run *run) {
     Cache *cache = &run->cache;
     CacheDescription *description = &run->setup.cache;
@@ -50,7 +50,8 @@ Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double s
     return run->state ? run : NULL;
 }
 
-/* A stale entry is reloaded in place, so the policy sees a hit and need not know of it. */
+/* Lazy expiry. A stale entry is reloaded in place and the policy sees a hit, so this can turn hits
+ * into misses after the span has been replayed. */
 static void reload_stale(Run *run, Span span) {
     const Trace *trace = run->cache.trace;
     const CacheDescription description = run->setup.cache;

@@ -16,13 +16,13 @@ typedef struct Run {
     uint8_t outcomes[SPAN_MAX];
 } Run;
 
-/* Fails unless the setup can be followed row by row, as a bound cannot. */
+/* Fails for a bound, which cannot be replayed row by row. */
 bool run_check(Job *job, const Setup *setup);
 
 /* The setup must have been prepared. */
 Run *run_start(Job *job, const Setup *setup, const Trace *trace);
 
-/* The same with `scale` times the room, where run_start() has the sample's own. */
+/* The same in a cache of `scale` times the capacity. run_start() uses the scale of the sample. */
 Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double scale);
 
 /* Replays the next rows: at most SPAN_MAX, and none from `end` on. The span's outcomes last until
@@ -38,7 +38,7 @@ KeyId *run_take_residents(Job *job, Run *run, uint64_t *count);
 /* How many reads the whole source has. */
 uint64_t count_reads(const Trace *trace);
 
-/* The position just after this many of those, or the trace's end if it has fewer. */
+/* The position just after this many of the whole source's reads, or the end if it has fewer. */
 uint32_t position_after_reads(const Trace *trace, uint64_t reads);
 
 #endif

@@ -82,7 +82,7 @@ static bool work(Job *job, void *context, size_t worker) {
     (void)worker;
     Sweep *all = context;
     for (size_t task = all->taken++; task < all->count; task = all->taken++) {
-        /* Lists tend to end with the slowest policies, which had better not start last. */
+        /* Lists tend to end with the slowest policies, so they are started first. */
         size_t index = all->count - 1 - task;
         const Setup *setup = &all->setups[index];
         if (all->is_done[index])

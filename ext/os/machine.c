@@ -4,9 +4,12 @@
 
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 /* A cgroup file holds one or two numbers. Both are 0 if it is missing, or says "max" or -1. */
@@ -48,8 +51,8 @@ static void apply_group(Allowance *allowance, const char *folder) {
     limit_memory(allowance, read_setting(folder, "memory.limit_in_bytes").first);
 }
 
-/* A group is bound by its ancestors too. In a container the top of the mount may be the group
- * itself, and its own path may then lead nowhere. */
+/* The limits of a group's ancestors apply to it too. In a container the top of the mount may be
+ * the group itself, and the folders along its path may then not exist. */
 static void apply_ancestry(Allowance *allowance, const char *mount, const char *controllers,
                            const char *group) {
     char folder[PATH_MAX];
@@ -98,4 +101,21 @@ Allowance machine_allowance(void) {
     if (getrlimit(RLIMIT_DATA, &limit) == 0)
         limit_memory(&allowance, limit.rlim_cur);
     return allowance;
+}
+
+double machine_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+void machine_prefer_huge_pages(void *data, size_t size) {
+    if (size >= (size_t)2 << 20) {
+        size_t into_page = (uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((char *)data - into_page, size + into_page, MADV_HUGEPAGE);
+    }
+}
+
+void machine_survive_file_size_limit(void) {
+    signal(SIGXFSZ, SIG_IGN);
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The controlling terminal serves a program whose stderr goes through a filter. */
+/* PROGRESS_ON_TTY draws on /dev/tty, for a program whose stderr goes through a pipe. */
 typedef enum ProgressPlace { PROGRESS_NOWHERE, PROGRESS_ON_STDERR, PROGRESS_ON_TTY } ProgressPlace;
 
 typedef struct Progress {

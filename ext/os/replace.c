@@ -37,7 +37,7 @@ static bool refuse_for_errno(Job *job, const char *path) {
     return refuse(job, path, reason);
 }
 
-/* A folder that cannot be made shows when the draft is opened. */
+/* Errors are ignored here, since opening the draft then fails too. */
 static void make_folders(char *path) {
     for (char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';

@@ -16,7 +16,7 @@ bool monitor_wait(Monitor *monitor, Job *job) {
     return job_advance(job, 0);
 }
 
-bool thread_start(Job *job, pthread_t *thread, void *(*run)(void *), void *argument) {
+bool thread_start(Job *job, Thread *thread, void *(*run)(void *), void *argument) {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -40,7 +40,7 @@ typedef struct TaskQueue {
 typedef struct Worker {
     TaskQueue *queue;
     Job job;
-    pthread_t thread;
+    Thread thread;
 } Worker;
 
 static void *work(void *argument) {
@@ -51,10 +51,10 @@ static void *work(void *argument) {
             break;
         memory_free_all(&worker->job);
     }
-    pthread_mutex_lock(&queue->monitor.lock);
+    monitor_lock(&queue->monitor);
     queue->finished++;
-    pthread_cond_signal(&queue->monitor.changed);
-    pthread_mutex_unlock(&queue->monitor.lock);
+    monitor_signal(&queue->monitor);
+    monitor_unlock(&queue->monitor);
     return NULL;
 }
 
@@ -75,13 +75,13 @@ bool run_in_parallel(Job *job, Task *task, void *context, size_t count) {
     work(&workers[0]);
 
     /* Only this thread can notice Ctrl-C, so it must not simply block in a join. */
-    pthread_mutex_lock(&queue.monitor.lock);
+    monitor_lock(&queue.monitor);
     while (queue.finished < started)
         monitor_wait(&queue.monitor, job);
-    pthread_mutex_unlock(&queue.monitor.lock);
+    monitor_unlock(&queue.monitor);
     for (size_t i = 0; i < started; i++) {
         if (i > 0)
-            pthread_join(workers[i].thread, NULL);
+            thread_join(workers[i].thread);
         job_adopt(job, &workers[i].job);
     }
     memory_free(job, workers);

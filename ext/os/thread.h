@@ -15,11 +15,34 @@ typedef struct Monitor {
 #define MONITOR_INITIALIZER                                                                        \
     { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER }
 
+static inline void monitor_lock(Monitor *monitor) {
+    pthread_mutex_lock(&monitor->lock);
+}
+
+static inline void monitor_unlock(Monitor *monitor) {
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+static inline void monitor_signal(Monitor *monitor) {
+    pthread_cond_signal(&monitor->changed);
+}
+
+/* With the lock held, waits for a signal however long it takes. Not for the host's thread. */
+static inline void monitor_sleep(Monitor *monitor) {
+    pthread_cond_wait(&monitor->changed, &monitor->lock);
+}
+
 /* With the lock held, waits for a signal, or at most 10 ms. False if the job must stop. */
 bool monitor_wait(Monitor *monitor, Job *job);
 
-/* The thread receives no signals, which are the host's business. */
-bool thread_start(Job *job, pthread_t *thread, void *(*run)(void *), void *argument);
+typedef pthread_t Thread;
+
+/* The thread blocks every signal, so that the host's own threads get them. */
+bool thread_start(Job *job, Thread *thread, void *(*run)(void *), void *argument);
+
+static inline void thread_join(Thread thread) {
+    pthread_join(thread, NULL);
+}
 
 /* One of several independent pieces of work. Its job ends when it returns. */
 typedef bool Task(Job *job, void *context, size_t index);

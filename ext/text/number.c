@@ -1,5 +1,5 @@
-/* The C library does the hard conversions. It is never shown a decimal point, nor is the one it
- * writes believed, because both depend on the locale: 1.25 travels as "125e-2". */
+/* The C library does the hard conversions. Its decimal point depends on the locale, so numbers go
+ * to it without one, as in "125e-2" for 1.25, and the one that it writes is skipped. */
 #include "text/number.h"
 
 #include <float.h>

@@ -20,7 +20,7 @@ static inline bool number_is_whole_within(Number number, int64_t min, int64_t ma
     return number.is_whole && number.integer >= min && number.integer <= max;
 }
 
-/* That test in a message's words: "a whole number from 1 up". */
+/* Says what that test allows, for a message: "a whole number from 1 up". */
 Quoted number_describe_range(int64_t min, int64_t max);
 
 /* Reads a finite decimal number, such as "12", " -1.5 " or "1e6", and nothing else. */

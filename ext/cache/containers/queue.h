@@ -1,7 +1,7 @@
-/* Queues of key ids that can be left from the middle: circular lists through an array of links.
+/* Queues of key ids, from which any key can be removed: circular lists in an array of links.
  *
  * Queues that never hold the same key at once share one array. It has a link for each key, and
- * after those an anchor for each queue, standing between its newest key and its oldest. */
+ * after those an anchor for each queue, which joins its newest key to its oldest. */
 #ifndef LRUBLOOM_CACHE_CONTAINERS_QUEUE_H
 #define LRUBLOOM_CACHE_CONTAINERS_QUEUE_H
 

@@ -1,7 +1,7 @@
 /* A queue of key ids in a circular array, for policies that take from the oldest end.
  *
  * A key removed from the middle leaves a hole. Holes never stay at the oldest end, and are squeezed
- * out when the array fills. It is then at most half full, so that costs a constant for each. */
+ * out when the array fills. It is then at most half full, so each removal costs constant time. */
 #ifndef LRUBLOOM_CACHE_CONTAINERS_RING_H
 #define LRUBLOOM_CACHE_CONTAINERS_RING_H
 
@@ -44,7 +44,7 @@ ALWAYS_INLINE KeyId ring_take(Ring *ring) {
     return id;
 }
 
-/* A key that a few more takes will reach, or NO_KEY. */
+/* The key a few places from the oldest end, for prefetching, or NO_KEY. */
 ALWAYS_INLINE KeyId ring_peek(const Ring *ring) {
     enum { DEPTH = 4 };
     return ring->added - ring->taken > DEPTH ? ring->slots[(ring->taken + DEPTH) & ring->mask]

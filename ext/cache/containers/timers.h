@@ -1,8 +1,8 @@
-/* A deadline for any of the keys, and which is soonest.
+/* Deadlines for keys, with the soonest always at hand.
  *
  * Keys stored with the same TTL expire in the order that they were stored, so they are chained, and
- * only each chain's head is in a heap. A workload has few TTLs, which makes every step constant in
- * time. One with a new TTL on each row gets an ordinary heap. */
+ * only each chain's head is in a heap. Most traces have few TTLs, so each step takes constant time.
+ * If every row has a different TTL, this is an ordinary heap. */
 #ifndef LRUBLOOM_CACHE_CONTAINERS_TIMERS_H
 #define LRUBLOOM_CACHE_CONTAINERS_TIMERS_H
 

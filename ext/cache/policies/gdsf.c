@@ -8,8 +8,8 @@
 #include "cache/containers/heap.h"
 #include "cache/order.h"
 
-/* The threshold is the least of a sample, so about one resident in its size enters the heap. A
- * small cache has a smaller sample, or none and so no threshold. */
+/* The threshold is the lowest priority in a sample of n residents, so about one resident in n
+ * enters the heap. A small cache takes a smaller sample, and a tiny one puts all in the heap. */
 enum { SAMPLE_MAX = 48, RESIDENTS_PER_SAMPLE = 128 };
 
 typedef struct Entry {
@@ -66,7 +66,7 @@ ALWAYS_INLINE void insert(Order *gdsf, Use use) {
     set_priority(gdsf, use, (Entry){gdsf->count++, 1});
 }
 
-/* The last resident fills the place. */
+/* Removes a resident, and moves the last one into its place. */
 ALWAYS_INLINE void withdraw(Order *gdsf, Use use) {
     leave_heap(gdsf, use.cache, use.id);
     uint32_t place = gdsf->entries[use.id].place;

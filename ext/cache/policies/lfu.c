@@ -11,9 +11,9 @@ struct Order {
     uint32_t ceiling; /* counting past this could change no eviction */
 };
 
-/* The residents' counts add up to at most the rows, so a cache that is full of entries holds a key
- * below the first bound. A few large objects can fill one in bytes, so there each key is counted.
- */
+/* A count so high that its key can never be the victim. The residents' counts add up to at most
+ * the number of rows, so a full cache of n entries always holds a key with at most rows / n. In
+ * bytes a few objects can fill the cache, so there it is the count of the most requested key. */
 static uint32_t find_ceiling(Job *job, const Cache *cache, uint32_t *counts) {
     const Trace *trace = cache->trace;
     if (!cache->in_bytes)
@@ -50,7 +50,7 @@ ALWAYS_INLINE void hit(Order *lfu, Use use) {
     }
 }
 
-/* The search is no longer than the victim's count, so its hits have paid for it. */
+/* The search takes as many steps as the victim had requests, so it costs a constant for each. */
 ALWAYS_INLINE KeyId evict(Order *lfu, Use use) {
     (void)use;
     KeyId anchor = lfu->anchors + 1;

@@ -1,17 +1,81 @@
 /* Least Hit Density (Beckmann, Chen and Cidon, NSDI 2018): of a random sample of the residents,
  * evict the one that promises the fewest hits for the room and the time that it will take.
  *
- * That promise is learned as the trace runs: see density.h. A hundredth of the cache goes to
- * explorers, which are kept long to show what old keys are worth. */
+ * A key's hit density is the hits that it can still expect, divided by the time that it can expect
+ * to stay. Densities are learned for each class and age, from the ages at which keys were hit or
+ * left. A hundredth of the cache goes to explorers, keys that are kept for a long time to learn
+ * what old keys are worth. */
+#include "base/bytes.h"
 #include "base/hash.h"
 #include "cache/order.h"
-#include "cache/policies/density.h"
+
+#include <math.h>
+
+/* Ages fall in bands, four to each doubling. A class is 0 until the key's first hit. */
+enum { BANDS_PER_OCTAVE = 4, AGE_BANDS = 32 * BANDS_PER_OCTAVE + 1, DENSITY_CLASSES = 18 };
+
+/* Explorers are ranked by a row of their own, after the classes. */
+enum { EXPLORER_ROW = DENSITY_CLASSES };
+
+typedef struct Densities {
+    float of[DENSITY_CLASSES + 1][AGE_BANDS];
+    double hits[DENSITY_CLASSES][AGE_BANDS];
+    double departures[DENSITY_CLASSES][AGE_BANDS];
+} Densities;
+
+/* The exponent and the top two bits of the fraction of age + 1 as a float. */
+static inline unsigned age_band(uint32_t age) {
+    float real = (float)(age + 1);
+    uint32_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return (bits >> 21) - 127 * BANDS_PER_OCTAVE;
+}
+
+/* A key's class depends on how long its last two hits took. Each class spans a factor of four. */
+static inline uint8_t density_class(uint32_t time) {
+    return (uint8_t)(1 + age_band(time) / (2 * BANDS_PER_OCTAVE));
+}
+
+static const double DECAY = 0.9;
+
+/* The least age + 1 in a band. */
+static double band_start(unsigned band) {
+    uint64_t quarters = BANDS_PER_OCTAVE + band % BANDS_PER_OCTAVE;
+    return (double)(quarters << band / BANDS_PER_OCTAVE) / BANDS_PER_OCTAVE;
+}
+
+/* Each band is credited with one more hit, or two for keys that have been hit, after a wait as long
+ * as its age. Where nothing is known yet, that evicts the old before the young. */
+static void update_class(Densities *densities, unsigned class) {
+    double prior = class == 0 ? 1 : 2;
+    double hits = 0; /* these three are over the stays that reached the band */
+    double ends = 0;
+    double time_left = 0;
+    for (unsigned band = AGE_BANDS; band-- > 0;) {
+        double ends_here = densities->hits[class][band] + densities->departures[class][band];
+        hits += densities->hits[class][band];
+        time_left += (band_start(band + 1) - band_start(band)) * (ends + ends_here / 2);
+        ends += ends_here;
+        densities->of[class][band] = (float)((hits + prior) / (time_left + band_start(band)));
+        densities->hits[class][band] *= DECAY;
+        densities->departures[class][band] *= DECAY;
+    }
+}
+
+/* Works out the densities, and then lets the counts fade by a tenth. An explorer is never evicted
+ * below the age `oldest_explorer`, and is the first to go from that age on. */
+static void densities_update(Densities *densities, uint32_t oldest_explorer) {
+    for (unsigned class = 0; class < DENSITY_CLASSES; class ++)
+        update_class(densities, class);
+    for (unsigned band = 0; band < AGE_BANDS; band++)
+        densities->of[EXPLORER_ROW][band] = band < age_band(oldest_explorer) ? INFINITY : 0;
+}
 
 /* A sample is a few runs of neighbours, which share their cache lines. */
 enum { SAMPLE_RUNS = 4, RUN_LENGTH = 8 };
 
-/* Explorers have 1 / SHARE of the room. A use has 1 / ODDS of making one, and it is kept for AGE
- * uses for each resident, or from one update to the next if that is longer. */
+/* Explorers have 1 / SHARE of the room. One use in ODDS makes a key an explorer. It is then kept
+ * for AGE times as many uses as there are residents, and at least until the next update. */
 enum { EXPLORER_SHARE = 100, EXPLORER_ODDS = 32, EXPLORER_AGE = 64 };
 
 enum { USES_PER_UPDATE = 1 << 20 };
@@ -77,7 +141,7 @@ ALWAYS_INLINE void insert(Order *lhd, Use use) {
     renew(lhd, use, 0, 0);
 }
 
-/* The last resident fills the place. */
+/* Removes a resident, and moves the last one into its place. */
 ALWAYS_INLINE KeyId take(Order *lhd, const Cache *cache, uint32_t place) {
     KeyId id = lhd->ids[place];
     Resident resident = lhd->residents[place];
@@ -91,7 +155,8 @@ ALWAYS_INLINE KeyId take(Order *lhd, const Cache *cache, uint32_t place) {
     return id;
 }
 
-/* A resident's density above its place. Floats from 0 up sort as their bits do. */
+/* A resident's density in the high half and its place in the low half, so that one integer
+ * comparison finds the victim. Floats from 0 up sort as their bits do. */
 ALWAYS_INLINE uint64_t rank_of(const Order *lhd, uint32_t place) {
     const Resident *resident = &lhd->residents[place];
     float density = lhd->densities->of[resident->row][age_band(lhd->clock - resident->last)] *

@@ -2,7 +2,7 @@
  * key has. Hot keys fill nearly all the cache, and cold ones pass through a short queue.
  *
  * The paper's recency stack is never built. Its bottom is the stalest hot key's last request, and
- * it holds exactly the keys requested since, so the trace and a bit for each row stand in. */
+ * it holds exactly the keys requested since, so the trace and one bit for each row replace it. */
 #include "cache/containers/bitmap.h"
 #include "cache/containers/queue.h"
 #include "cache/order.h"
@@ -28,7 +28,7 @@ static bool start(Job *job, Order *lirs, const Cache *cache) {
     return job_ok(job) && queues_start(job, &lirs->cold, 1, cache);
 }
 
-/* Some other position must be marked. */
+/* Clears a hot key's bit, and moves the bottom up if it was there. A later bit must be set. */
 ALWAYS_INLINE void unmark_and_prune(Order *lirs, uint32_t position) {
     bitmap_clear(lirs->hot_marks, position);
     if (position == lirs->bottom)

@@ -41,7 +41,7 @@ ALWAYS_INLINE void prefetch(const Order *lru, KeyId id) {
     fetch_early(&lru->last[id]);
 }
 
-/* The third oldest, if it is near. */
+/* The third oldest resident, if its bit is within the next 64. */
 ALWAYS_INLINE KeyId guess_victim(const Order *lru, const Cache *cache) {
     uint64_t upcoming = bitmap_window(lru->current, lru->oldest);
     upcoming &= upcoming - 1;

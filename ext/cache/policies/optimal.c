@@ -64,7 +64,7 @@ ALWAYS_INLINE void insert(Order *optimal, Use use) {
     await(optimal, use, position);
 }
 
-/* An awaited key leaves its bit behind, which `evict` passes over. */
+/* The bit of an awaited key is not cleared: `evict` skips keys that are no longer held. */
 ALWAYS_INLINE void withdraw(Order *optimal, Use use) {
     if (cache_mark(use.cache, use.id) == FINISHED) {
         cache_set_mark(use.cache, use.id, AWAITED);

@@ -21,7 +21,7 @@ static inline S3FifoShares s3fifo_shares(uint64_t capacity) {
                           .ghost = (uint64_t)((Uint128)capacity * 9 / 10)};
 }
 
-/* Which queue to evict from. Asking notes that the cache has been full. */
+/* Which queue to evict from. This also records that the cache has been full. */
 static inline bool s3fifo_evicts_from_main(S3FifoShares *shares, uint64_t main_used,
                                            bool small_is_empty) {
     shares->has_been_full = true;

@@ -5,8 +5,9 @@
 
 #include <math.h>
 
-/* Turns each counted get's stack distance into a link to an earlier get of the same distance.
- * Returns the last get of each distance, or NULL. Distance 0 is that of a key's first use. */
+/* Chains together the counted gets that have the same stack distance: `links` goes in with each
+ * row's distance, and comes out with the row before it in its chain. Returns the last row of each
+ * chain, or NULL. Distance 0 stands for a key's first use. */
 static uint32_t *link_by_distance(Job *job, const Weights *weights, uint32_t *links) {
     const Trace *trace = weights->trace;
     uint32_t *lasts = memory_resize(job, NULL, trace->keys.count + 1, sizeof *lasts);
@@ -72,7 +73,7 @@ uint64_t sampled_curve_hits(const SampledCurve *curve, uint64_t capacity) {
     return weights_hits(&curve->weights, weights_missed_gets(&curve->weights, misses));
 }
 
-/* The draw and the room, as estimate.c has them. */
+/* The errors of the choice of keys and of room, as in estimate.c. LRU has none of scale. */
 double sampled_curve_error(const SampledCurve *curve, uint64_t capacity) {
     if (capacity == 0)
         return 0;

@@ -1,4 +1,5 @@
-/* What a cache would make of a whole source, from a sample and a cache scaled down to match. */
+/* Estimates a cache's totals for a whole source, by replaying a sample in a cache scaled to match.
+ */
 #ifndef LRUBLOOM_CACHE_SAMPLING_ESTIMATE_H
 #define LRUBLOOM_CACHE_SAMPLING_ESTIMATE_H
 
@@ -9,7 +10,7 @@
  * Each replay frees all of the job's memory. */
 bool estimate_totals(Job *job, const Weights *weights, const Setup *setup, Totals *totals);
 
-/* How many times that goes through the sample. */
+/* How many replays that takes, for the progress bar. */
 uint64_t estimate_passes(const Setup *setup);
 
 #endif

@@ -6,7 +6,7 @@
 
 enum { CHANCE_DEVIATIONS = 2 };
 
-/* Something that none of a sample's keys shows may yet be true of this many / scale, at 95%. */
+/* The rule of three: what no sampled key shows may still be true of 3 / scale keys, at 95%. */
 enum { UNSEEN_KEYS = 3 };
 
 #define CLIFF 0.2 /* a change of this much in the hit rate */
@@ -18,12 +18,12 @@ static void calibrate(Weights *weights) {
         gets += weights->gets[id];
         weights->gets_squared += (double)weights->gets[id] * weights->gets[id];
     }
-    double lacking = weights->totals[TOTAL_READS] - weights->totals[TOTAL_PASSES] - gets / scale;
+    double unsampled = weights->totals[TOTAL_READS] - weights->totals[TOTAL_PASSES] - gets / scale;
     double by_chance = CHANCE_DEVIATIONS * sqrt((1 - scale) * weights->gets_squared) / scale;
     weights->gets_kept = gets;
-    weights->lacking_gets = lacking;
-    weights->tilt_share = fabs(lacking) <= by_chance ? 1 : pow(by_chance / lacking, 2);
-    weights->tilt = weights->tilt_share * lacking * scale / fmax(weights->gets_squared, 1);
+    weights->unsampled_gets = unsampled;
+    weights->slope_share = fabs(unsampled) <= by_chance ? 1 : pow(by_chance / unsampled, 2);
+    weights->slope = weights->slope_share * unsampled * scale / fmax(weights->gets_squared, 1);
 }
 
 bool weights_compute(Job *job, const Trace *trace, uint64_t warmup, Weights *weights) {
@@ -54,20 +54,21 @@ double weights_error(const Weights *weights, const Misses *misses) {
     const Sample *sample = weights->trace->sample;
     if (weights->trace->keys.count < FEWEST_OBJECTS)
         return INFINITY;
-    /* The miss rate of the sample's hotter keys. The lacking gets miss that often at most. */
+    /* The miss rate of the sample's hotter keys. Hot keys outside it miss no more often than that.
+     */
     double hot_rate = misses->times_gets / fmax(weights->gets_squared, 1);
-    double slope = weights->tilt_share * hot_rate;
-    double residuals = misses->squared - slope * (2 * hot_rate - slope) * weights->gets_squared;
+    double fitted = weights->slope_share * hot_rate;
+    double residuals = misses->squared - fitted * (2 * hot_rate - fitted) * weights->gets_squared;
     double spread = Z_95 * sqrt((1 - sample->scale) * fmax(residuals, 0)) / sample->scale;
     double misplaced = weights->begin > 0 ? sample->milestone_error * misses->weighted /
                                                 fmax(weights->totals[TOTAL_READS], 1)
                                           : 0;
-    return hypot(hypot(spread, hot_rate * weights->lacking_gets), misplaced) +
+    return hypot(hypot(spread, hot_rate * weights->unsampled_gets), misplaced) +
            UNSEEN_KEYS * (1 - sample->scale) / sample->scale;
 }
 
-/* A gentle slope is cut back to 95%. A cliff is left whole, since to be on the wrong side of one is
- * rare, but far worse than to be just outside an interval. */
+/* A small change is scaled from Z_ROOM down to 95%. A cliff in the curve counts in full: a sample
+ * is seldom on the wrong side of one, but its error is then very large. */
 double weights_room_error(const Weights *weights, double change) {
     double steepness = fmin(change / fmax(CLIFF * weights->totals[TOTAL_READS], 1), 1);
     return change * (Z_95 + steepness * (Z_ROOM - Z_95)) / Z_ROOM;

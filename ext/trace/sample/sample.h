@@ -2,7 +2,7 @@
  * Construction with SHARDS", FAST 2015).
  *
  * A few hot keys make up much of a source, and a sample seldom has them. So it also keeps totals of
- * the whole source, from which an estimate can tell what it has not seen. */
+ * the whole source, which tell an estimate how much it has missed. */
 #ifndef LRUBLOOM_TRACE_SAMPLE_SAMPLE_H
 #define LRUBLOOM_TRACE_SAMPLE_SAMPLE_H
 
@@ -31,7 +31,8 @@ typedef enum Total {
     TOTAL_COUNT,
 } Total;
 
-/* A point in the order of replay: the whole source's totals so far, and the sample's rows. */
+/* A point in the order of replay: the whole source's totals up to it, and its position among the
+ * sample's rows. Milestones let a warm-up be given in reads of the whole source. */
 typedef struct Milestone {
     double totals[TOTAL_COUNT];
     uint32_t position;

@@ -1,4 +1,4 @@
-/* Stands before a TraceBuilder, and drops the rows of the keys that are not in the sample. */
+/* Passes the rows of the sampled keys on to a TraceBuilder, and drops the others. */
 #ifndef LRUBLOOM_TRACE_SAMPLE_SAMPLER_H
 #define LRUBLOOM_TRACE_SAMPLE_SAMPLER_H
 
@@ -6,7 +6,7 @@
 
 typedef struct Sampler Sampler;
 
-/* Whether a sample at a fixed rate has the key. Any other has every key, so far as is known. */
+/* Whether a sample at a fixed rate has the key. True if the rate is automatic or 1. */
 bool sampling_keeps(const Sampling *sampling, Bytes key);
 
 /* For an automatic or a fixed rate, and a builder that has no rows yet. */
