@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "source/file_set.h"
-#include "source/gaps.h"
+#include "source/missing.h"
 #include "source/query_filter.h"
 #include "source/records.h"
 #include "trace/rearrange.h"

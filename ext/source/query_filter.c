@@ -1,7 +1,7 @@
 #include "source/query_filter.h"
 
 #include "base/memory.h"
-#include "source/gaps.h"
+#include "source/missing.h"
 #include "trace/builder.h"
 
 /* On a mismatch, the latest * takes one more byte. Earlier ones need never be revisited. */

@@ -5,7 +5,7 @@
 
 #include "api/glue/table.h"
 #include "api/source/access_values.h"
-#include "api/source/source_columns.h"
+#include "api/source/table.h"
 #include "source/file_set.h"
 #include "source/load.h"
 #include "trace/packed/packed.h"

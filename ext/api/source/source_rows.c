@@ -1,7 +1,7 @@
 #include "api/source/source_rows.h"
 
 #include "api/families.h"
-#include "api/source/source_columns.h"
+#include "api/source/table.h"
 #include "source/load.h"
 
 typedef struct Feed {

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "source/formats/table/csv_header.h"
-#include "source/picks.h"
+#include "source/columns.h"
 
 typedef struct Layout {
     uint8_t separator;

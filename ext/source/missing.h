@@ -1,6 +1,6 @@
 /* Fills in the sizes and TTLs that the rows of a description or a log lack. */
-#ifndef LRUBLOOM_SOURCE_GAPS_H
-#define LRUBLOOM_SOURCE_GAPS_H
+#ifndef LRUBLOOM_SOURCE_MISSING_H
+#define LRUBLOOM_SOURCE_MISSING_H
 
 #include "trace/trace.h"
 

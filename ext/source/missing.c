@@ -1,4 +1,4 @@
-#include "source/gaps.h"
+#include "source/missing.h"
 
 #include "base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "source/picks.h"
+#include "source/columns.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "api/source/source_columns.h"
+#include "api/source/table.h"
 
 #include "base/memory.h"
 #include "trace/dictionary.h"

@@ -4,7 +4,7 @@
 
 #include "api/glue/arguments.h"
 #include "api/source/source_find.h"
-#include "source/picks.h"
+#include "source/columns.h"
 
 typedef struct SourceColumns {
     Job *job;
