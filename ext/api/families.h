@@ -6,6 +6,7 @@
 
 int register_source_feed(Connection *connection);
 int register_trace_file(Connection *connection);
+int register_trace_rows(Connection *connection);
 int register_trace_stats(Connection *connection);
 int register_trace_pack(Connection *connection);
 int register_trace_zipf(Connection *connection);

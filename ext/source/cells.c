@@ -1,8 +1,7 @@
 #include "source/cells.h"
 
 #include "text/date.h"
-
-#include <stdio.h>
+#include "text/units.h"
 
 bool cell_parse_number(Bytes text, Number *number) {
     static const uint32_t powers[] = {1,      10,      100,      1000,      10000,
@@ -24,45 +23,35 @@ bool cell_parse_number(Bytes text, Number *number) {
     return number_parse(text, number);
 }
 
-static bool is_lacking(const Cell *cell) {
-    return !cell->is_number && scan_is_lacking(cell->text);
-}
-
 static bool add_size(const Description *description, const Cell *cell, int64_t *sum) {
-    if (!cell->is_number)
-        return is_lacking(cell);
-    int64_t size = size_of_number(cell->number);
-    return size != ABSENT &&
-           !__builtin_mul_overflow(size, max_u64((uint64_t)description->size_unit, 1), &size) &&
-           !__builtin_add_overflow(*sum == ABSENT ? 0 : *sum, size, sum);
-}
-
-/* Whole seconds and the rest are converted apart where the count exceeds a double's 53 bits. */
-static double seconds_of(Number number, TimeUnit unit) {
-    static const int64_t ticks_per_second[] = {1, 1, 1000, 1000000, 1000000000, 10000000};
-    int64_t ticks = ticks_per_second[unit];
-    int64_t epoch = unit == TIME_UNIT_FILETIME ? 11644473600 : 0; /* 1970, counted from 1601 */
-    if (!number.is_whole || number.real < 0x1p53)
-        return number.real / (double)ticks - (double)epoch;
-    int64_t whole = number.integer / ticks - epoch;
-    return (double)whole + (double)(number.integer % ticks) / (double)ticks;
-}
-
-static bool read_time(const Description *description, TimeUnit usual, const Cell *cell,
-                      double *time) {
-    double seconds;
-    if (cell->is_number)
-        seconds = seconds_of(cell->number, description->time_unit ? description->time_unit : usual);
-    else if (!date_parse(cell->text, &seconds))
+    int64_t size = cell->is_number ? size_of_number(cell->number) : ABSENT;
+    if (size == ABSENT ||
+        __builtin_mul_overflow(size, max_u64((uint64_t)description->size_unit, 1), &size) ||
+        __builtin_add_overflow(*sum == ABSENT ? 0 : *sum, size, &size))
         return false;
-    *time = seconds >= 0 ? seconds : ABSENT;
+    *sum = size;
+    return true;
+}
+
+static bool read_time(Reader *reader, TimeUnit usual, const Cell *cell, double *time) {
+    const Description *description = reader->options.description;
+    TimeUnit unit = description->time_unit ? description->time_unit : usual;
+    double seconds;
+    if (!cell->is_number && !date_parse(cell->text, &seconds))
+        return false;
+    if (cell->is_number && !unit && !description->is_raw)
+        unit = time_unit_guess(cell->number.real, &reader->undated_times);
+    if (cell->is_number)
+        seconds = time_in_seconds(cell->number, unit);
+    if (seconds >= 0)
+        *time = seconds;
     return seconds >= 0;
 }
 
-bool cell_time(const Description *description, TimeUnit usual, Bytes text, double *time) {
+bool cell_time(Reader *reader, TimeUnit usual, Bytes text, double *seconds) {
     Cell cell;
     cell_of_text(text, &cell);
-    return read_time(description, usual, &cell, time);
+    return read_time(reader, usual, &cell, seconds);
 }
 
 bool cell_op(const Description *description, Bytes text, Op *op) {
@@ -75,55 +64,54 @@ bool cell_op(const Description *description, Bytes text, Op *op) {
     return op_of_word(text, op);
 }
 
-static bool read_amount(const Cell *cell, double lacking, double *amount) {
-    *amount = cell->is_number ? cell->number.real : lacking;
-    return cell->is_number ? *amount >= 0 : is_lacking(cell);
-}
-
-static bool read_repeats(const Cell *cell, uint64_t *repeats) {
-    *repeats = cell->is_number ? (uint64_t)cell->number.integer : 1;
-    return cell->is_number ? size_of_number(cell->number) != ABSENT : is_lacking(cell);
-}
-
-bool cell_store(const Description *description, Role role, const Cell *cell, Access *access) {
+void cell_clear(Access *access, Role role) {
     switch (role) {
-    case ROLE_SIZE: return add_size(description, cell, &access->size);
-    case ROLE_TIME:
-        access->time = ABSENT;
-        return is_lacking(cell) || read_time(description, TIME_UNIT_S, cell, &access->time);
-    case ROLE_OP:
-        access->op = OP_GET;
-        return cell_op(description, cell->text, &access->op) || is_lacking(cell);
-    case ROLE_TTL: return read_amount(cell, 0, &access->ttl);
-    case ROLE_COST: return read_amount(cell, ABSENT, &access->cost);
-    default: return read_repeats(cell, &access->repeats);
+    case ROLE_SIZE: access->size = ABSENT; break;
+    case ROLE_TIME: access->time = ABSENT; break;
+    case ROLE_TTL: access->ttl = 0; break;
+    case ROLE_COST: access->cost = ABSENT; break;
+    case ROLE_REPEATS: access->repeats = 1; break;
+    default: break;
     }
 }
 
-bool cell_read(const Description *description, Role role, Bytes text, Access *access) {
-    Cell cell = {text};
-    if (role != ROLE_OP)
-        cell_of_text(text, &cell);
-    return cell_store(description, role, &cell, access);
+bool cell_store(Reader *reader, Role role, const Cell *cell) {
+    const Description *description = reader->options.description;
+    Access *access = &reader->access;
+    if (role == ROLE_SIZE)
+        return add_size(description, cell, &access->size);
+    if (role == ROLE_TIME)
+        return read_time(reader, TIME_UNIT_DEFAULT, cell, &access->time);
+    if (role == ROLE_OP) {
+        access->op = OP_GET;
+        return cell_op(description, cell->text, &access->op) || scan_is_lacking(cell->text);
+    }
+    double seconds;
+    if (role == ROLE_TTL && !cell->is_number && duration_parse(cell->text, &seconds)) {
+        access->ttl = seconds;
+        return true;
+    }
+    if (!cell->is_number || cell->number.real < 0 ||
+        (role == ROLE_REPEATS && !cell->number.is_whole))
+        return false;
+    if (role == ROLE_REPEATS)
+        access->repeats = (uint64_t)cell->number.integer;
+    else
+        *(role == ROLE_TTL ? &access->ttl : &access->cost) = cell->number.real;
+    return true;
 }
 
-const char *cell_remedy(Role role) {
-    static const char *const remedies[ROLE_COUNT] = {
-        [ROLE_SIZE] = "write a whole number of bytes from 0 up, in digits",
-        [ROLE_TIME] = "write a number of seconds from 0 up, such as 12.5, or an ISO 8601 date",
-        [ROLE_OP] =
-            ("say whether it is a get, pass, set, delete or fill with the description's "
-             "member ops (advise's --describe), as in {\"ops\": {\"0\": \"get\", \"1\": \"set\"}}"),
-        [ROLE_TTL] = "write a number of seconds from 0 up",
-        [ROLE_COST] = "write a number from 0 up",
-        [ROLE_REPEATS] = "write a whole number from 0 up",
-    };
-    return remedies[role];
-}
-
-Refusal cell_refusal(Role role, Bytes text) {
-    Refusal refusal;
-    snprintf(refusal.text, sizeof refusal.text, "has the %s %s; %s", role_name(role),
-             bytes_quote(text).text, cell_remedy(role));
-    return refusal;
+const char *cell_remedy(const Job *job, Role role) {
+#define OPS_REMEDY "say whether it is a get, pass, set, delete or fill, as in "
+#define OPS_EXAMPLE "{\"ops\": {\"0\": \"get\", \"1\": \"set\"}}"
+    switch (role) {
+    case ROLE_SIZE: return "write a whole number of bytes from 0 up, in digits";
+    case ROLE_TIME: return "write a number of seconds from 0 up, such as 12.5, or an ISO 8601 date";
+    case ROLE_OP:
+        return job_remedy(job, OPS_REMEDY "the description " OPS_EXAMPLE,
+                          OPS_REMEDY "--describe '" OPS_EXAMPLE "'");
+    case ROLE_TTL: return "write " DURATION_EXPECTED;
+    case ROLE_COST: return "write a number from 0 up";
+    default: return "write a whole number from 0 up";
+    }
 }

@@ -1,17 +1,17 @@
-/* What a cell of a table, a CSV row or a JSON line means, given the role of its column. */
+/* What a cell of a table, a CSV row or a log means, given the role of its column. */
 #ifndef LRUBLOOM_SOURCE_CELLS_H
 #define LRUBLOOM_SOURCE_CELLS_H
 
-#include "source/description.h"
+#include "source/formats/format.h"
 #include "source/input/text.h"
 
 typedef struct Cell {
-    Bytes text; /* empty for NULL; a number need have none, except as an op */
+    Bytes text; /* empty for NULL, and perhaps for a number */
     bool is_number;
     Number number;
 } Cell;
 
-/* number_parse(), with a short way for the likes of 1709287200.25. */
+/* The same as number_parse(), but faster for the likes of 1709287200.25. */
 bool cell_parse_number(Bytes text, Number *number);
 
 ALWAYS_INLINE void cell_of_text(Bytes text, Cell *cell) {
@@ -24,27 +24,20 @@ ALWAYS_INLINE void cell_of_text(Bytes text, Cell *cell) {
         cell->is_number = text.size > 0 && cell_parse_number(text, &cell->number);
 }
 
-/* Sets the member of the access that a role other than the key's stands for, in the description's
- * units. A size is added to any that the access has. An empty cell or "-" sets the value that
- * means none. False if the cell cannot have that role. */
-bool cell_store(const Description *description, Role role, const Cell *cell, Access *access);
+/* Gives the access no value for this role. Its key and its operation stay. */
+void cell_clear(Access *access, Role role);
 
-/* The same, from text. */
-bool cell_read(const Description *description, Role role, Bytes text, Access *access);
+/* Sets the role's member of the reader's access, in the description's units. A size is added to
+ * any that the access has. Returns false, having changed nothing, if the cell is no such value. */
+bool cell_store(Reader *reader, Role role, const Cell *cell);
 
-/* In seconds: a date, or a number in `time_unit`, which by default is `usual`. False otherwise. */
-bool cell_time(const Description *description, TimeUnit usual, Bytes text, double *time);
+/* Reads a date, or a number in the description's `time_unit`, which by default is `usual`. */
+bool cell_time(Reader *reader, TimeUnit usual, Bytes text, double *seconds);
 
-/* By the description's `ops`, and then by the usual words. */
+/* Reads an operation by the description's `ops`, and then by the usual words. */
 bool cell_op(const Description *description, Bytes text, Op *op);
 
-/* What to do about a cell that was refused. */
-const char *cell_remedy(Role role);
-
-/* Why it was refused, as a predicate: "has the op 'x'; ...". */
-typedef struct Refusal {
-    char text[320];
-} Refusal;
-Refusal cell_refusal(Role role, Bytes text);
+/* What an error says to do about a cell that was refused. */
+const char *cell_remedy(const Job *job, Role role);
 
 #endif

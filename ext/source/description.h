@@ -40,29 +40,6 @@ typedef struct Choice {
     bool is_left_out; /* by null */
 } Choice;
 
-/* How the source was given. */
-typedef enum Style {
-    STYLE_DESCRIBED, /* as a description */
-
-    /* By a name, such as 'file:path', perhaps with a format and columns for key, size and time.
-     * A server's log is read as if described. Anything else is plain: it keeps its order, its other
-     * columns are ignored, and what a row lacks stays absent. */
-    STYLE_NAMED,
-
-    /* To trace_file. It is plain, no log is recognised, and a date is no time. */
-    STYLE_RAW,
-} Style;
-
-/* TIME_UNIT_DEFAULT is the format's own unit, or else seconds. */
-typedef enum TimeUnit {
-    TIME_UNIT_DEFAULT,
-    TIME_UNIT_S,
-    TIME_UNIT_MS,
-    TIME_UNIT_US,
-    TIME_UNIT_NS,
-    TIME_UNIT_FILETIME,
-} TimeUnit;
-
 typedef enum Order { ORDER_DEFAULT, ORDER_TIME, ORDER_READ } Order;
 
 typedef struct OpWord {
@@ -78,10 +55,7 @@ typedef struct QueryFilter {
 } QueryFilter;
 
 typedef struct Description {
-    Style style;
-
-    /* Files or `from`, never both. If the style is STYLE_DESCRIBED, a path that names no file is
-     * tried as a glob. */
+    /* Files or `from`, never both. A path that names no file is tried as a glob. */
     const char *const *files;
     size_t file_count;
     const char *from;
@@ -98,17 +72,28 @@ typedef struct Description {
     QueryFilter drop_query;
     Order order;
     Sampling sample;
-    bool is_from_flags; /* the advice's options made it, so an error names those */
+
+    /* It is trace_file's, which gives a file as it stands: no log is recognised, only the key, size
+     * and time are read, and a value that is no number is absent. */
+    bool is_raw;
 } Description;
+
+typedef struct ReadOptions {
+    const Description *description; /* its files, format, drop_query and order are the caller's */
+    Needs needs;
+    bool wants_fields; /* rows may be asked for their fields, so one thread must read them all */
+} ReadOptions;
+
+/* What a format tells of each request. */
+typedef enum Content {
+    CONTENT_KEYS,
+    CONTENT_KEYS_SIZES_TIMES,
+    CONTENT_FIELDS,  /* a whole row, and fields that a description may choose instead */
+    CONTENT_COLUMNS, /* columns that the format binds itself: see columns.h */
+} Content;
 
 /* Whether the user has chosen a column for any role. */
 bool description_chooses_columns(const Description *description);
-
-/* Where a user chooses the role's column, as a message says it. */
-const char *description_option(const Description *description, Role role);
-
-/* What a call makes of a role's column. A plain source has only a key, a size and a time. */
-Need description_need(const Description *description, bool is_plain, Needs needs, Role role);
 
 /* Sets the members that a JSON object has, and leaves the others as they are. The document must
  * last as long as the description. */

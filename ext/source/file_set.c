@@ -1,12 +1,75 @@
 #include "source/file_set.h"
 
 #include "base/memory.h"
-#include "source/paths.h"
+#include "source/input/text.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-/* A reader works in a job of its own, so that its file and memory go as soon as it is done. */
+/* Listing the files */
+
+static bool add_file(FileSet *set, const char *path) {
+    if (set->count == FILES_MAX)
+        return job_fail(set->job,
+                        "the source has more than the limit of %d files; read a part of them",
+                        FILES_MAX);
+    set->files =
+        memory_reserve(set->job, set->files, &set->capacity, set->count + 1, sizeof *set->files);
+    if (!set->files)
+        return false;
+    struct stat status;
+    bool is_regular = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    set->files[set->count] = (SourceFile){path, .place = set->count, .is_regular = is_regular};
+    set->count++;
+    return true;
+}
+
+static void free_matches(void *matches) {
+    globfree(matches);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Adds a glob's files in order of name, with part9 before part10. GLOB_MARK ends a folder's name
+ * with a slash, and folders are passed over. */
+static bool add_matches(FileSet *set, const char *pattern) {
+    glob_t *matches = memory_allocate_resource(set->job, sizeof *matches, free_matches);
+    if (!matches)
+        return false;
+    if (glob(pattern, GLOB_MARK | GLOB_NOSORT, NULL, matches) == GLOB_NOSPACE)
+        return job_out_of_memory(set->job);
+    if (matches->gl_pathc > 0)
+        qsort(matches->gl_pathv, matches->gl_pathc, sizeof *matches->gl_pathv, compare_names);
+    size_t count = set->count;
+    for (size_t i = 0; i < matches->gl_pathc; i++) {
+        const char *path = matches->gl_pathv[i];
+        if (path[strlen(path) - 1] != '/' && !add_file(set, path))
+            return false;
+    }
+    return set->count > count ||
+           job_fail(set->job,
+                    "no file matches %s; check the pattern, and that its folder can be read",
+                    bytes_quote(bytes_of_text(pattern)).text);
+}
+
+static bool list_files(FileSet *set, const Description *description) {
+    for (size_t i = 0; i < description->file_count && job_advance(set->job, 0); i++) {
+        const char *path = description->files[i];
+        bool is_glob = strpbrk(path, "*?[") && access(path, F_OK) != 0;
+        if (!(is_glob ? add_matches(set, path) : add_file(set, path)))
+            return false;
+    }
+    return job_ok(set->job);
+}
+
+/* Opening them */
+
+/* A file is read in a job of its own, so that its descriptor and memory go as soon as it is done.
+ */
 typedef struct OpenFile {
     Job job;
     Job *parent;
@@ -14,110 +77,187 @@ typedef struct OpenFile {
     bool has_row;
 } OpenFile;
 
-typedef struct Member {
-    const char *path;
-    size_t place; /* in the order given */
-    const Format *format;
-    bool has_rows;
-    double first_time;
-    dev_t device;
-    ino_t inode;    /* 0 unless it is a regular file */
-    OpenFile *open; /* NULL while it is closed */
-} Member;
-
 static void end_reading(void *resource) {
     OpenFile *open = resource;
     memory_free_all(&open->job);
     job_adopt(open->parent, &open->job);
 }
 
+static OpenFile *begin_reading(Job *job) {
+    OpenFile *open = memory_allocate_resource(job, sizeof *open, end_reading);
+    if (open) {
+        open->parent = job;
+        job_begin_child(&open->job, job, true);
+    }
+    return open;
+}
+
 /* Passes on the reader's failure, if any. */
-static bool close_member(FileSet *set, Member *member) {
-    memory_free(set->job, member->open);
-    member->open = NULL;
+static bool close_file(FileSet *set, SourceFile *file) {
+    memory_free(set->job, file->open);
+    file->open = NULL;
     return job_ok(set->job);
 }
 
 /* Opens the file and reads its first row. */
-static bool open_member(FileSet *set, Member *member) {
-    OpenFile *open = member->open = memory_allocate_resource(set->job, sizeof *open, end_reading);
+static bool open_file(FileSet *set, SourceFile *file) {
+    OpenFile *open = file->open = begin_reading(set->job);
     if (!open)
         return false;
-    open->parent = set->job;
-    job_begin_child(&open->job, set->job, true);
-    open->reader = trace_file_open(&open->job, member->path, set->format, set->options);
-    if (open->reader && trace_file_next(open->reader, &open->has_row))
+    open->reader = reader_open(&open->job, file->path, set->format, set->options);
+    if (open->reader && reader_next(open->reader, &open->has_row))
         return true;
-    close_member(set, member);
+    close_file(set, file);
     return false;
 }
 
-static bool look_at_member(FileSet *set, Member *member) {
-    if (!open_member(set, member))
+/* Finding copies
+ *
+ * A file is a copy if its content, decompressed, is the same as another's or is the start of it,
+ * as a backup of a growing log is. Sorting the files by content puts each such file just before one
+ * that holds it, and any sort must compare those two. */
+
+enum {
+    HEAD_SIZE = 1024, /* kept of each file, so that most comparisons open nothing */
+    PREFIX_MIN = 32,  /* a shorter file may begin like another by chance */
+};
+
+static Input *open_content(Job *job, const SourceFile *file) {
+    Input *input = input_open(job, file->path, false);
+    if (input)
+        input_drop_nul_runs(input);
+    return input;
+}
+
+static bool read_head(FileSet *set, SourceFile *file) {
+    file->open = begin_reading(set->job);
+    Input *input = file->open ? open_content(&file->open->job, file) : NULL;
+    Buffer head = {.job = set->job};
+    if (input && input_gather(input, HEAD_SIZE))
+        buffer_append(
+            &head, scan_first(input->window.unread, min_u64(input->window.unread.size, HEAD_SIZE)));
+    file->head = buffer_bytes(&head);
+    return close_file(set, file);
+}
+
+/* Compares as memcmp() would over the length of the shorter. If that gives 0, `*excess` has the
+ * sign of the difference in length. */
+static int compare_starts(Bytes a, Bytes b, int *excess) {
+    *excess = (a.size > b.size) - (a.size < b.size);
+    return a.size > 0 && b.size > 0 ? memcmp(a.data, b.data, min_u64(a.size, b.size)) : 0;
+}
+
+static int compare_whole_files(Job *job, const SourceFile *a, const SourceFile *b, int *excess) {
+    OpenFile *open = job_ok(job) ? begin_reading(job) : NULL;
+    Input *left = open ? open_content(&open->job, a) : NULL;
+    Input *right = left ? open_content(&open->job, b) : NULL;
+    int order = 0;
+    for (size_t size = 1; right && order == 0 && size > 0;) {
+        if (!input_gather(left, 1) || !input_gather(right, 1))
+            break;
+        order = compare_starts(left->window.unread, right->window.unread, excess);
+        size = min_u64(left->window.unread.size, right->window.unread.size);
+        input_skip(left, size);
+        input_skip(right, size);
+        left->accesses = right->accesses = size; /* no request is sought here, so none is owed */
+    }
+    memory_free(job, open);
+    return order;
+}
+
+static int compare_contents(const void *left, const void *right, void *job) {
+    SourceFile *a = *(SourceFile *const *)left;
+    SourceFile *b = *(SourceFile *const *)right;
+    int excess;
+    int order = compare_starts(a->head, b->head, &excess);
+    if (order == 0 && a->head.size == HEAD_SIZE && b->head.size == HEAD_SIZE)
+        order = compare_whole_files(job, a, b, &excess);
+    if (order != 0)
+        return order;
+    bool is_a_copy = excess == 0 ? a->place > b->place : excess < 0;
+    SourceFile *copy = is_a_copy ? a : b;
+    if (excess == 0 || copy->head.size >= PREFIX_MIN)
+        copy->original = (is_a_copy ? b : a)->path;
+    return is_a_copy ? -1 : 1;
+}
+
+static bool find_copies(FileSet *set) {
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
+    const size_t item_size = sizeof(SourceFile *);
+    SourceFile **sorted = memory_allocate(set->job, set->count, item_size);
+    size_t count = 0;
+    for (SourceFile *file = set->files; sorted && file < set->files + set->count; file++) {
+        if (file->is_regular && !read_head(set, file))
+            return false;
+        if (file->head.size > 0)
+            sorted[count++] = file;
+    }
+    if (sorted)
+        qsort_r(sorted, count, item_size, compare_contents, set->job);
+    memory_free(set->job, sorted);
+    return job_ok(set->job);
+}
+
+/* Putting them in order */
+
+static bool read_first_row(FileSet *set, SourceFile *file) {
+    if (!open_file(set, file))
         return false;
-    const Reader *reader = member->open->reader;
+    const Reader *reader = file->open->reader;
     bool uses_time = reader_need(reader, ROLE_TIME) != NEED_IGNORED;
-    member->format = reader->format;
-    member->has_rows = member->open->has_row;
-    member->first_time = member->has_rows && uses_time ? reader->access.time : ABSENT;
-    struct stat status;
-    bool can_reopen = stat(member->path, &status) == 0 && S_ISREG(status.st_mode);
-    member->device = can_reopen ? status.st_dev : 0;
-    member->inode = can_reopen ? status.st_ino : 0;
-    return set->count == 1 || !can_reopen || close_member(set, member);
-}
-
-static int compare_identities(const void *left, const void *right) {
-    const Member *a = left;
-    const Member *b = right;
-    if (a->device != b->device)
-        return a->device < b->device ? -1 : 1;
-    return (a->inode > b->inode) - (a->inode < b->inode);
-}
-
-/* As when globs overlap, or one catches both a log and a link to it. */
-static void notice_repeats(FileSet *set) {
-    qsort(set->members, set->count, sizeof *set->members, compare_identities);
-    for (const Member *member = set->members + 1; member < set->members + set->count; member++)
-        if (member->has_rows && member->inode != 0 && compare_identities(member - 1, member) == 0)
-            set->reading.caveats.repeated_file = bytes_quote(bytes_of_text(member->path));
+    file->format = reader->format;
+    file->has_rows = file->open->has_row;
+    file->first_time = file->has_rows && uses_time ? reader->access.time : ABSENT;
+    return set->count == 1 || !file->is_regular || close_file(set, file);
 }
 
 static int compare_first_times(const void *left, const void *right) {
-    const Member *a = left;
-    const Member *b = right;
+    const SourceFile *a = left;
+    const SourceFile *b = right;
+    if (!a->original != !b->original)
+        return a->original ? 1 : -1;
     if (a->first_time != b->first_time)
         return a->first_time < b->first_time ? -1 : 1;
     return a->place < b->place ? -1 : 1;
 }
 
-static void put_in_order(FileSet *set) {
+static bool put_in_order(FileSet *set) {
     bool has_untimed = false;
-    for (size_t i = 0; i < set->count; i++)
-        has_untimed |= set->members[i].has_rows && set->members[i].first_time == ABSENT;
+    for (SourceFile *file = set->files; file < set->files + set->count; file++) {
+        if (!file->original && !read_first_row(set, file))
+            return false;
+        has_untimed |= file->has_rows && file->first_time == ABSENT;
+    }
     for (size_t i = 0; has_untimed && i < set->count; i++)
-        set->members[i].first_time = ABSENT;
-    qsort(set->members, set->count, sizeof *set->members, compare_first_times);
+        set->files[i].first_time = ABSENT;
+    qsort(set->files, set->count, sizeof *set->files, compare_first_times);
+    const char **paths = memory_allocate(set->job, set->count, sizeof *paths);
+    for (size_t i = 0; paths && i < set->count; i++) {
+        paths[i] = set->files[i].path;
+        ++*(set->files[i].original ? &set->reading.copy_count : &set->reading.file_count);
+    }
+    set->reading.files = paths;
+    return paths != NULL;
 }
 
-/* The first file with rows stands for all. A glob of logs that also catches another kind of file
- * would otherwise have that file's lines taken for keys. */
+/* The first file with rows gives the source's format. Logs cannot be mixed with other files, or a
+ * stray note that a glob catches would have its lines taken for keys. */
 static bool settle_format(FileSet *set) {
-    const Member *first = &set->members[0];
-    for (const Member *member = first; member < set->members + set->count; member++) {
-        if (!member->has_rows)
+    const SourceFile *first = set->files;
+    for (const SourceFile *file = first; file < set->files + set->reading.file_count; file++) {
+        if (!file->has_rows)
             continue;
         if (!first->has_rows)
-            first = member;
-        if (member->format->is_log != first->format->is_log)
+            first = file;
+        if (file->format->is_log != first->format->is_log)
             return job_fail(set->job,
                             "%s is read as %s, but %s as %s; leave one out, or give the format",
                             bytes_quote(bytes_of_text(first->path)).text, first->format->name,
-                            bytes_quote(bytes_of_text(member->path)).text, member->format->name);
+                            bytes_quote(bytes_of_text(file->path)).text, file->format->name);
+        set->content = file->format->content > set->content ? file->format->content : set->content;
     }
     set->reading.format = first->format->name;
     set->reading.is_log = first->format->is_log;
-    set->is_plain = set->options.description->style != STYLE_DESCRIBED && !set->reading.is_log;
     return true;
 }
 
@@ -126,42 +266,25 @@ bool file_set_open(Job *job, ReadOptions options, FileSet *set) {
     *set = (FileSet){.job = job, .options = options};
     if (description->format && !(set->format = trace_format_named(job, description->format)))
         return false;
-    Paths paths;
-    if (!paths_expand(job, description, &paths) ||
-        !(set->members = memory_allocate(job, paths.count, sizeof *set->members)))
-        return false;
-    set->count = paths.count;
-    for (size_t i = 0; i < set->count; i++) {
-        set->members[i] = (Member){paths.items[i], i};
-        if (!look_at_member(set, &set->members[i]))
-            return false;
-    }
-    notice_repeats(set);
-    put_in_order(set);
-    for (size_t i = 0; i < set->count; i++)
-        paths.items[i] = set->members[i].path;
-    set->reading.files = paths.items;
-    set->reading.file_count = paths.count;
-    return settle_format(set);
-}
-
-static bool finish_member(FileSet *set) {
-    reading_add_file(&set->reading, &set->reader->tally, &set->reader->caveats);
-    set->reader = NULL;
-    return close_member(set, &set->members[set->started - 1]);
+    return job_may_use_files(job) && list_files(set, description) &&
+           (set->count == 1 || find_copies(set)) && put_in_order(set) && settle_format(set);
 }
 
 bool file_set_move_on(FileSet *set, bool *found) {
     for (*found = false; !*found;) {
-        if (set->reader && !finish_member(set))
-            return false;
-        if (set->started == set->count)
+        if (set->reader) {
+            reading_add_file(&set->reading, &set->reader->tally, &set->reader->caveats);
+            set->reader = NULL;
+            if (!close_file(set, &set->files[set->started - 1]))
+                return false;
+        }
+        if (set->started == set->reading.file_count)
             return true;
-        Member *member = &set->members[set->started++];
-        if (!member->open && !open_member(set, member))
+        SourceFile *file = &set->files[set->started++];
+        if (!file->open && !open_file(set, file))
             return false;
-        set->reader = member->open->reader;
-        *found = member->open->has_row;
+        set->reader = file->open->reader;
+        *found = file->open->has_row;
     }
     return true;
 }

@@ -5,15 +5,16 @@
 #include "source/missing.h"
 #include "source/query_filter.h"
 #include "source/records.h"
+#include "text/mask.h"
 #include "trace/rearrange.h"
 
 #include <inttypes.h>
 
-bool access_refine(const Description *description, bool is_plain, Access *access, Buffer *scratch) {
+bool access_refine(const Description *description, Access *access, Buffer *scratch) {
     const Choice *choices = description->choices;
     if (choices[ROLE_OP].is_left_out)
         access->op = OP_GET;
-    if (choices[ROLE_SIZE].is_left_out || (access->size == 0 && access->op == OP_GET && !is_plain))
+    if (choices[ROLE_SIZE].is_left_out || (access->size == 0 && access->op == OP_GET))
         access->size = ABSENT;
     if (choices[ROLE_TIME].is_left_out)
         access->time = ABSENT;
@@ -32,26 +33,24 @@ static bool changes_rows(const Description *description) {
     return query_filter_is_set(&description->drop_query);
 }
 
-bool loader_start(Job *job, const Description *description, bool is_plain, Needs needs,
-                  Loader *loader) {
-    Needs kept = {needs.size, description_need(description, is_plain, needs, ROLE_TIME)};
-    *loader = (Loader){.description = description,
-                       .is_plain = is_plain,
-                       .is_verbatim = is_plain && !query_filter_is_set(&description->drop_query),
-                       .changes_rows = changes_rows(description),
-                       .needs = needs,
-                       .builder = trace_builder_start(job, kept),
-                       .scratch = {.job = job}};
+bool loader_start(Job *job, ReadOptions options, Content content, Loader *loader) {
+    const Description *description = options.description;
+    const Needs needs = options.needs;
+    *loader = (Loader){description, changes_rows(description), .needs = needs, .scratch.job = job};
+    loader->is_direct = !loader->changes_rows;
+    /* Times are kept even for a call that ignores them, until the rows are in order. */
+    loader->builder = trace_builder_start(
+        job, content == CONTENT_KEYS ? (Needs){0} : (Needs){needs.size, NEED_OPTIONAL});
     if (!loader->builder)
         return false;
-    if (!is_plain)
+    if (content > CONTENT_KEYS_SIZES_TIMES)
         trace_builder_keep_operations(loader->builder);
     const Sampling *sampling = &description->sample;
     if (!needs.takes_sample)
         return !sampling_is_fixed(sampling) || trace_refuse_sample(job);
     if (sampling->is_auto || sampling_is_fixed(sampling)) {
         loader->sampler = sampler_start(job, sampling, needs, loader->builder);
-        loader->is_verbatim = false;
+        loader->is_direct = false;
     }
     return job_ok(job);
 }
@@ -66,7 +65,7 @@ bool loader_add_refined(Loader *loader, const Access *access) {
     if (!loader->changes_rows && access->size != 0)
         return pass_on(loader, access);
     Access refined = *access;
-    return access_refine(loader->description, loader->is_plain, &refined, &loader->scratch) &&
+    return access_refine(loader->description, &refined, &loader->scratch) &&
            pass_on(loader, &refined);
 }
 
@@ -77,20 +76,21 @@ static bool refuse_untimed_row(Job *job, const Trace *trace) {
     return job_fail(job,
                     "request %" PRIu32 ", for the key %s, has no time (%" PRIu64 " in all), so "
                     "the source cannot be put in order of time; give it one, or add \"order\": "
-                    "\"read\" to the description",
-                    row + 1, bytes_quote(dictionary_key(&trace->keys, trace->ids[row])).text,
-                    trace->reading.untimed_rows);
+                    "\"read\" to %s",
+                    row + 1, mask_quote_key(dictionary_key(&trace->keys, trace->ids[row])).text,
+                    trace->reading.untimed_rows, job_remedy(job, "a description", "--describe"));
 }
 
-/* Says whether the rows are to be sorted, unless they cannot be. */
+/* Decides whether the rows must be sorted, and fails if they should be and cannot. */
 static bool check_order(Job *job, Order order, const Trace *trace, bool *must_sort) {
     *must_sort = false;
     if (order == ORDER_READ || trace->count == 0)
         return true;
     if (!trace->times)
         return order == ORDER_DEFAULT ||
-               job_fail(job, "the order is time, but the source has no times; name their column "
-                             "in the description's \"time\"");
+               job_fail(job,
+                        "the order is time, but the source has no times; name their column in %s",
+                        job_remedy(job, "the description's \"time\"", "--time"));
     *must_sort = trace->reading.caveats.backward_rows > 0;
     return trace->reading.untimed_rows == 0 || refuse_untimed_row(job, trace);
 }
@@ -107,14 +107,18 @@ static bool prepare_for_replay(Job *job, const Loader *loader, Trace *trace) {
         memory_free(job, trace->times);
         trace->times = NULL;
     }
+    if (!trace_trim_period(job, trace))
+        return false;
     bool has_fills = reading->fills > 0;
-    if (!gaps_fill(job, trace) || (has_fills && !trace_drop_fills(job, trace)) ||
+    if (!missing_values_fill(job, trace) || (has_fills && !trace_drop_fills(job, trace)) ||
         ((must_sort || has_fills) && !trace_renumber(job, trace)))
         return false;
     trace_drop_blank_columns(job, trace);
     return loader->needs.size != NEED_REQUIRED || trace->sizes || trace->count == 0 ||
-           job_fail(job, "this needs sizes, but no request of the source has one; name their "
-                         "column in the description's \"size\", or give capacities in entries");
+           job_fail(job,
+                    "this needs sizes, but no request of the source has one; name their "
+                    "column in %s, or give capacities in entries",
+                    job_remedy(job, "the description's \"size\"", "--size"));
 }
 
 bool loader_finish(Loader *loader, const Reading *reading, Trace *trace) {
@@ -122,18 +126,17 @@ bool loader_finish(Loader *loader, const Reading *reading, Trace *trace) {
     if (!trace_builder_finish(loader->builder, trace))
         return false;
     trace->reading = *reading;
-    bool by_time = !loader->is_plain && loader->description->order != ORDER_READ && trace->times;
+    bool by_time = loader->description->order != ORDER_READ && trace->times;
     return trace_survey(job, trace) &&
            (!loader->sampler || sampler_finish(loader->sampler, by_time, trace)) &&
-           (loader->is_plain || prepare_for_replay(job, loader, trace)) &&
-           trace_check_needs(job, trace, loader->needs);
+           prepare_for_replay(job, loader, trace) && trace_check_needs(job, trace, loader->needs);
 }
 
 bool trace_load_files(Job *job, const Description *description, Needs needs, Trace *trace) {
     FileSet files;
     Loader loader;
-    if (!file_set_open(job, (ReadOptions){description, needs}, &files) ||
-        !loader_start(job, description, files.is_plain, needs, &loader))
+    ReadOptions options = {description, needs};
+    if (!file_set_open(job, options, &files) || !loader_start(job, options, files.content, &loader))
         return false;
     bool found;
     while (file_set_next(&files, &found) && found)

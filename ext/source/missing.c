@@ -50,10 +50,10 @@ static bool spread_both_ways(Job *job, const Trace *trace, void *column, const v
            (*left == 0 || spread(job, trace, values, true, left));
 }
 
-static bool note_size_gaps(Job *job, Trace *trace) {
-    uint8_t *gaps = trace->size_gaps = memory_allocate(job, trace->count / 8 + 1, 1);
-    for (uint32_t i = 0; gaps && i < trace->count && job_step(job, i); i++)
-        gaps[i / 8] |= (uint8_t)((trace->sizes[i] == ABSENT) << i % 8);
+static bool mark_missing_sizes(Job *job, Trace *trace) {
+    uint8_t *bits = trace->filled_sizes = memory_allocate(job, trace->count / 8 + 1, 1);
+    for (uint32_t i = 0; bits && i < trace->count && job_step(job, i); i++)
+        bits[i / 8] |= (uint8_t)((trace->sizes[i] == ABSENT) << i % 8);
     return job_ok(job);
 }
 
@@ -81,8 +81,8 @@ static bool fill_sizes(Job *job, Trace *trace) {
         trace->sizes = NULL;
         return true;
     }
-    if (lacking > 0 &&
-        !(note_size_gaps(job, trace) && spread_both_ways(job, trace, sizes, &unknown, &lacking)))
+    if (lacking > 0 && !(mark_missing_sizes(job, trace) &&
+                         spread_both_ways(job, trace, sizes, &unknown, &lacking)))
         return false;
     uint64_t mean = trace->sample ? round_to_count(sample_mean_size(trace->sample))
                                   : (uint64_t)(sum / max_u64(sized, 1));
@@ -113,17 +113,17 @@ static bool fill_ttls(Job *job, Trace *trace) {
     return job_ok(job);
 }
 
-bool gaps_refill_sizes(Job *job, Trace *trace) {
-    if (!trace->size_gaps)
+bool missing_sizes_refill(Job *job, Trace *trace) {
+    if (!trace->filled_sizes)
         return true;
     for (uint32_t i = 0; i < trace->count && job_step(job, i); i++)
-        if (trace->size_gaps[i / 8] >> i % 8 & 1)
+        if (trace->filled_sizes[i / 8] >> i % 8 & 1)
             trace->sizes[i] = ABSENT;
     trace->reading.guessed_sizes = 0;
     return job_ok(job) && fill_sizes(job, trace);
 }
 
-bool gaps_fill(Job *job, Trace *trace) {
-    job_stage(job, "filling gaps", 0);
+bool missing_values_fill(Job *job, Trace *trace) {
+    job_stage(job, "filling in sizes and TTLs", 0);
     return (!trace->sizes || fill_sizes(job, trace)) && (!trace->ttls || fill_ttls(job, trace));
 }

@@ -105,5 +105,5 @@ bool trace_drop_query(Job *job, Trace *trace, const QueryFilter *filter) {
     }
     memory_free(job, map.ids);
     trace->keys = map.keys;
-    return gaps_refill_sizes(job, trace);
+    return missing_sizes_refill(job, trace);
 }

@@ -1,9 +1,11 @@
 #include "source/reader.h"
 
 #include "base/memory.h"
-#include "source/formats/chosen.h"
+#include "source/columns.h"
+#include "source/recognition.h"
+#include "source/slices.h"
 
-/* A format without columns has what it has: none can be chosen, except by its default name. */
+/* In a format without columns, a role can be chosen only by its own name, which changes nothing. */
 static bool check_fixed_column(const Reader *reader, Role role) {
     const Input *input = reader->input;
     const Format *format = reader->format;
@@ -17,7 +19,7 @@ static bool check_fixed_column(const Reader *reader, Role role) {
         return job_fail(input->job,
                         "%s is read as %s, which has no columns to choose from; give the "
                         "format 'csv', or leave out %s",
-                        input->name.text, format->name, description_option(description, role));
+                        input->name.text, format->name, reader_option(reader, role));
     return exists || reader_need(reader, role) != NEED_REQUIRED ||
            job_fail(input->job,
                     "this needs a %s for each access, but %s is read as %s, which has none; use a "
@@ -25,14 +27,21 @@ static bool check_fixed_column(const Reader *reader, Role role) {
                     role_name(role), input->name.text, format->name, role_name(role));
 }
 
-/* Format.next, for a log some of whose fields are chosen as columns. */
-static bool next_with_chosen(Reader *reader, bool *found) {
+/* Format.next for a log, some of whose fields the user has chosen as columns. */
+static bool next_with_columns(Reader *reader, bool *found) {
     for (;;) {
         if (!reader->format->next(reader, found))
             return false;
         if (!*found)
-            return chosen_check_found(reader);
-        LineKind kind = chosen_apply_fields(reader, reader->chosen);
+            return columns_check_found(reader);
+        if (!reader_list_fields(reader))
+            return false;
+        Bytes cells[BOUND_COLUMNS_MAX] = {0};
+        for (size_t i = 0; i < reader->columns->count; i++) {
+            const Field *field = fields_find(&reader->fields, reader->columns->items[i].name);
+            cells[i] = field ? field->value : cells[i];
+        }
+        LineKind kind = columns_read_line(reader, cells, true);
         if (kind == LINE_ROW || kind == LINE_FAILED)
             return kind == LINE_ROW;
         reader->repeats = 0;
@@ -40,7 +49,7 @@ static bool next_with_chosen(Reader *reader, bool *found) {
     }
 }
 
-/* A unit that nothing would be multiplied by must not pass unnoticed. */
+/* Refuses a unit that the format would ignore. */
 static bool check_units(const Reader *reader) {
     const Description *description = reader->options.description;
     const Format *format = reader->format;
@@ -61,13 +70,12 @@ static bool prepare_columns(Reader *reader) {
     const Description *description = reader->options.description;
     Content content = reader->format->content;
     if (content == CONTENT_FIELDS && description_chooses_columns(description)) {
-        reader->next = next_with_chosen;
-        reader->chosen = chosen_create(reader, false);
-        return reader->chosen != NULL;
+        reader->next = next_with_columns;
+        return columns_choose(reader, false);
     }
     /* A log that has just been rotated is empty, and lacks nothing. */
     bool is_empty = reader->input->has_ended && reader->input->window.unread.size == 0;
-    if (content >= CONTENT_FIELDS || (is_empty && description->style == STYLE_DESCRIBED))
+    if (content >= CONTENT_FIELDS || (is_empty && !description->is_raw))
         return true;
     for (Role role = 0; role < ROLE_COUNT; role++)
         if (!check_fixed_column(reader, role))
@@ -75,15 +83,37 @@ static bool prepare_columns(Reader *reader) {
     return true;
 }
 
-Reader *reader_start(Input *input, const Format *format, ReadOptions options) {
+static Reader *start_reader(Input *input, const Format *format, ReadOptions options,
+                            const Reader *parent) {
     Job *job = input->job;
     Reader *reader = memory_allocate(job, 1, sizeof *reader);
     void *state = reader ? memory_allocate(job, 1, format->state_size) : NULL;
     if (!state)
         return NULL;
-    *reader =
-        (Reader){input, format, options, format->next, state, access_blank(), .fields.job = job};
+    *reader = (Reader){input, format, options, format->next, state, access_blank()};
+    reader->fields.job = job;
+    reader->parent = parent;
     bool is_ready =
         check_units(reader) && prepare_columns(reader) && (!format->start || format->start(reader));
     return is_ready ? reader : NULL;
+}
+
+Reader *reader_open(Job *job, const char *path, const Format *format, ReadOptions options) {
+    Bytes name = bytes_of_text(path);
+    Input *input = input_open(job, path, codec_take_ending(&name));
+    if (options.description->log_format)
+        format = &format_log_format;
+    if (!input || (format && !format->is_binary && !text_start(input)))
+        return NULL;
+    if (!format)
+        format = recognise_format(input, name, options.description);
+    Reader *reader = format ? start_reader(input, format, options, NULL) : NULL;
+    return reader && slices_attach(reader, start_reader) ? reader : NULL;
+}
+
+bool reader_write_fields(Reader *reader, Buffer *json) {
+    if (!reader_list_fields(reader))
+        return false;
+    fields_write(&reader->fields, json);
+    return job_ok(json->job);
 }

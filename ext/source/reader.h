@@ -1,11 +1,24 @@
-/* Sets a format to work on an input, with the columns that the description chooses. */
+/* Reads the rows of one file in order, in bounded memory. */
 #ifndef LRUBLOOM_SOURCE_READER_H
 #define LRUBLOOM_SOURCE_READER_H
 
 #include "source/formats/format.h"
 
-/* An input that is text must have been through text_start(). The reader belongs to the input's job,
- * and the description in `options` must last as long. */
-Reader *reader_start(Input *input, const Format *format, ReadOptions options);
+/* A NULL `format` is recognised from the file. The reader belongs to the job, and the description
+ * in `options` must last as long. */
+Reader *reader_open(Job *job, const char *path, const Format *format, ReadOptions options);
+
+/* Sets `reader->access`, whose key lasts until the next call, or finds that there are no more. */
+static inline bool reader_next(Reader *reader, bool *found) {
+    reader->input->accesses++;
+    if (reader->repeats == 0)
+        return reader->next(reader, found);
+    reader->repeats--;
+    *found = true;
+    return true;
+}
+
+/* Appends the latest row's own columns as a JSON object, which is empty if it has none. */
+bool reader_write_fields(Reader *reader, Buffer *json);
 
 #endif

@@ -167,7 +167,7 @@ const Format *recognise_format(Input *input, Bytes name, const Description *desc
         return NULL;
     if (format->is_binary)
         return format;
-    bool is_raw = description->style == STYLE_RAW;
+    bool is_raw = description->is_raw;
     if (!text_start(input) ||
         (!is_raw && !chooses_places(description) && !recognise_lines(input, description, &format)))
         return NULL;

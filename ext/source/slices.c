@@ -2,28 +2,27 @@
 
 #include "base/memory.h"
 #include "os/thread.h"
-#include "source/formats/chosen.h"
+#include "source/columns.h"
 #include "source/formats/log.h"
-#include "source/reader.h"
 
 enum {
     SLICE_SIZE = 1 << 18, /* which stays in a core's cache */
     OVERHANG = 1 << 14,   /* how far its last line may reach beyond it */
     SLICE_COUNT = 32,     /* in a round, after which their rows are given in order */
     ROWS_MAX = 1 << 14,   /* of a slice */
-    ALONE_SIZE = 1 << 21, /* read by one thread at the start, and after a slice is put aside */
+    ALONE_SIZE = 1 << 21, /* read by one thread at the start, and after a slice has failed */
     BUDGET_MIN = 1 << 28, /* below which the memory is better spent on the trace */
 };
 
-/* It has the lines that begin within its bytes. */
+/* A slice owns the lines that begin within its bytes. */
 typedef struct Slice {
     Job job;
     Input input;
     Reader *reader;
     bool is_whole;
-    uint64_t first_line; /* from which its own are numbered, for now */
+    uint64_t first_line; /* its lines are numbered from here until the true number is known */
     uint64_t end;        /* of its last line, in the file */
-    Access *rows;        /* with no key's address, and with all their repeats */
+    Access *rows;        /* their keys have only a size, and lie in `keys` */
     size_t count, capacity;
     Buffer keys;      /* end to end */
     char spacing[64]; /* so that two threads never share a cache line */
@@ -32,6 +31,7 @@ typedef struct Slice {
 typedef struct Slices {
     Reader *reader;
     bool (*next_alone)(Reader *reader, bool *found);
+    StartReader *start_reader;
     uint64_t alone_until; /* a place in the file; 0 while the rows come from slices */
     uint64_t start;       /* of the round */
 
@@ -68,7 +68,7 @@ static bool keep_row(Slice *slice) {
 static bool find_lines(const Input *file, Slice *slice, uint64_t start, uint8_t *buffer) {
     size_t size = input_read_at(file, start - 1, buffer, BUFFER_SIZE - 1);
     uint8_t *last = size > SLICE_SIZE ? memchr(buffer + SLICE_SIZE, '\n', size - SLICE_SIZE) : NULL;
-    if (!last)
+    if (!last || memchr(buffer, '\0', size))
         return false;
     const uint8_t *first = memchr(buffer, '\n', size);
     last[1] = '\0';
@@ -84,6 +84,7 @@ static bool read_slice(const Slices *round, size_t index, uint8_t *buffer) {
     slice->input.line = slice->first_line = whole->input->line;
     slice->reader->tally = (Tally){0};
     slice->reader->has_cache_status = whole->has_cache_status;
+    slice->reader->undated_times = whole->undated_times;
     bool found = find_lines(whole->input, slice, round->start + index * SLICE_SIZE, buffer);
     while (found && slice->reader->next(slice->reader, &found)) {
         if (!found)
@@ -106,13 +107,14 @@ static bool read_slices(Job *job, void *context, size_t thread) {
     return job_advance(job, 0);
 }
 
-static bool prepare_slice(const Reader *whole, Slice *slice) {
+static bool prepare_slice(const Slices *round, Slice *slice) {
+    const Reader *whole = round->reader;
     if (slice->reader)
         return true;
     memory_free_all(&slice->job);
     *slice = (Slice){slice->job, .keys.job = &slice->job};
     slice->input = (Input){&slice->job, .has_ended = true, .is_slice = true};
-    slice->reader = reader_start(&slice->input, whole->format, whole->options);
+    slice->reader = round->start_reader(&slice->input, whole->format, whole->options, whole);
     return slice->reader || job_advance(whole->input->job, 0); /* which passes on the failure */
 }
 
@@ -126,7 +128,7 @@ static bool read_round(Slices *round, uint64_t start) {
             job_begin_child(&round->slices[i].job, job, false);
     }
     for (size_t i = 0; i < SLICE_COUNT; i++)
-        if (!round->slices || !prepare_slice(round->reader, &round->slices[i]))
+        if (!round->slices || !prepare_slice(round, &round->slices[i]))
             return false;
     round->start = start;
     round->claimed = round->next_slice = round->alone_until = 0;
@@ -166,12 +168,12 @@ static bool take_slice(Slices *round) {
     return job_advance(reader->input->job, slice->end - start);
 }
 
-/* Whatever the reader learns from its first lines, it must have learnt. */
+/* Slices start only once the reader has learnt all that it takes from a file's first lines. */
 static bool may_start_round(const Slices *round) {
     const Reader *reader = round->reader;
     return input_position(reader->input) >= round->alone_until && !reader->is_within_line &&
            reader->input->line >= LOG_FIRST_LINES && reader->tally.unreadable < UNREADABLE_STRIDE &&
-           (!reader->chosen || !chosen_find_missing(reader->chosen));
+           (!reader->columns || !columns_find_missing(reader->columns));
 }
 
 static bool next(Reader *reader, bool *found) {
@@ -199,7 +201,7 @@ static void end_slices(void *resource) {
     }
 }
 
-bool slices_attach(Reader *reader) {
+bool slices_attach(Reader *reader, StartReader *start_reader) {
     const Input *input = reader->input;
     const Host *host = input->job->host;
     if (!reader->format->has_independent_lines || reader->options.wants_fields ||
@@ -208,7 +210,7 @@ bool slices_attach(Reader *reader) {
     Slices *round = memory_allocate_resource(input->job, sizeof *round, end_slices);
     if (!round)
         return false;
-    *round = (Slices){reader, reader->next, .alone_until = ALONE_SIZE};
+    *round = (Slices){reader, reader->next, start_reader, .alone_until = ALONE_SIZE};
     reader->slices = round;
     reader->next = next;
     return true;

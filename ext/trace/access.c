@@ -1,5 +1,30 @@
 #include "trace/access.h"
 
+static const int64_t ticks_per_second[] = {1, 1, 1000, 1000000, 1000000000, 10000000};
+
+/* Whole seconds and the rest are converted apart where the count exceeds a double's 53 bits. */
+double time_in_seconds(Number time, TimeUnit unit) {
+    int64_t ticks = ticks_per_second[unit];
+    int64_t epoch = unit == TIME_UNIT_FILETIME ? 11644473600 : 0; /* 1970, counted from 1601 */
+    if (!time.is_whole || time.real < 0x1p53)
+        return time.real / (double)ticks - (double)epoch;
+    int64_t whole = time.integer / ticks - epoch;
+    return (double)whole + (double)(time.integer % ticks) / (double)ticks;
+}
+
+TimeUnit time_unit_guess(double time, int64_t *undated) {
+    for (TimeUnit unit = TIME_UNIT_S; unit <= TIME_UNIT_FILETIME && *undated <= UNDATED_TIMES_MAX;
+         unit++) {
+        double seconds = time_in_seconds((Number){time}, unit);
+        if (seconds >= DATED_TIME_MIN && seconds < DATED_TIME_MAX) {
+            --*undated;
+            return unit;
+        }
+    }
+    ++*undated;
+    return TIME_UNIT_S;
+}
+
 const char *op_name(Op op) {
     static const char *const names[] = {"get", "pass", "set", "delete", "fill"};
     return names[op];

@@ -61,8 +61,29 @@ static inline int64_t size_of_number(Number number) {
     return number.is_whole && number.integer >= 0 ? number.integer : ABSENT;
 }
 
-static inline double time_of_number(Number number) {
-    return number.real >= 0 ? number.real : ABSENT;
-}
+/* TIME_UNIT_DEFAULT means that none was given. */
+typedef enum TimeUnit {
+    TIME_UNIT_DEFAULT,
+    TIME_UNIT_S,
+    TIME_UNIT_MS,
+    TIME_UNIT_US,
+    TIME_UNIT_NS,
+    TIME_UNIT_FILETIME,
+} TimeUnit;
+
+/* The years 1990 and 2100, in seconds since 1970. A count that falls between them in some unit is
+ * taken for a date in that unit. */
+#define DATED_TIME_MIN 631152000
+#define DATED_TIME_MAX 4102444800
+
+/* The unit in which a time is such a date, or else seconds.
+ *
+ * A clock that starts from 0 passes through those ranges too, and must keep its unit when it does.
+ * So `*undated`, which starts at 0 for each column, counts by how many the times that were no dates
+ * outnumber the others. Once it is past UNDATED_TIMES_MAX, all times are seconds. */
+TimeUnit time_unit_guess(double time, int64_t *undated);
+enum { UNDATED_TIMES_MAX = 16 };
+
+double time_in_seconds(Number time, TimeUnit unit);
 
 #endif

@@ -11,8 +11,8 @@ void tally_add(Tally *sum, const Tally *tally) {
 
 void reading_add_file(Reading *reading, const Tally *tally, const Caveats *caveats) {
     tally_add(&reading->tally, tally);
-    reading->caveats.ignores_op |= caveats->ignores_op;
-    reading->caveats.ignores_ttl |= caveats->ignores_ttl;
+    if (!reading->caveats.unused_column)
+        reading->caveats.unused_column = caveats->unused_column;
     if (!reading->caveats.ambiguous_time.text[0])
         reading->caveats.ambiguous_time = caveats->ambiguous_time;
     if (!reading->caveats.op_column.text[0])

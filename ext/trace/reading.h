@@ -25,14 +25,13 @@ typedef enum LineShape { SHAPE_KEY, SHAPE_RECORD, SHAPE_JSON_OBJECT, SHAPE_JSON_
  * none. */
 typedef struct Caveats {
     LineShape line_shape;
-    Quoted record_line;     /* one of that shape */
-    bool ignores_op;        /* a plain file has a column called op */
-    bool ignores_ttl;       /* or one called ttl */
+    Quoted record_line;        /* one of that shape */
+    const char *unused_column; /* one called size, say, that was left out as it holds no size */
+    uint64_t stray_times;   /* rows so far from the rest in time that the period leaves them out */
     uint64_t backward_rows; /* in a source kept in its order, with a time below the one before */
     uint64_t backward_row;  /* the first of them, from 1 */
     Quoted ambiguous_time;  /* such as 5,120 between semicolons, which was taken as 5.12 */
-    Quoted op_column;       /* of another name, or none, that has writes and is not read */
-    Quoted repeated_file;   /* one that was given twice */
+    Quoted op_column;       /* a column that is not read, though it has writes or deletes */
 
     /* Redis commands that no row can stand for. */
     uint64_t flushes;      /* they empty a database */
@@ -40,14 +39,18 @@ typedef struct Caveats {
 } Caveats;
 
 typedef struct Reading {
-    const char *format;       /* of the first file; NULL if the source was no file */
-    bool is_log;              /* the format is a server's own */
-    const char *const *files; /* in the order read; a packed trace has none */
-    size_t file_count;
+    const char *format; /* of the first file; NULL if the source was no file */
+    bool is_log;        /* the format is a server's own */
+    const char *layout; /* how the first file's fields were understood, as JSON; or NULL */
+
+    /* The `file_count` files in the order read, and then the `copy_count` that were left out
+     * because one of those has all of their content. A packed trace has none. */
+    const char *const *files;
+    size_t file_count, copy_count;
 
     uint64_t reads, writes, deletes, fills; /* gets and passes, sets, deletes, fills */
     uint64_t guessed_sizes;                 /* rows given the mean size, as their key has none */
-    double first_time, last_time; /* the least and greatest, or ABSENT if no time was read */
+    double first_time, last_time; /* the period, without stray times; ABSENT if there are none */
     uint64_t untimed_rows;
     Tally tally;
     Caveats caveats;

@@ -27,7 +27,7 @@ ALWAYS_INLINE void *gather(const Selection *selection, void *column, size_t item
 
 static bool gather_all_but_times(const Selection *selection, Trace *trace) {
     trace->count = selection->count;
-    trace->size_gaps = NULL;
+    trace->filled_sizes = NULL;
     trace->ids = gather(selection, trace->ids, sizeof *trace->ids);
     trace->sizes = gather(selection, trace->sizes, sizeof *trace->sizes);
     trace->ops = gather(selection, trace->ops, sizeof *trace->ops);

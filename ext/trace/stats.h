@@ -15,4 +15,9 @@ typedef struct TraceStats {
 /* For a sample, estimates of the whole source's. Its `accesses` are exact. */
 bool trace_measure(Job *job, const Trace *trace, TraceStats *stats);
 
+/* Whether a trace with no order in time has been sorted or grouped by key, as by sort(1), GROUP BY
+ * or a scan of an index. Every repeat then follows its key's last use, and one entry hits them all.
+ */
+bool trace_is_sorted_by_key(const Trace *trace);
+
 #endif

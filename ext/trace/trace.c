@@ -1,8 +1,10 @@
 #include "trace/trace.h"
 
 #include "base/memory.h"
+#include "trace/sort.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* The passes below take a stride of rows at a time, so that their inner loops hold no call. */
 static uint32_t stride_end(const Trace *trace, uint64_t start) {
@@ -67,6 +69,52 @@ bool trace_survey(Job *job, Trace *trace) {
             survey_times(trace->times, (uint32_t)start, stride_end(trace, start), &previous,
                          reading);
     }
+    return true;
+}
+
+/* Rows are strays if they are at most a twentieth of all, and the gap before them adds 50 times
+ * more to the period than they add to the rows. In traffic of any steady rate, the odds of such a
+ * gap are about e^-50. Gaps that are short in themselves, or beside the period, do no harm. */
+static bool is_stray_gap(double gap, double period, double rows_beyond, double rows) {
+    return gap > 10 && gap > period / 20 && gap / period > 50 * rows_beyond / rows;
+}
+
+/* Walks outwards through the last twentieth of the sorted `times`, in the direction of `step`, and
+ * moves `*end` in to the first stray gap. In a sample, `*end` may lie beyond the last row. */
+static void trim_end(const double *times, int64_t count, int64_t step, double *end,
+                     uint64_t *strays) {
+    const int64_t margin = count / 20;
+    const double period = times[count - 1 - margin] - times[margin];
+    const double *time = times + (step > 0 ? count - 1 - margin : margin);
+    for (int64_t beyond = margin; beyond >= 0 && margin > 0 && period > 0; beyond--, time += step) {
+        uint64_t rows = max_u64((uint64_t)beyond, 1);
+        double gap = fabs((beyond > 0 ? time[step] : *end) - *time);
+        if (is_stray_gap(gap, period, (double)rows, (double)count)) {
+            *end = *time;
+            *strays += rows;
+            return;
+        }
+    }
+}
+
+bool trace_trim_period(Job *job, Trace *trace) {
+    Reading *reading = &trace->reading;
+    if (!trace->times || reading->untimed_rows > 0 || trace->count == 0)
+        return true;
+    double *sorted = NULL;
+    if (reading->caveats.backward_rows > 0) {
+        uint32_t *positions = sort_positions(job, trace->count);
+        sorted = positions ? memory_resize(job, NULL, trace->count, sizeof *sorted) : NULL;
+        if (!sorted ||
+            !sort_by_key(job, memcpy(sorted, trace->times, trace->count * sizeof *sorted),
+                         positions, trace->count))
+            return false;
+        memory_free(job, positions);
+    }
+    const double *times = sorted ? sorted : trace->times;
+    trim_end(times, trace->count, -1, &reading->first_time, &reading->caveats.stray_times);
+    trim_end(times, trace->count, 1, &reading->last_time, &reading->caveats.stray_times);
+    memory_free(job, sorted);
     return true;
 }
 

@@ -21,7 +21,7 @@ typedef struct Trace {
     double *ttls;   /* 0 where a row gives none; NULL if none does */
     double *costs;  /* ABSENT where a row gives none; NULL if none does */
     uint32_t *next; /* the position of the key's next access, or NEVER; see trace_link_future() */
-    uint8_t *size_gaps;     /* a bit for each row, set where its size was filled in; may be NULL */
+    uint8_t *filled_sizes;  /* a bit for each row, set where its size was filled in; may be NULL */
     LineEvidence *evidence; /* only until the rules have been applied; may be NULL */
     Observation *observed;  /* NULL if the log has neither cache statuses nor headers */
     const Rules *rules;     /* likewise */
@@ -87,6 +87,10 @@ void trace_set_sample(Trace *trace, const Sample *sample);
 /* Works out the part of `reading` that the rows tell: how many there are of each operation, their
  * period, and where their times are absent or run backwards. */
 bool trace_survey(Job *job, Trace *trace);
+
+/* Narrows a surveyed trace's period so that it leaves out stray times: a few rows at either end
+ * that a long gap parts from all the rest. The rows themselves stay as they are. */
+bool trace_trim_period(Job *job, Trace *trace);
 
 /* Fails unless every row of a surveyed trace has what is required, required sizes add up within
  * 63 bits, and it is whole or need not be. */

@@ -16,7 +16,7 @@ static bool read_as_one_cell(Job *job, Bytes key, void *context) {
     buffer_append_byte(&file, '"');
     Outcome expected = {0};
     outcome_add(&expected, (Access){key, .size = 7, .time = ABSENT});
-    ReadOptions options = {&(Description){STYLE_RAW}, {NEED_REQUIRED, NEED_OPTIONAL}};
+    ReadOptions options = {&(Description){.is_raw = true}, {NEED_REQUIRED, NEED_OPTIONAL}};
     CHECK(outcomes_equal(read_whole(buffer_bytes(&file), &format_csv, options), expected));
     return true;
 }
@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (codec_recognize(text))
         return 0;
     Description description = {
-        STYLE_RAW,
+        .is_raw = true,
         .choices = {choices[columns & 3], choices[columns >> 2 & 3], choices[columns >> 4 & 3]}};
     ReadOptions options = {&description, {(Need)(needs % 3), (Need)(needs / 3 % 3)}};
     read_whole_and_in_pieces(text, columns >> 7 ? &format_tsv : &format_csv, options);

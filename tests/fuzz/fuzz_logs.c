@@ -2,7 +2,7 @@
  * it to be recognised, another chooses columns, and the rest are the file. */
 #include "fuzz/reading.h"
 
-static const Description by_default = {STYLE_DESCRIBED};
+static const Description by_default = {0};
 static const Description by_fields = {
     .choices = {[ROLE_KEY] = {{{"url"}, {"client"}}, 2}, [ROLE_TTL] = {{{"status"}}, 1}}};
 static const Description by_array = {

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 
-static const Description description = {STYLE_DESCRIBED};
+static const Description description = {0};
 
 static void append_argument(Buffer *line, Bytes argument) {
     buffer_append_text(line, " \"");

@@ -35,7 +35,7 @@ static void check_access(const Reader *reader) {
     CHECK(access.size >= 0 || (access.size == ABSENT && needs.size != NEED_REQUIRED));
     CHECK(access.time >= 0 || (access.time == ABSENT && needs.time != NEED_REQUIRED));
     CHECK(isfinite(access.time) && isfinite(access.ttl) && access.ttl >= 0);
-    if (!reader_is_plain(reader))
+    if (!reader->options.description->is_raw || reader->format->is_log)
         return;
     CHECK(!memchr(access.key.data, '\0', access.key.size));
     size_t cells_with_key = 0;
@@ -52,7 +52,7 @@ static bool hear_all(void *context, JsonEvent event, const char *text, size_t si
 static bool check_fields(Reader *reader) {
     Buffer json = {.job = reader->input->job};
     uint8_t *padding =
-        trace_file_fields(reader, &json) ? buffer_extend(&json, JSON_BLOCK_SIZE) : NULL;
+        reader_write_fields(reader, &json) ? buffer_extend(&json, JSON_BLOCK_SIZE) : NULL;
     if (!padding)
         return false;
     memset(padding, 0, JSON_BLOCK_SIZE);
@@ -64,9 +64,9 @@ static bool check_fields(Reader *reader) {
 static bool read_accesses(Job *job, Bytes unused, void *context) {
     (void)unused;
     FileTrial *reading = context;
-    Reader *reader = trace_file_open(job, reading->path, reading->format, reading->options);
+    Reader *reader = reader_open(job, reading->path, reading->format, reading->options);
     bool found;
-    while (reader && trace_file_next(reader, &found)) {
+    while (reader && reader_next(reader, &found)) {
         if (!found || reading->outcome.accesses == ACCESSES_READ_MAX)
             return true;
         check_access(reader);

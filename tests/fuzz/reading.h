@@ -3,7 +3,7 @@
 #define LRUBLOOM_TESTS_FUZZ_READING_H
 
 #include "fuzz/fuzz.h"
-#include "source/file.h"
+#include "source/reader.h"
 
 /* An ARC line of a few bytes can stand for millions. */
 enum { ACCESSES_READ_MAX = 5000 };
@@ -15,7 +15,7 @@ typedef struct Outcome {
 } Outcome;
 
 static inline ReadOptions default_options(void) {
-    static const Description description = {STYLE_RAW};
+    static const Description description = {.is_raw = true};
     return (ReadOptions){&description};
 }
 

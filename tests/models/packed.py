@@ -48,7 +48,7 @@ def record(format_name="", is_log=False, counts=(0,) * 8, period=(-1, -1)):
 
 def pack_version_2(rows, reading):
     """Rows are (key, size, time, op, ttl, cost), and `reading` is from record()."""
-    keys, sizes, times, ops, ttls, costs = zip(*rows)
+    keys, sizes, times, ops, ttls, costs = zip(*rows) if rows else [()] * 6
     columns = [[-1 if size is None else size for size in sizes],
                [bits(-1 if time is None else time) for time in times],
                [["get", "pass", "set", "delete"].index(op) for op in ops],
@@ -56,10 +56,17 @@ def pack_version_2(rows, reading):
                [bits(-1 if cost is None else cost) for cost in costs]]
     flags, blocks = 0, []
     for n, (words, blank) in enumerate(zip(columns, [-1, bits(-1), 0, 0, bits(-1)])):
-        if set(words) != {blank}:
+        if set(words) - {blank}:
             flags += 1 << n
             blocks += [block(words[at:at + 1024]) for at in range(0, len(words), 1024)]
     return sealed(varint(flags) + keys_and_ids(keys) + b"".join(blocks) + reading, 2)
+
+
+def pack_reads(rows):
+    """What trace_pack gives for rows of (key, size, time)."""
+    times = [time for _, _, time in rows if time is not None] or [-1]
+    return pack_version_2([(*row, "get", None, None) for row in rows],
+                          record(period=(min(times), max(times))))
 
 
 def pack(rows):

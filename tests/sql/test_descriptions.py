@@ -168,13 +168,37 @@ class Preparation(DescriptionTest):
             self.assertEqual(self.db.rows("SELECT " + call % source),
                              self.db.rows("SELECT " + call % "'t'"))
 
-    def test_a_source_given_by_name_keeps_its_order_and_ignores_other_columns(self):
-        rows = [("a", 0, 5, "set", 9, 1), ("b", None, 1, "nonsense", None, None)]
+    def test_a_name_is_exactly_its_description(self):
+        rows = random_rows(random.Random(8), 200)
         self.db.table("t", rows, ROW)
         self.write("t.csv", csv_of(rows))
-        expected = [("a", 0, 5, "get", None, None), ("b", None, 1, "get", None, None)]
-        for source in "'t'", "'SELECT * FROM t'", "'file:t.csv'", "trace_load('file:t.csv')":
-            self.assertEqual(self.db.rows(f"SELECT {ROW} FROM trace_rows({source})"), expected)
+        for source in "t", "SELECT * FROM t", "file:t.csv", "file:t.cs?":
+            self.assertEqual(replayed(rows)[0],
+                             self.db.rows(f"SELECT {ROW} FROM trace_rows(trace_load('{source}'))"))
+
+    def test_a_default_column_with_no_value_of_its_kind_is_another_column(self):
+        rows = [("a", "XL", "noon", "long", "dear", -1), ("a", None, "-", "", None, 0.5),
+                ("b", 1.5, "dusk", -1, "cheap", "many")]
+        columns = "key, size, time, ttl, cost, count"
+        self.db.table("t", rows, columns)
+        self.write("t.csv", csv_of(rows, columns))
+        self.write("t.jsonl", "\n".join(json.dumps(dict(zip(columns.split(", "), row)))
+                                        for row in rows))
+        for where in {"table": "t"}, {"file": "t.csv"}, {"file": "t.jsonl", "key": "key"}:
+            self.assertEqual(self.loaded(**where),
+                             [(key, None, None, "get", None, None) for key in "aab"])
+            self.assertNotLoaded("has the size 'XL'", **where, size="size")
+        self.assertFails("SELECT * FROM lru_replay('t', '1kB')", "row 1 ", "has the size 'XL'")
+        self.db.text("INSERT INTO t(key, ttl) VALUES ('c', 60)")
+        self.assertNotLoaded("row 1 ", "has the ttl 'long'", table="t")
+        self.db.table("t", [("a", "fetch")], "key, op")
+        self.assertFails("SELECT * FROM lru_replay('t', 1)", "has the op 'fetch'")
+
+    def test_a_ttl_may_be_a_duration_and_a_size_may_have_commas(self):
+        self.db.table("t", [("a", "5,120", "1h30m"), ("b", "1,048,576", "90")], "key, size, ttl")
+        self.write("t.csv", 'key,size,ttl\na,"5,120",1h30m\nb,"1,048,576",90\n')
+        for where in {"table": "t"}, {"file": "t.csv"}:
+            self.assertEqual(self.read("size, ttl", **where), [(5120, 5400), (MIB, 90)])
 
     def test_dates_are_times_wherever_times_are_needed(self):
         rows = [("a", "2024-03-01 10:00:00"), ("a", "2024-03-01T10:00:04Z"),
@@ -209,7 +233,7 @@ class Preparation(DescriptionTest):
         self.assertEqual(self.stats(hidden + ", skipped", table="t"),
                          (None, 1, 1, 2, 0, 1, 2, 9.5, 1))
         self.assertEqual(self.db.row("SELECT writes, first_time, last_time FROM trace_stats('t')"),
-                         (0, 2, 9.5))
+                         (1, 2, 9.5))
 
 
 class Rows(DescriptionTest):

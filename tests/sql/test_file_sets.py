@@ -46,7 +46,7 @@ class FileSets(DescriptionTest):
         self.assertEqual(self.loaded("key", file="a[1].log"), ["/b", "/a"])
         self.assertEqual(self.db.value(
             f"SELECT trace_load('file:a[1].log') = trace_load({self.source(file='a[1].log')})"), 1)
-        self.assertFails("SELECT trace_load('file:a*.log')", "cannot read 'a*.log'")
+        self.assertEqual(self.db.value("SELECT accesses FROM trace_stats('file:a*.log')"), 3)
 
     def test_thousands_of_files_without_times_keep_their_order(self):
         for n in range(3000):
@@ -54,7 +54,7 @@ class FileSets(DescriptionTest):
         script = f"SELECT key FROM trace_rows({self.source(file=['part7.txt', 'part*.txt'])})"
         printed = subprocess.check_output(["sh", "-c", 'ulimit -n 64 && exec "$@"', "sh", *SHELL,
                                            ":memory:", script], cwd=self.folder, text=True)
-        self.assertEqual(printed.split(), ["7", *map(str, range(3000))])
+        self.assertEqual(printed.split(), ["7", *(str(n) for n in range(3000) if n != 7)])
 
     def test_each_csv_has_its_own_header(self):
         self.write("a.csv", "key,time\na,5\n")

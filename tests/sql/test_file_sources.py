@@ -31,11 +31,9 @@ class FileSources(FileTest):
             self.assertEqual(self.db.row("""SELECT hits, evictions, bytes, missed_bytes
                 FROM lru_replay({}, '100B', 'lru', 0, 5)""", f"file:{name}"), (2, 1, 270, 160))
 
-    def test_a_bad_value_matters_only_to_a_call_that_needs_it(self):
-        self.write("t.csv", "key,size,time\na,1,noon\n\na,1 kB,2\n")
+    def test_a_bad_size_matters_only_to_a_call_that_uses_sizes(self):
+        self.write("t.csv", "key,size,time\na,1,noon\n\na,1 kB,dusk\n")
         self.assertEqual(self.db.value("SELECT hits FROM lru_replay('file:t.csv', 1)"), 1)
-        self.assertEqual(self.db.rows("SELECT size, time FROM lru_events('file:t.csv', 1)"),
-                         [(1, None), (None, 2)])
         self.assertFails("SELECT * FROM lru_replay('file:t.csv', '1kB')",
                          "lru_replay: line 4 of 't.csv' has the size '1 kB'")
         self.assertFails("SELECT * FROM lru_replay('file:t.csv', 1, 'lru', 0, 5)",

@@ -200,11 +200,11 @@ class Descriptions(MemcachedTest):
         self.assertRefuses({"policy": "lru"}, "policy", "growth_factor")
 
     def test_errors_name_what_the_call_lacks(self):
-        self.load(gets("a") + gets("a", time=1e12))
+        self.load(gets("a") + gets("a", time=1e10))
         self.assertRefuses({}, "size", source="SELECT key, time FROM t")
         self.assertRefuses({}, "time", source="SELECT key, size FROM t")
         self.assertRefuses({}, "memcached", "bytes", capacity=64)
-        self.assertRefuses({}, "memcached", "1000000000000", "time_unit")
+        self.assertRefuses({}, "memcached", "10000000000", "time_unit")
         self.assertFails("SELECT * FROM " + self.call("lru_events", "8MiB", {}), "time_unit")
 
     def test_an_empty_source(self):

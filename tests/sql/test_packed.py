@@ -5,7 +5,7 @@ import struct
 
 from harness.files import ROW, DescriptionTest
 from harness.shell import FIXTURES, SqlTest, literal, main
-from models.packed import bits, block, pack, pack_version_2, record, sealed, varint
+from models.packed import bits, block, pack, pack_reads, pack_version_2, record, sealed, varint
 from models.sources import random_rows, replayed
 
 SAMPLE = [("a", 10, 100), (b"\xff", 0, 99), ("a", None, 100.25), ("é", 2**40, None), ("", 3, 1e18)]
@@ -20,10 +20,10 @@ class Packing(SqlTest):
 
     def test_bytes_follow_the_format(self):
         distinct = [(str(n), None, None) for n in range(257)]
-        for rows in SAMPLE, [], distinct[:256], distinct:
+        for rows in SAMPLE[:-1] + [("", 3, 1e19)], [], distinct[:256], distinct:
             self.db.table("t", rows, "key, size, time")
             self.assertEqual(self.db.value("SELECT trace_pack(rowid, key, size, time) FROM t"),
-                             pack(rows))
+                             pack_reads(rows))
             self.assertEqual(self.unpacked(pack(rows)), rows)
 
     def test_a_stored_trace_of_version_1_opens(self):
@@ -35,7 +35,7 @@ class Packing(SqlTest):
         rows = [(rng.choice(numbers), f"k{rng.randrange(50)}", n, n) for n in range(999)]
         self.db.table("t", [*rows, (None, None, 0, 0)], "n, key, size, time")
         self.assertEqual(self.db.value("SELECT trace_pack(n, key, size, time) FROM t"),
-                         pack([row[1:] for row in sorted(rows, key=lambda row: row[0])]))
+                         pack_reads([row[1:] for row in sorted(rows, key=lambda row: row[0])]))
 
     def test_an_index_cannot_reorder_a_long_trace(self):
         self.db.text("""CREATE TABLE t AS SELECT key, 0 AS x FROM trace_zipf(150000, 1e6, 0.5);
@@ -84,10 +84,11 @@ class Version2(DescriptionTest):
                          ("monitor", 2, 1, 1, 1, 2, 3, 4, 99.5, 1e18))
         self.assertEqual(self.db.value("SELECT trace_load({})", blob), blob)
 
-    def test_version_1_is_written_where_it_is_enough(self):
+    def test_columns_that_say_nothing_are_left_out(self):
         self.db.table("t", [("a", None, 2, "get", 0, None), ("a", 5, 1, "fill", None, 3)], ROW)
         self.assertEqual(self.db.value(f"SELECT trace_load({self.source('t')})"),
-                         pack([("a", 5, 2)]))
+                         pack_version_2([("a", 5, 2, "get", None, None)],
+                                        record(counts=[1, *[0] * 7], period=[1, 2])))
 
     def test_a_long_trace_replays_as_its_source_does(self):
         self.db.text("""CREATE TABLE t AS SELECT key, 1 + key % 900 AS size, n / 100.0 AS time,

@@ -186,7 +186,7 @@ class Expiry(RedisTest):
         self.assertEqual(self.causes("2MB"), ["pass", "first", "pass", None])
 
     def test_any_times_will_do(self):
-        self.load([("a", 9, time, "get", 5) for time in (0, 1e9, 1e18, 1e300)])
+        self.load([("a", 9, time, "get", 5) for time in (0, 1e9, 1e19, 1e300)])
         self.assertEqual(self.causes("2MB"), ["first", "expired", "expired", "expired"])
 
 

@@ -35,7 +35,7 @@ class Rows(SqlTest):
                           hit_rate_error, peak_bytes FROM lru_replay({}, {})"""
         for capacity in 100, "1kB":
             self.assertEqual(self.db.row(query, "t", capacity), (0.5, 1000, 0, None, 1, 0, None))
-        for source in ["SELECT key FROM t", "SELECT key, nullif(key, 7) AS size FROM t",
+        for source in ["SELECT key FROM t", "SELECT key, NULL AS size FROM t",
                        "SELECT key, 1 << 62 AS size FROM t"]:
             self.assertEqual(self.db.row(query, source, 100), (None, None, 0, None, 1, 0, None))
 
@@ -131,15 +131,15 @@ class Stats(SqlTest):
     def test_against_a_counter(self):
         rng = random.Random(1)
         for length in 1, 5, 40, 3000:
-            rows = [(str(int(300 ** rng.random())), rng.randrange(99)) for _ in range(length)]
+            rows = [(str(int(300 ** rng.random())), rng.randrange(1, 99)) for _ in range(length)]
             self.db.table("t", rows, "key, size")
             counts = Counter(key for key, _ in rows)
             self.assertEqual(self.db.row("SELECT * FROM trace_stats('t')"), (
                 length, len(counts), sum(n for _, n in counts.most_common(10)) / length,
                 sum(n == 1 for n in counts.values()), sum(dict(reversed(rows)).values())))
 
-    def test_bytes_need_every_size(self):
-        self.db.table("t", [("a", 1), ("a", None)], "key, size")
+    def test_bytes_need_some_size(self):
+        self.db.table("t", [("a", None), ("a", None)], "key, size")
         self.assertEqual(self.db.row("SELECT * FROM trace_stats('t')"), (2, 1, 1, 0, None))
         self.assertEqual(self.db.row("SELECT * FROM trace_stats('SELECT 1 WHERE 0')"),
                          (0, 0, None, 0, None))

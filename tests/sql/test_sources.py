@@ -101,29 +101,30 @@ class Columns(SourceTest):
 
     def test_otherwise_the_columns_are_listed(self):
         self.db.table("t", [], "url, at")
-        self.assertRefused("t", "no column called key, only url, at", "SELECT ... AS key")
+        self.assertRefused("t", "no column called 'key'", "only url, at", "SELECT url AS key")
 
-    def test_sizes_and_times_matter_only_when_needed(self):
+    def test_a_bad_size_matters_only_to_a_call_that_uses_sizes(self):
         good = [("a", " 10 ", "1.5"), (None, "x", "x"), ("a", 2.0, 2)]
-        for bad in None, -1, "12 kB", b"1", float("inf"):
-            self.db.table("t", [*good, ("b", bad, bad)], "key, Size, TIME")
+        for bad in -1, "12 kB", b"1", float("inf"):
+            self.db.table("t", [*good, ("b", bad, 3)], "key, Size, TIME")
             for source in "'t'", "'SELECT * FROM t'":
                 self.assertEqual(self.db.value(f"SELECT hits FROM lru_replay({source}, 1)"), 1)
-                self.assertEqual(self.db.rows(f"SELECT size, time FROM lru_events({source}, 1)"),
-                                 [(10, 1.5), (2, 2), (None, None)])
-                self.assertFails(f"SELECT * FROM lru_replay({source}, '1kB')", "row 4 ", "its size")
-                self.assertFails(f"SELECT * FROM lru_events({source}, 1) WHERE ttl = 5",
-                                 "row 4 ", "its time")
+                self.assertFails(f"SELECT * FROM lru_replay({source}, '1kB')", "row 4 ", "the size")
+        self.db.table("t", good, "key, Size, TIME")
+        self.assertEqual(self.db.rows("SELECT size, time FROM lru_events('t', 1)"),
+                         [(10, 1.5), (2, 2)])
 
     def test_values_that_begin_late(self):
         self.db.table("t", [("a", None, None), ("b", 5, None), ("c", None, 7)], "key, size, time")
-        self.assertEqual(self.db.rows("SELECT size, time FROM lru_events('t', 1)"),
-                         [(None, None), (5, None), (None, 7)])
+        self.assertEqual(self.db.rows("SELECT size, time FROM lru_events({}, 1)",
+                                      '{"from": "t", "order": "read"}'),
+                         [(5, None), (5, None), (5, 7)])
 
     def test_a_needed_column_that_is_missing(self):
         self.db.table("t", [("a", 1)], "key, bytes")
-        self.assertFails("SELECT * FROM lru_replay('t', '1MB')", "no column called size")
-        self.assertFails("SELECT * FROM lru_replay('t', 1) WHERE ttl = 9", "no column called time")
+        self.assertFails("SELECT * FROM lru_replay('t', '1MB')", "no column called 'size'")
+        self.assertFails("SELECT * FROM lru_replay('t', 1) WHERE ttl = 9",
+                         "no column called 'time'")
 
     def test_sizes_that_overflow(self):
         self.db.table("t", [("a", 2**62), ("b", 2**62)], "key, size")

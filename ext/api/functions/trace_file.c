@@ -3,19 +3,18 @@
  *   SELECT key FROM trace_file('/dev/stdin') WHERE format = 'lirs';
  */
 #include "api/families.h"
-#include "api/functions/trace_rows.h"
 #include "api/glue/table.h"
 #include "api/source/access_values.h"
-#include "source/file.h"
+#include "source/reader.h"
 
 enum { PATH, KEY_COLUMN, SIZE_COLUMN, TIME_COLUMN, FORMAT };
 enum { N, KEY, SIZE, TIME, FIELDS };
 
-typedef struct Pass {
+typedef struct Cursor {
     Description description;
     Reader *reader;
     Buffer json;
-} Pass;
+} Cursor;
 
 static bool argument_column(Call *call, int index, Choice *choice) {
     if (!argument_given(call, index))
@@ -36,29 +35,29 @@ static bool argument_column(Call *call, int index, Choice *choice) {
 
 static bool start(Call *call, void *state, uint64_t *rows) {
     (void)rows;
-    Pass *pass = state;
-    Description *description = &pass->description;
+    Cursor *cursor = state;
+    Description *description = &cursor->description;
     const char *path = NULL;
     if (!argument_text(call, PATH, &path) || !argument_text(call, FORMAT, &description->format))
         return false;
     const Format *format = NULL;
     if (description->format && !(format = trace_format_named(&call->job, description->format)))
         return false;
-    description->style = STYLE_RAW;
+    description->is_raw = true;
     for (int role = ROLE_KEY; role <= ROLE_TIME; role++)
         if (!argument_column(call, KEY_COLUMN + role, &description->choices[role]))
             return false;
     ReadOptions options = {description, {NEED_OPTIONAL, NEED_OPTIONAL}, .wants_fields = true};
-    pass->json = (Buffer){.job = &call->job};
-    pass->reader = trace_file_open(&call->job, path, format, options);
-    return pass->reader != NULL;
+    cursor->json = (Buffer){.job = &call->job};
+    cursor->reader = reader_open(&call->job, path, format, options);
+    return cursor->reader != NULL;
 }
 
 /* Of a log, only the reads are given. */
 static bool next(Call *call, void *state, uint64_t row, bool *has_row) {
     (void)call, (void)row;
-    Reader *reader = ((Pass *)state)->reader;
-    while (trace_file_next(reader, has_row))
+    Reader *reader = ((Cursor *)state)->reader;
+    while (reader_next(reader, has_row))
         if (!*has_row || op_is_read(reader->access.op))
             return true;
     return false;
@@ -75,14 +74,14 @@ static bool result_fields(Call *call, const Reader *reader, Buffer *json) {
 }
 
 static bool column(Call *call, void *state, uint64_t row, int index) {
-    Pass *pass = state;
-    const Access *access = &pass->reader->access;
+    Cursor *cursor = state;
+    const Access *access = &cursor->reader->access;
     switch (index) {
     case N: return result_count(call, row + 1);
     case KEY: return result_text(call, access->key);
     case SIZE: return result_size(call, access->size);
     case TIME: return result_time(call, access->time);
-    default: return !pass->reader->cells || result_fields(call, pass->reader, &pass->json);
+    default: return !cursor->reader->cells || result_fields(call, cursor->reader, &cursor->json);
     }
 }
 
@@ -90,13 +89,12 @@ static const TableFunction function = {
     {"trace_file", {"path", "key_column", "size_column", "time_column", "format"}, 1},
     {"n INTEGER", "key TEXT", "size INTEGER", "time NUMERIC", "fields TEXT"},
     .is_numbered = true,
-    .state_size = sizeof(Pass),
+    .state_size = sizeof(Cursor),
     .start = start,
     .next = next,
     .column = column,
 };
 
 int register_trace_file(Connection *connection) {
-    int code = table_register(connection, &function);
-    return code == SQLITE_OK ? register_trace_rows(connection) : code;
+    return table_register(connection, &function);
 }

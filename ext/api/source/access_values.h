@@ -1,20 +1,10 @@
-/* An access's key, size and time, to and from SQL. */
+/* An access's key, size and time as SQL results. */
 #ifndef LRUBLOOM_API_SOURCE_ACCESS_VALUES_H
 #define LRUBLOOM_API_SOURCE_ACCESS_VALUES_H
 
 #include "api/glue/arguments.h"
 #include "api/glue/results.h"
 #include "trace/trace.h"
-
-static inline int64_t value_size(sqlite3_value *value) {
-    Number number;
-    return value_number(value, &number) ? size_of_number(number) : ABSENT;
-}
-
-static inline double value_time(sqlite3_value *value) {
-    Number number;
-    return value_number(value, &number) ? time_of_number(number) : ABSENT;
-}
 
 static inline bool result_trace_key(Call *call, const Trace *trace, KeyId id) {
     return result_key(call, dictionary_key(&trace->keys, id), dictionary_is_blob(&trace->keys, id));

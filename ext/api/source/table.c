@@ -1,151 +1,301 @@
 #include "api/source/table.h"
 
+#include "api/families.h"
+#include "api/glue/arguments.h"
 #include "base/memory.h"
-#include "trace/dictionary.h"
+#include "source/columns.h"
+#include "source/load.h"
 
-#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 
-static const char *list_columns(Job *job, const Query *query) {
-    Buffer names = {.job = job};
-    for (int i = 0; i < sqlite3_column_count(query->statement); i++) {
-        buffer_append_text(&names, i > 0 ? ", " : "");
-        buffer_append_printable(&names, bytes_of_text(sqlite3_column_name(query->statement, i)));
-    }
-    return buffer_text(&names);
-}
+/* A table's reader, with its state. */
+typedef struct Feed {
+    Reader reader;
+    Input input;
+    Query *query;
+    ColumnNames header;
+    Key key;     /* of the latest row, where it has one column */
+    Buffer json; /* its fields */
+    Loader loader;
+} Feed;
 
-static bool refuse_columns(const Source *source, PickFault fault) {
-    Job *job = &source->query->call->job;
-    const char *names = list_columns(job, source->query);
-    const char *role = role_name(fault.role);
-    if (!fault.column.name)
-        return job_fail(job,
-                        "%s has no column %" PRIu64 ", only %s; change the description's \"%s\"",
-                        source->subject, fault.column.position, names, role);
-    Quoted name = bytes_quote(bytes_of_text(fault.column.name));
-    if (fault.is_ambiguous)
-        return job_fail(job, "%s has two columns called %s; rename one", source->subject,
-                        name.text);
-    if (source->description.style == STYLE_DESCRIBED)
-        return job_fail(job,
-                        "%s has no column called %s, only %s; put the right name in the "
-                        "description's \"%s\"",
-                        source->subject, name.text, names, role);
-    const char *purpose = fault.role == ROLE_SIZE   ? " for a capacity in bytes"
-                          : fault.role == ROLE_TIME ? " for the ttl"
-                                                    : "";
-    return job_fail(job,
-                    "%s has no column called %s%s, only %s; name it in a query such as "
-                    "'SELECT ... AS %s FROM ... ORDER BY rowid'",
-                    source->subject, role, purpose, names, role);
-}
-
-bool source_columns_find(const Source *source, Needs needs, SourceColumns *columns) {
-    Job *job = &source->query->call->job;
-    const Description *description = &source->description;
-    *columns = (SourceColumns){.job = job,
-                               .subject = source->subject,
-                               .picks = {description, description->style != STYLE_DESCRIBED, needs},
-                               .access = access_blank(),
-                               .joined_key = {.job = job}};
-    size_t width = (size_t)sqlite3_column_count(source->query->statement);
-    Bytes *names = memory_allocate(job, width, sizeof *names);
-    if (!names)
-        return false;
-    for (size_t i = 0; i < width; i++) {
-        const char *name = sqlite3_column_name(source->query->statement, (int)i);
-        if (!name)
-            return job_out_of_memory(job);
-        names[i] = bytes_of_text(name);
-    }
-    if (width == 1 && !description->choices[ROLE_KEY].columns[0].name)
-        names[0] = bytes_of_text(role_name(ROLE_KEY));
-    PickFault fault;
-    return picks_find(&columns->picks, (Header){names, width}, &fault) ||
-           refuse_columns(source, fault);
-}
+/* From SQL values to an access */
 
 /* A NULL part is empty, and a key of nothing but NULLs is NULL. */
-bool source_columns_join_key(SourceColumns *columns, sqlite3_value **values) {
-    Key *key = &columns->key;
-    key->is_null = true;
-    key->is_blob = false;
-    columns->joined_key.size = 0;
-    for (size_t i = 0; i < columns->picks.key_count; i++) {
-        Key part;
+static bool join_key(Feed *feed, sqlite3_value **values) {
+    Key keys[CHOICE_COLUMNS_MAX];
+    Bytes parts[CHOICE_COLUMNS_MAX];
+    feed->key = (Key){.is_null = true};
+    for (size_t i = 0; i < feed->reader.columns->key_count; i++) {
         /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): key_count is at most count */
-        if (!value_key(columns->job, values[i], &part))
+        if (!value_key(feed->input.job, values[i], &keys[i]))
             return false;
-        key->is_null &= part.is_null;
-        key->is_blob |= part.is_blob;
-        key_append_part(&columns->joined_key, i, part.bytes);
+        feed->key.is_null &= keys[i].is_null;
+        feed->key.is_blob |= keys[i].is_blob;
+        parts[i] = keys[i].bytes;
     }
-    key->bytes = buffer_bytes(&columns->joined_key);
-    return key_check_joined(&columns->joined_key);
+    bool is_joined = columns_join_key(&feed->reader, parts);
+    feed->key.bytes = feed->reader.access.key;
+    return is_joined;
 }
 
-static bool refuse_value(const SourceColumns *columns, const Pick *pick, sqlite3_value *value) {
-    const Picks *picks = &columns->picks;
-    if (picks->is_plain)
-        return job_fail(
-            columns->job, "row %" PRIu64 " of %s has %s for its %s, which must be %s from 0 up",
-            columns->rows, columns->subject, value_quote(value).text, role_name(pick->role),
-            pick->role == ROLE_SIZE ? "a whole number of bytes" : "a number of seconds");
-    return job_fail(columns->job, "row %" PRIu64 " of %s has %s for its %s; %s", columns->rows,
-                    columns->subject, value_quote(value).text, role_name(pick->role),
-                    picks_remedy(picks, pick).text);
-}
-
-/* An op is a word even if it is written as a number. `digits` may come to hold the text. */
-static bool cell_of_value(Job *job, sqlite3_value *value, Role role, NumberText *digits,
-                          Cell *cell) {
+/* An op is a word even if it is written as a number. */
+static bool store_value(Reader *reader, BoundColumn *column, sqlite3_value *value) {
+    Job *job = reader->input->job;
     int type = sqlite3_value_type(value);
-    *cell = (Cell){0};
-    if (role != ROLE_OP && type == SQLITE_INTEGER) {
-        cell->is_number = true;
-        cell->number = number_of_integer(sqlite3_value_int64(value));
-    } else if (type == SQLITE_TEXT) {
+    Cell cell = {0};
+    NumberText digits;
+    if (type == SQLITE_TEXT) {
         Bytes text = value_bytes(value);
-        if (!text.data)
-            return job_out_of_memory(job);
-        cell_of_text(text_trim(text), cell);
-    } else if (type == SQLITE_BLOB) {
-        cell->text = bytes_of_text("a BLOB");
-    } else if (type != SQLITE_NULL) {
-        cell->is_number = role != ROLE_OP && value_number(value, &cell->number);
-        if (!cell->is_number)
-            cell->text = value_key_bytes(job, value, type, digits);
+        return text.data ? columns_store_text(reader, column, text_trim(text))
+                         : job_out_of_memory(job);
     }
+    if (type == SQLITE_INTEGER && column->role != ROLE_OP) {
+        int64_t integer = sqlite3_value_int64(value);
+        if (integer >= 0 && columns_store_quickly(reader, column, integer))
+            return true;
+        cell = (Cell){.is_number = true, .number = number_of_integer(integer)};
+    } else if (type == SQLITE_BLOB) {
+        cell.text = bytes_of_text("a BLOB");
+    } else if (type != SQLITE_NULL) {
+        cell.is_number = column->role != ROLE_OP && value_number(value, &cell.number);
+        if (!cell.is_number)
+            cell.text = value_key_bytes(job, value, type, &digits);
+    }
+    return columns_store(reader, column, &cell);
+}
+
+static bool store_values(Reader *reader, sqlite3_value **values) {
+    Columns *columns = reader->columns;
+    reader->access.size = ABSENT;
+    for (size_t i = columns->key_count; i < columns->count; i++)
+        if (!store_value(reader, &columns->items[i], values[i]))
+            return false;
+    return reader->access.repeats <= 1 || reader_set_count(reader, reader->access.repeats);
+}
+
+/* Takes a value for each of the reader's columns. A row that is no request, as when its key is
+ * NULL, is left with no `repeats`. */
+ALWAYS_INLINE bool read_row(Feed *feed, sqlite3_value **values) {
+    Reader *reader = &feed->reader;
+    Access *access = &reader->access;
+    feed->input.line++;
+    if (!(reader->columns->key_count == 1 ? value_key(feed->input.job, values[0], &feed->key)
+                                          : join_key(feed, values)))
+        return false;
+    /* Field by field: one wide copy would stall on the two narrow stores just made. */
+    access->key.data = feed->key.bytes.data;
+    access->key.size = feed->key.bytes.size;
+    access->is_blob = feed->key.is_blob;
+    access->repeats = !feed->key.is_null;
+    return reader->columns->count == 1 || feed->key.is_null || store_values(reader, values);
+}
+
+/* Stepping through a query */
+
+/* SQLite calls these values unprotected, but the outer statement holds the connection's mutex. */
+static bool next(Reader *reader, bool *found) {
+    Feed *feed = reader->state;
+    while (query_step(feed->query, found)) {
+        if (!*found)
+            return true;
+        sqlite3_value *values[BOUND_COLUMNS_MAX];
+        size_t i = 0;
+        do
+            values[i] =
+                sqlite3_column_value(feed->query->statement, (int)reader->columns->items[i].index);
+        while (++i < reader->columns->count);
+        if (!read_row(feed, values))
+            return false;
+        if (reader->access.repeats > 0)
+            return true;
+        reader->tally.skipped++;
+    }
+    return false;
+}
+
+/* JSON has neither BLOBs, which become hexadecimal text, nor infinities. */
+static void append_json_value(Buffer *json, sqlite3_value *value) {
+    int type = sqlite3_value_type(value);
+    if (type == SQLITE_NULL) {
+        buffer_append_text(json, "null");
+    } else if (type == SQLITE_INTEGER) {
+        buffer_printf(json, "%lld", sqlite3_value_int64(value));
+    } else if (type == SQLITE_FLOAT) {
+        double real = sqlite3_value_double(value);
+        buffer_append_text(json, isfinite(real) ? number_format(real).text
+                                 : real > 0     ? "9e999"
+                                                : "-9e999");
+    } else {
+        Bytes bytes = type == SQLITE_TEXT ? value_bytes(value) : value_blob(value);
+        if (!bytes.data) {
+            job_out_of_memory(json->job);
+        } else if (type == SQLITE_TEXT) {
+            buffer_append_json_string(json, bytes);
+        } else {
+            buffer_append_byte(json, '"');
+            for (size_t i = 0; i < bytes.size; i++)
+                buffer_printf(json, "%02X", bytes.data[i]);
+            buffer_append_byte(json, '"');
+        }
+    }
+}
+
+static void list_fields(Reader *reader, Fields *fields) {
+    Feed *feed = reader->state;
+    Buffer *json = &feed->json;
+    json->size = 0;
+    for (size_t i = 0; i < feed->header.count; i++) {
+        buffer_append_byte(json, i > 0 ? ',' : '{');
+        buffer_append_json_string(json, feed->header.names[i]);
+        buffer_append_byte(json, ':');
+        append_json_value(json, sqlite3_column_value(feed->query->statement, (int)i));
+    }
+    buffer_append_byte(json, '}');
+    fields->object = buffer_bytes(json);
+}
+
+/* The names are copied, since SQLite's own do not outlast the query. */
+static bool read_header(Job *job, const Query *query, ColumnNames *header) {
+    header->count = (size_t)sqlite3_column_count(query->statement);
+    Bytes *names = memory_allocate(job, header->count, sizeof *names);
+    Buffer listing = {.job = job};
+    for (size_t i = 0; names && i < header->count; i++) {
+        const char *name = sqlite3_column_name(query->statement, (int)i);
+        if (!name)
+            return job_out_of_memory(job);
+        Buffer copy = {.job = job};
+        buffer_append_text(&copy, name);
+        names[i] = bytes_of_text(buffer_text(&copy));
+        buffer_append_text(&listing, i > 0 ? ", " : "it has only ");
+        buffer_append_printable(&listing, names[i]);
+    }
+    header->names = names;
+    header->listing = buffer_text(&listing);
+    header->hint = ", or rename a column in a query such as 'SELECT url AS key FROM log ORDER BY "
+                   "rowid'";
+    return job_ok(job);
+}
+
+static Feed *start_feed(const SourceTable *table, ReadOptions options) {
+    static const Format format = {"a table", .content = CONTENT_COLUMNS,
+                                  .list_fields = list_fields};
+    Job *job = &table->query->call->job;
+    Feed *feed = memory_allocate(job, 1, sizeof *feed);
+    if (!feed)
+        return NULL;
+    feed->reader = (Reader){&feed->input, &format, options, next, feed, access_blank()};
+    feed->input = (Input){job, .is_table = true};
+    snprintf(feed->input.name.text, sizeof feed->input.name.text, "%s", table->subject);
+    feed->query = table->query;
+    feed->json.job = job;
+    if (!read_header(job, table->query, &feed->header) || !columns_choose(&feed->reader, true))
+        return NULL;
+    ColumnNames header = feed->header;
+    const Bytes key_name = bytes_of_text(role_name(ROLE_KEY));
+    if (header.count == 1 && !options.description->choices[ROLE_KEY].columns[0].name)
+        header.names = &key_name; /* a lone column is the key, whatever it is called */
+    return columns_locate(&feed->reader, &header) ? feed : NULL;
+}
+
+Reader *source_table_open(const SourceTable *table, ReadOptions options) {
+    Feed *feed = start_feed(table, options);
+    if (feed && table->rowid)
+        feed->query = query_prepare(table->query->call, table->subject,
+                                    "SELECT * FROM \"%w\".\"%w\" AS t NOT INDEXED ORDER BY t.%s",
+                                    table->schema, table->name, table->rowid);
+    return feed && feed->query ? &feed->reader : NULL;
+}
+
+/* Loading a trace */
+
+ALWAYS_INLINE bool load_row(Feed *feed) {
+    const Access *access = &feed->reader.access;
+    if (access->repeats == 1)
+        return loader_add(&feed->loader, access);
+    feed->reader.tally.skipped += access->repeats == 0;
+    for (uint64_t i = 0; i < access->repeats; i++)
+        if (!loader_add(&feed->loader, access))
+            return false;
     return true;
 }
 
-bool source_columns_read_values(SourceColumns *columns, sqlite3_value **values) {
-    const Picks *picks = &columns->picks;
-    columns->access.size = ABSENT;
-    for (size_t i = picks->key_count; i < picks->count; i++) {
-        const Pick *pick = &picks->items[i];
-        NumberText digits;
-        Cell cell;
-        if (!cell_of_value(columns->job, values[i], pick->role, &digits, &cell))
-            return false;
-        if (!picks_store(picks, pick, &cell, &columns->access))
-            return refuse_value(columns, pick, values[i]);
-    }
-    uint64_t budget = columns->job->host->memory;
-    return columns->access.repeats <= 1 || columns->access.repeats <= budget / sizeof(KeyId) ||
-           job_fail(columns->job,
-                    "row %" PRIu64 " of %s stands for %" PRIu64 " requests, too many for the "
-                    "memory budget; if that is meant, raise it with lrubloom_config('memory', "
-                    "bytes), and if count is no such column, add \"count\": null",
-                    columns->rows, columns->subject, columns->access.repeats);
+static bool load_query(Feed *feed) {
+    bool found;
+    while (next(&feed->reader, &found) && found && load_row(feed))
+        continue;
+    query_finish(feed->query);
+    return job_ok(feed->input.job);
 }
 
-/* SQLite calls these values unprotected, but the outer statement holds the connection's mutex. */
-bool source_columns_read_row(SourceColumns *columns, const Query *query) {
-    sqlite3_value *values[PICKS_MAX];
-    size_t i = 0;
-    do
-        values[i] = sqlite3_column_value(query->statement, (int)columns->picks.items[i].index);
-    while (++i < columns->picks.count);
-    return source_columns_read(columns, values);
+/* lrubloom_internal_feed(value, ...) takes a table's rows from inside SQLite's own loop, at half
+ * the cost of stepping through them. It gives NULL to go on and 1 to stop. */
+static void feed_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
+    Feed *feed = ((Binding *)sqlite3_user_data(context))->connection->feed;
+    if (!feed || (size_t)argc != feed->reader.columns->count)
+        sqlite3_result_error(context, "lrubloom_internal_feed: only for lrubloom's own use", -1);
+    else if (!read_row(feed, argv) || !load_row(feed))
+        sqlite3_result_int(context, 1);
+}
+
+int register_source_feed(Connection *connection) {
+    Binding *binding = binding_create(connection, NULL);
+    if (!binding)
+        return SQLITE_NOMEM;
+    return sqlite3_create_function_v2(connection->db, "lrubloom_internal_feed", -1,
+                                      SQLITE_UTF8 | SQLITE_DIRECTONLY, binding, feed_function, NULL,
+                                      NULL, binding_destroy);
+}
+
+/* The reader's columns, as arguments in SQL. */
+static const char *list_arguments(const Feed *feed) {
+    const Columns *columns = feed->reader.columns;
+    Buffer list = {.job = feed->input.job};
+    for (size_t i = 0; i < columns->count; i++) {
+        char *column = sqlite3_mprintf("%st.\"%w\"", i > 0 ? ", " : "",
+                                       feed->header.names[columns->items[i].index].data);
+        if (column)
+            buffer_append_text(&list, column);
+        else
+            job_out_of_memory(list.job);
+        sqlite3_free(column);
+    }
+    return buffer_text(&list);
+}
+
+static bool load_table(Feed *feed, const SourceTable *table) {
+    Call *call = table->query->call;
+    Query *scan = query_prepare(call, table->subject,
+                                "SELECT 1 FROM \"%w\".\"%w\" AS t NOT INDEXED "
+                                "WHERE lrubloom_internal_feed(%s) ORDER BY t.%s",
+                                table->schema, table->name, list_arguments(feed), table->rowid);
+    query_finish(table->query);
+    if (!scan)
+        return false;
+    Feed *outer = call->connection->feed;
+    call->connection->feed = feed;
+    bool has_stopped;
+    query_step(scan, &has_stopped);
+    call->connection->feed = outer;
+    query_finish(scan);
+    return job_ok(&call->job);
+}
+
+bool source_table_load(const SourceTable *table, ReadOptions options, Trace *trace) {
+    Job *job = &table->query->call->job;
+    job_stage(job, "reading", 0);
+    Feed *feed = start_feed(table, options);
+    if (!feed)
+        return false;
+    const Columns *columns = feed->reader.columns;
+    Role last_role = columns->items[columns->count - 1].role;
+    Content content = last_role == ROLE_KEY    ? CONTENT_KEYS
+                      : last_role <= ROLE_TIME ? CONTENT_KEYS_SIZES_TIMES
+                                               : CONTENT_COLUMNS;
+    if (!loader_start(job, options, content, &feed->loader) ||
+        !(table->rowid ? load_table(feed, table) : load_query(feed)))
+        return false;
+    Reading reading = {.tally = feed->reader.tally, .caveats = feed->reader.caveats};
+    return loader_finish(&feed->loader, &reading, trace);
 }

@@ -25,12 +25,44 @@ const Format *trace_format_named(Job *job, const char *name) {
 bool reader_set_count(Reader *reader, uint64_t count) {
     Input *input = reader->input;
     uint64_t budget = input->job->host->memory;
-    reader->repeats = count - 1;
+    reader->repeats = count - (count > 0);
     return count <= budget / sizeof(uint32_t) ||
            text_fail(input, input->line,
                      "stands for %" PRIu64 " requests, too many for the memory budget of %" PRIu64
-                     " bytes; if that is meant, raise it with lrubloom_config('memory', bytes)",
-                     count, budget);
+                     " bytes; if that is meant, raise it with %s, and if count is no such column, "
+                     "leave it out with \"count\": null",
+                     count, budget, job_memory_remedy(input->job));
+}
+
+bool reader_check_key(Reader *reader) {
+    return reader->access.key.size <= KEY_SIZE_MAX ||
+           text_fail(reader->input, reader->input->line,
+                     "has a key longer than the limit of 1 MiB; remove it, or use digests");
+}
+
+/* Times are always read, since they put the rows in order. */
+Need reader_need(const Reader *reader, Role role) {
+    const ReadOptions *options = &reader->options;
+    if (options->description->choices[role].is_left_out)
+        return NEED_IGNORED;
+    if (role == ROLE_KEY || (role == ROLE_TIME && options->needs.time == NEED_REQUIRED))
+        return NEED_REQUIRED;
+    return role == ROLE_SIZE ? options->needs.size : NEED_OPTIONAL;
+}
+
+const char *reader_option(const Reader *reader, Role role) {
+    static const char *const options[ROLE_COUNT][3] = {
+        {"the description's \"key\"", "--key", "trace_file's key_column"},
+        {"the description's \"size\"", "--size", "trace_file's size_column"},
+        {"the description's \"time\"", "--time", "trace_file's time_column"},
+        {"the description's \"op\"", "--op"},
+        {"the description's \"ttl\"", "--ttl-column"},
+        {"the description's \"cost\"", "--describe's \"cost\""},
+        {"the description's \"count\"", "--describe's \"count\""},
+    };
+    return reader->options.description->is_raw && role <= ROLE_TIME
+               ? options[role][2]
+               : job_remedy(reader->input->job, options[role][0], options[role][1]);
 }
 
 bool reader_list_fields(Reader *reader) {

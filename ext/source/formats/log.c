@@ -106,8 +106,8 @@ bool log_refuse_long_key(Reader *reader) {
 bool log_read_op(Reader *reader, Bytes word) {
     Access *access = &reader->access;
     if (!cell_op(reader->options.description, word, &access->op))
-        return text_fail(reader->input, reader->input->line, "%s",
-                         cell_refusal(ROLE_OP, word).text);
+        return text_fail(reader->input, reader->input->line, "has the op %s; %s",
+                         mask_quote_line(word).text, cell_remedy(reader->input->job, ROLE_OP));
     if (access->size == 0 && access->op != OP_SET && access->op != OP_FILL)
         access->size = ABSENT;
     return true;

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK_SIZE = 1 << 16, PIPE_WAIT_MS = 20 };
+enum { CHUNK_SIZE = 1 << 16, PIPE_WAIT_MS = 20, NUL_RUN_MIN = 8 };
 
 /* A path too long for a message loses its start, which says least. */
 static Quoted quote_path(const char *path) {
@@ -37,7 +37,8 @@ static uint8_t *window_make_room(Job *job, Window *window) {
     size_t kept = window->unread.size;
     if (kept > 0 && window->unread.data != window->data)
         memmove(window->data, window->unread.data, kept);
-    uint8_t *data = memory_reserve(job, window->data, &window->capacity, kept + CHUNK_SIZE + 1, 1);
+    uint8_t *data = memory_reserve(job, window->data, &window->capacity,
+                                   kept + CHUNK_SIZE + NUL_RUN_MIN + 1, 1);
     if (!data)
         return NULL;
     window->unread.data = window->data = data;
@@ -60,9 +61,8 @@ static bool charge_for_reading(Input *input, size_t size) {
     return is_within_budget ||
            job_fail(input->job,
                     "%s runs on with few or no requests for more than the memory budget of %" PRIu64
-                    " bytes; if it is a real trace, raise that with lrubloom_config('memory', "
-                    "bytes)",
-                    input->name.text, budget);
+                    " bytes; if it is a real trace and not binary data, raise that with %s",
+                    input->name.text, budget, job_memory_remedy(input->job));
 }
 
 /* Appends what the file has to give. A silent pipe is waited for a moment at a time, for Ctrl-C. */
@@ -112,15 +112,61 @@ static bool decode_chunk(Input *input) {
     return !input->is_inside_member || fail_as_truncated(input);
 }
 
+/* Rewrites the window from `start` on. Fewer than NUL_RUN_MIN bytes of an earlier read may come
+ * back in front of the new ones, so these are first moved up by that much. */
+static void filter_nuls(Input *input, size_t start) {
+    Window *window = &input->window;
+    uint8_t *to = window->data + start;
+    size_t size = window->unread.size - start;
+    if (input->held_nuls == 0 && !memchr(to, '\0', size)) {
+        input->is_within_line = size > 0 ? to[size - 1] != '\n' : input->is_within_line;
+        return;
+    }
+    size_t zeros = size > 0 && !*to && memcmp(to, to + 1, size - 1) == 0 ? size : 0;
+    const uint8_t *from = zeros ? to : memmove(to + NUL_RUN_MIN, to, size);
+    input->held_nuls += zeros; /* a run may be gigabytes long */
+    for (size_t i = zeros; i < size + input->has_ended; i++) {
+        if (i < size && from[i] == '\0') {
+            input->held_nuls++;
+            continue;
+        }
+        if (input->held_nuls >= NUL_RUN_MIN && input->is_within_line)
+            *to++ = '\n';
+        for (uint64_t n = 0; input->held_nuls < NUL_RUN_MIN && n < input->held_nuls; n++)
+            *to++ = '\0';
+        input->held_nuls = 0;
+        input->is_within_line = i < size && from[i] != '\n';
+        if (i < size)
+            *to++ = from[i];
+    }
+    *to = '\0';
+    window->unread.size = (size_t)(to - window->unread.data);
+    input->last_nul_offset = input->offset;
+}
+
+void input_drop_nul_runs(Input *input) {
+    if (!input->drops_nul_runs)
+        filter_nuls(input, 0);
+    input->drops_nul_runs = true;
+}
+
 bool input_extend(Input *input) {
-    return input->codec ? decode_chunk(input)
-                        : read_chunk(input, &input->window, &input->has_ended);
+    size_t kept = input->window.unread.size;
+    do {
+        if (!(input->codec ? decode_chunk(input)
+                           : read_chunk(input, &input->window, &input->has_ended)))
+            return false;
+        if (input->drops_nul_runs)
+            filter_nuls(input, kept);
+    } while (input->window.unread.size == kept && !input->has_ended);
+    return true;
 }
 
 bool input_seek(Input *input, uint64_t position) {
     input_skip(input, input->window.unread.size);
     input->offset = position;
-    input->has_ended = false;
+    input->has_ended = input->is_within_line = false;
+    input->held_nuls = 0;
     return lseek(input->descriptor, (off_t)position, SEEK_SET) >= 0 || fail_with_errno(input);
 }
 

@@ -4,7 +4,7 @@
 
 #include "source/input/codec.h"
 
-/* What reading an access excuses: far more than a log spends on most requests. */
+/* The bytes that may be read for each request before the rest count against the memory budget. */
 enum { INPUT_BYTES_PER_ACCESS = 4096 };
 
 typedef struct Window {
@@ -18,19 +18,24 @@ typedef struct Input {
     Quoted name; /* for messages */
     Window window;
     uint64_t size;  /* of the file; 0 if it is a pipe or a device */
-    bool is_slice;  /* of another input, all in the window; a fault in its text goes unreported */
+    bool is_slice;  /* of another input, all in the window; errors in its text are not recorded */
+    bool is_table;  /* it has no bytes, and `line` counts a table's rows */
     bool has_ended; /* nothing follows the window */
     uint64_t line;  /* the lines taken so far, if it is text */
-    uint64_t accesses; /* found since the last read; counted by the caller, to excuse its length */
+    uint64_t accesses; /* requests found since the last read, which the caller counts */
 
     /* For input.c. */
     int descriptor;
     uint64_t offset;     /* in the file, of the next read */
-    uint64_t idle_bytes; /* read, and not excused by any access */
+    uint64_t idle_bytes; /* read beyond what the requests so far allow */
     const Codec *codec;  /* NULL if the file is plain */
     Decoder *decoder;
     Window packed;
     bool is_inside_member;
+    bool drops_nul_runs, is_within_line;
+    uint64_t
+        held_nuls; /* the latest bytes read, kept back until the length of their run is known */
+    uint64_t last_nul_offset; /* where the latest read that held a NUL ended */
 } Input;
 
 /* The input belongs to the job. Compression is known by its magic number, since a pipe has no
@@ -39,6 +44,10 @@ Input *input_open(Job *job, const char *path, bool is_named_compressed);
 
 /* Adds at least a byte to the window, which may move, or finds that the input has ended. */
 bool input_extend(Input *input);
+
+/* Makes each long run of NULs a line ending, from the start of the window on. Text gets such runs
+ * from logrotate's copytruncate, and from crashes. Shorter ones stay, as a sign of binary data. */
+void input_drop_nul_runs(Input *input);
 
 /* Extends the window until it holds `size` bytes or all that is left. */
 static inline bool input_gather(Input *input, size_t size) {
@@ -55,9 +64,10 @@ static inline void input_skip(Input *input, size_t size) {
 
 /* The rest are for a regular file that is not compressed. */
 
-/* Where in the file the window begins. */
+/* Where in the file the window begins, or 0 if dropped NULs leave that unknown for now. */
 static inline uint64_t input_position(const Input *input) {
-    return input->offset - input->window.unread.size;
+    uint64_t position = input->offset - min_u64(input->window.unread.size, input->offset);
+    return position >= input->last_nul_offset ? position : 0;
 }
 
 /* Empties the window, and reads on from there. */

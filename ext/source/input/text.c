@@ -7,15 +7,20 @@
 void text_record_error(Input *input, uint64_t line, const char *format, ...) {
     if (input->is_slice)
         return;
-    char predicate[512];
+    char predicate[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(predicate, sizeof predicate, format, arguments);
     va_end(arguments);
-    job_record_error(input->job, "line %" PRIu64 " of %s %s", line, input->name.text, predicate);
+    if (line == 0)
+        job_record_error(input->job, "%s %s", input->name.text, predicate);
+    else
+        job_record_error(input->job, "%s %" PRIu64 " of %s %s", input->is_table ? "row" : "line",
+                         line, input->name.text, predicate);
 }
 
 bool text_start(Input *input) {
+    input_drop_nul_runs(input);
     if (!input_gather(input, 3))
         return false;
     const char *start = (const char *)input->window.unread.data;

@@ -10,7 +10,7 @@ typedef struct Line {
     size_t span; /* its size with its ending; 0 if there are no more lines */
 } Line;
 
-/* Passes over a UTF-8 byte order mark, and refuses UTF-16's. */
+/* Passes over a UTF-8 byte order mark, refuses UTF-16's, and has runs of NULs dropped. */
 bool text_start(Input *input);
 
 /* Finds the line that begins `offset` bytes into the window, and leaves it unread. `number` is
@@ -28,7 +28,8 @@ static inline void text_skip_empty_lines(Input *input) {
     input->line += count;
 }
 
-/* Fails with "line <line> of <file> " and then a predicate, such as "is too long". */
+/* Fails with "line <line> of <file> " and then a predicate, such as "is too long". Line 0 is
+ * the whole file. */
 void text_record_error(Input *input, uint64_t line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 #define text_fail(input, line, ...) (text_record_error(input, line, __VA_ARGS__), false)

@@ -7,7 +7,7 @@
  *   keys        varint
  *   each key    varint of 2 * length + (1 if a BLOB), then its bytes, in order of first access
  *   each id     little-endian, in the fewest of 1 to 4 bytes that hold keys - 1
- *   the rest    as packed_v1.c or packed_v2.c has it
+ *   the rest    as version1.c or version2.c has it
  *   checksum    XXH3-64 of all before it, little-endian
  */
 #include "trace/packed/packed.h"
@@ -54,16 +54,15 @@ bool packed_write(const Trace *trace, Buffer *blob) {
     uint64_t flags = (trace->sizes ? HAS_SIZES : 0) | (trace->times ? HAS_TIMES : 0) |
                      (trace->ops ? HAS_OPS : 0) | (trace->ttls ? HAS_TTLS : 0) |
                      (trace->costs ? HAS_COSTS : 0) | (trace->sample ? IS_SAMPLE : 0);
-    uint8_t version = flags <= V1_FLAGS ? 1 : 2;
     uint8_t prefix[STORED_PREFIX_SIZE];
-    stored_write_prefix(prefix, STORED_TRACE, version);
+    stored_write_prefix(prefix, STORED_TRACE, NEWEST_VERSION);
     buffer_append(blob, (Bytes){prefix, sizeof prefix});
     buffer_append_varint(blob, flags);
     buffer_append_varint(blob, trace->count);
     buffer_append_varint(blob, trace->keys.count);
     write_keys(&trace->keys, blob);
     write_ids(trace, blob);
-    (version == 1 ? packed_write_v1 : packed_write_v2)(trace, blob);
+    packed_write_v2(trace, blob);
     uint8_t *checksum = buffer_extend(blob, CHECKSUM_SIZE);
     if (checksum)
         store_le64(checksum, hash_xxh3((Bytes){blob->data, blob->size - CHECKSUM_SIZE}));

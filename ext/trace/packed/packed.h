@@ -5,8 +5,7 @@
 #include "base/buffer.h"
 #include "trace/trace.h"
 
-/* Fills an empty buffer, in format version 1 unless it is a sample or has operations, TTLs or
- * costs. */
+/* Writes a surveyed trace into an empty buffer, in format version 2. */
 bool packed_write(const Trace *trace, Buffer *blob);
 
 /* Checks a BLOB from anywhere, and copies it into a surveyed trace. Sizes and times that `needs`

@@ -1,4 +1,4 @@
-/* After the ids, format version 1 has, where the flags say so:
+/* Format version 1 is no longer written. After the ids it has, where the flags say so:
  *
  *   each size   varint of size + 1, or 0 if absent
  *   each time   a whole one below 2^53, or -1 if absent: varint of 2 * zigzag(its difference from
@@ -12,41 +12,8 @@
 
 enum { REAL_TIME = 1 };
 
-static uint64_t zigzag(uint64_t difference) {
-    return difference << 1 ^ -(difference >> 63);
-}
-
 static uint64_t unzigzag(uint64_t code) {
     return code >> 1 ^ -(code & 1);
-}
-
-static void write_sizes(const Trace *trace, Buffer *blob) {
-    for (uint32_t i = 0; i < trace->count && job_step(blob->job, i); i++)
-        buffer_append_varint(blob, (uint64_t)trace->sizes[i] + 1);
-}
-
-static void write_times(const Trace *trace, Buffer *blob) {
-    uint64_t last = 0;
-    for (uint32_t i = 0; i < trace->count && job_step(blob->job, i); i++) {
-        Number time = number_of_real(trace->times[i]);
-        if (time.is_whole && time.real < 0x1p53) {
-            buffer_append_varint(blob, 2 * zigzag((uint64_t)time.integer - last));
-            last = (uint64_t)time.integer;
-        } else {
-            uint64_t bits;
-            uint8_t code[1 + sizeof bits] = {REAL_TIME};
-            memcpy(&bits, &time.real, sizeof bits);
-            store_le64(code + 1, bits);
-            buffer_append(blob, (Bytes){code, sizeof code});
-        }
-    }
-}
-
-void packed_write_v1(const Trace *trace, Buffer *blob) {
-    if (trace->sizes)
-        write_sizes(trace, blob);
-    if (trace->times)
-        write_times(trace, blob);
 }
 
 static bool read_sizes(Job *job, Bytes *rest, Need need, Trace *trace) {
@@ -96,5 +63,5 @@ static bool read_times(Job *job, Bytes *rest, Need need, Trace *trace) {
 bool packed_read_v1(Job *job, Bytes *rest, uint64_t flags, Needs needs, Trace *trace) {
     return (!(flags & HAS_SIZES) || read_sizes(job, rest, needs.size, trace)) &&
            (!(flags & HAS_TIMES) || read_times(job, rest, needs.time, trace)) &&
-           trace_survey(job, trace);
+           trace_survey(job, trace) && trace_trim_period(job, trace);
 }

@@ -1,13 +1,13 @@
 /* After the ids, format version 2 has:
  *
  *   columns     those of sizes, times, ops, TTLs and costs that the flags name, in that order and
- *               as packed_blocks.h draws them
+ *               as blocks.h draws them
  *   format      varint of 2 * its name's length + (1 if a server's log), then the name, which is
  *               empty if the source was no file
  *   the record  10 varints: fills, guessed sizes, skipped lines, unreadable lines, the server's
  *               lookups, its hits, sized bytes, estimated bytes, and the bits of two doubles, the
  *               first and last times
- *   the sample  if the flags say so, as packed_sample.h draws it
+ *   the sample  if the flags say so, as sample.h draws it
  */
 #include "trace/packed/versions.h"
 

@@ -11,7 +11,6 @@
 /* The flags. Version 1 has the first two. */
 enum { HAS_SIZES = 1, HAS_TIMES = 2, HAS_OPS = 4, HAS_TTLS = 8, HAS_COSTS = 16, IS_SAMPLE = 32 };
 
-void packed_write_v1(const Trace *trace, Buffer *blob);
 bool packed_read_v1(Job *job, Bytes *rest, uint64_t flags, Needs needs, Trace *trace);
 
 void packed_write_v2(const Trace *trace, Buffer *blob);

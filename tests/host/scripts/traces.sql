@@ -48,3 +48,7 @@ SELECT trace_load('{"from": "t", "size": "bytes"}');
 
 -- fails
 SELECT trace_load('{"file": "fixtures/logs/none*"}');
+
+SELECT * FROM trace_files('{"file": ["fixtures/files/requests.csv.gz", "fixtures/files/requests.csv.g?"]}');
+
+SELECT first_time FROM trace_stats('{"from": "SELECT key, 99 - time AS time FROM t", "order": "read"}');

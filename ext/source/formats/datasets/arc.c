@@ -2,6 +2,7 @@
  * It stands for `count` requests: first, first + 1, and so on. */
 #include "source/formats/format.h"
 #include "source/input/text.h"
+#include "text/mask.h"
 
 #include <inttypes.h>
 
@@ -29,22 +30,29 @@ static bool skip_integer(Bytes *rest) {
     return take_integer(rest, &ignored);
 }
 
+/* A line of block numbers holds no secret, but a line of some other file may. */
+static Quoted quote_line(Bytes line) {
+    size_t size = strspn((const char *)line.data, "0123456789 ");
+    return size >= line.size && scan_find(line, ' ') < line.size ? bytes_quote(line)
+                                                                 : mask_quote_line(line);
+}
+
 static bool parse_run(Input *input, Bytes line, Run *run) {
     Bytes rest = line;
     if (!take_integer(&rest, &run->block) || !take_integer(&rest, &run->left) ||
         !skip_integer(&rest) || !skip_integer(&rest) || rest.size > 0)
         return text_fail(input, input->line, "is %s, not four integers of up to %d digits; %s",
-                         bytes_quote(line).text, SCAN_DIGITS_MAX,
+                         quote_line(line).text, SCAN_DIGITS_MAX,
                          input->has_ended ? "the file may be truncated" : "check the format");
     if (run->left > UINT64_MAX - run->block)
         return text_fail(input, input->line, "is %s, which counts past 2^64; check the format",
-                         bytes_quote(line).text);
+                         quote_line(line).text);
     uint64_t budget = input->job->host->memory;
     return run->left <= budget / BYTES_PER_BLOCK ||
            text_fail(input, input->line,
                      "asks for %" PRIu64 " blocks, too many for the memory budget of %" PRIu64
-                     " bytes; if that is meant, raise it with lrubloom_config('memory', bytes)",
-                     run->left, budget);
+                     " bytes; if that is meant, raise it with %s",
+                     run->left, budget, job_memory_remedy(input->job));
 }
 
 static bool next(Reader *reader, bool *found) {

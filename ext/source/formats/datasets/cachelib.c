@@ -80,8 +80,8 @@ static LineKind read_line(Reader *reader, Bytes line) {
         !scan_integer(parts[OP_COUNT]->value, &count) ||
         !read_integer(parts[SIZE], &access->size) || !read_integer(parts[TTL], &ttl) ||
         !read_integer(parts[CACHE_HITS], &hits) ||
-        (parts[OP_TIME] && !cell_time(reader->options.description, TIME_UNIT_S,
-                                      parts[OP_TIME]->value, &access->time)))
+        (parts[OP_TIME] &&
+         !cell_time(reader, TIME_UNIT_DEFAULT, parts[OP_TIME]->value, &access->time)))
         return read_other_line(trace, line);
     if (count == 0)
         return LINE_NO_REQUEST;

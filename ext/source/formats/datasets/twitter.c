@@ -52,11 +52,10 @@ ALWAYS_INLINE bool parse(Bytes line, Bytes *cells, Access *access) {
 }
 
 static LineKind read_line(Reader *reader, Bytes line) {
-    const Description *description = reader->options.description;
     Bytes *cells = ((Twitter *)reader->state)->cells;
     Access *access = &reader->access;
     if (!parse(line, cells, access) ||
-        !cell_time(description, TIME_UNIT_S, cells[TIME], &access->time))
+        !cell_time(reader, TIME_UNIT_DEFAULT, cells[TIME], &access->time))
         return line.data[0] == '#' ? LINE_ASIDE : LINE_UNREADABLE;
     return log_read_op(reader, cells[OP]) ? LINE_ROW : LINE_FAILED;
 }

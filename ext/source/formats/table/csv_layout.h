@@ -1,28 +1,28 @@
-/* What the first rows of a CSV file settle: its separator, its columns, and which are read. */
+/* What the first rows of a CSV file settle: its separator, its header, and which lines that begin
+ * with # are comments. */
 #ifndef LRUBLOOM_SOURCE_FORMATS_TABLE_CSV_LAYOUT_H
 #define LRUBLOOM_SOURCE_FORMATS_TABLE_CSV_LAYOUT_H
 
-#include "base/buffer.h"
-#include "source/formats/table/csv_header.h"
 #include "source/columns.h"
+#include "source/input/row.h"
 
-typedef struct Layout {
+/* The first row is the header, or if there is none the first row that has no # in front. */
+typedef struct CsvLayout {
     uint8_t separator;
-    uint64_t line;               /* of the header, or else of the first row */
-    size_t min_cells, max_cells; /* of every row, going by that one */
-    bool starts_with_digit;      /* that one does */
+    uint64_t line;               /* of the first row */
+    size_t min_cells, max_cells; /* that every row must have, going by the first */
+    bool starts_with_digit;      /* the first row does */
     Buffer header;               /* as written, but for a # in front; empty if there is none */
     Bytes *names;                /* of the `max_cells` columns; without a header, their positions */
-    Picks picks;
+} CsvLayout;
 
-    /* The columns of sizes and times, whether or not this call reads them. */
-    Picks measures;
-} Layout;
-
-/* Takes the header, and all above it, off the input. */
-bool layout_find(Reader *reader, Splitter *splitter, Layout *layout);
+/* Takes the header, and all above it, off the input, and binds the reader's columns. */
+bool csv_layout_find(Reader *reader, Splitter *splitter, CsvLayout *layout);
 
 /* Whether a row that begins with # is a comment, and not a request whose first cell so begins. */
-bool layout_is_comment(const Layout *layout, const Input *input, const Row *row);
+bool csv_is_comment(const Reader *reader, const CsvLayout *layout, const Row *row);
+
+/* A header, or its first cell, without what may stand before the first name: "#", "# columns:". */
+Bytes csv_header_without_hash(Bytes text);
 
 #endif

@@ -2,8 +2,7 @@
  * other has its columns under the roles' own names, or the paths that a description chooses. An
  * array in place of the key stands for a request to each element. */
 #include "base/memory.h"
-#include "source/cells.h"
-#include "source/formats/chosen.h"
+#include "source/columns.h"
 #include "source/formats/web/web.h"
 #include "source/input/json_picker.h"
 
@@ -19,7 +18,7 @@ enum {
     MOONCAKE_TIME,
     FIRST_CHOSEN,
 };
-_Static_assert(FIRST_CHOSEN + CHOSEN_MAX <= JSON_PATHS_MAX, "every column needs a path");
+_Static_assert(FIRST_CHOSEN + BOUND_COLUMNS_MAX <= JSON_PATHS_MAX, "every column needs a path");
 
 static const char *const known_paths[FIRST_CHOSEN] = {
     [CADDY + URI] = "request.uri",
@@ -72,10 +71,11 @@ static bool start(Reader *reader) {
     Jsonl *log = reader->state;
     start_picker(reader->input->job, log);
     log->has_choices = description_chooses_columns(reader->options.description);
-    reader->chosen = chosen_create(reader, true);
-    for (size_t i = 0; reader->chosen && i < reader->chosen->count; i++)
-        json_picker_add_path(&log->picker, reader->chosen->columns[i].name);
-    return reader->chosen != NULL;
+    if (!columns_choose(reader, true))
+        return false;
+    for (size_t i = 0; i < reader->columns->count; i++)
+        json_picker_add_path(&log->picker, reader->columns->items[i].name);
+    return true;
 }
 
 static Bytes value_at(const Jsonl *log, size_t path) {
@@ -136,7 +136,7 @@ ALWAYS_INLINE LineKind read_web_request(Reader *reader, Jsonl *log, size_t first
     };
     Bytes time = caddy_header(log, first_path + TIME, 0);
     bool has_unit = description->time_unit != TIME_UNIT_DEFAULT;
-    if (time.data && !(has_unit ? cell_time(description, TIME_UNIT_S, time, &request->time)
+    if (time.data && !(has_unit ? cell_time(reader, TIME_UNIT_S, time, &request->time)
                                 : log_parse_time(time, &request->time)))
         return LINE_UNREADABLE;
     return web_make_row(reader, &log->web);
@@ -145,22 +145,21 @@ ALWAYS_INLINE LineKind read_web_request(Reader *reader, Jsonl *log, size_t first
 static LineKind read_mooncake_request(Reader *reader, Jsonl *log) {
     Bytes time = value_at(log, MOONCAKE_TIME);
     log->key_path = (PathSet)1 << MOONCAKE_BLOCKS;
-    bool is_sound = !time.data || cell_time(reader->options.description, TIME_UNIT_MS, time,
-                                            &reader->access.time);
+    bool is_sound = !time.data || cell_time(reader, TIME_UNIT_MS, time, &reader->access.time);
     return is_sound ? LINE_ROW : LINE_UNREADABLE;
 }
 
 static LineKind apply_columns(Reader *reader, Jsonl *log) {
     const Choice *key = &reader->options.description->choices[ROLE_KEY];
     bool has_row = log->writer != WRITER_UNKNOWN;
-    Bytes cells[CHOSEN_MAX];
-    for (size_t i = 0; i < reader->chosen->count; i++)
+    Bytes cells[BOUND_COLUMNS_MAX];
+    for (size_t i = 0; i < reader->columns->count; i++)
         cells[i] = value_at(log, FIRST_CHOSEN + i);
     if (!has_row || key->count > 0)
         log->key_path = key->count > 1 ? 0 : log->picker.arrays & (PathSet)1 << FIRST_CHOSEN;
     if (log->key_path) /* its elements are taken later, and any may be empty */
         cells[0] = bytes_of_text("[]");
-    return chosen_apply(reader, reader->chosen, cells, has_row);
+    return columns_read_line(reader, cells, has_row);
 }
 
 /* Moves on to the next element of the key's array, if there is one. */
@@ -195,8 +194,8 @@ static LineKind read_line(Reader *reader, Bytes line) {
     case WRITER_UNKNOWN: break;
     }
     /* A log of a known writer is sound even if it has no requests. */
-    reader->chosen->columns[0].was_found |=
-        log->writer != WRITER_UNKNOWN && reader->chosen->columns[0].is_optional;
+    reader->columns->items[0].was_found |=
+        log->writer != WRITER_UNKNOWN && reader->columns->items[0].is_default;
     if (kind == LINE_ROW && (log->writer == WRITER_UNKNOWN || log->has_choices))
         kind = apply_columns(reader, log);
     if (kind != LINE_ROW)
@@ -211,7 +210,7 @@ static bool next(Reader *reader, bool *found) {
     if (kind != LINE_NO_REQUEST)
         return kind == LINE_ROW;
     return log_next(reader, found, LONG_LINE_MAX, read_line) &&
-           (*found || chosen_check_found(reader));
+           (*found || columns_check_found(reader));
 }
 
 static void list_fields(Reader *reader, Fields *fields) {
