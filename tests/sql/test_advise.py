@@ -284,7 +284,8 @@ class Servers(LogTest):
         self.assertEqual(
             self.settings("--server=nginx", "--capacity=5000001B", "--ttl=2h", "--cache-path=/c"),
             ["proxy_cache_path /c levels=1:2 keys_zone=cache:1m max_size=5000001 inactive=2h;",
-             "proxy_cache_valid 200 203 301 302 308 2h;", "proxy_cache_min_uses 1;"])
+             "proxy_cache_valid 200 203 301 302 308 2h;", "proxy_cache_min_uses 1;",
+             'proxy_cache_key "$proxy_host $scheme://$host:$server_port$request_uri";'])
 
     def test_a_servers_own_choices_are_searched(self):
         keys = [key for n in range(2000) for key in (f"hot{n % 100}", f"once{n}", f"other{n}")]

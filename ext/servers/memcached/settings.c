@@ -97,6 +97,8 @@ static bool list_changes(const ServerQuestion *question, const json_t *cache, ui
 static bool write_settings(const ServerQuestion *question, const json_t *cache, uint64_t capacity,
                            json_t *settings, json_t *notes) {
     Job *job = question->job;
+    if (capacity / MIB > INT32_MAX)
+        return job_fail(job, "memcached's -m cannot say 2 PiB or more; give a smaller capacity");
     server_add_line(job, settings, "-m %" PRIu64, capacity / MIB);
     if (question->ttl != NO_TTL)
         server_add_line(job, notes, "The TTL is for your application to set.");

@@ -1,16 +1,21 @@
 /* What the advice may choose for nginx, and the lines of nginx.conf that say it. */
-#include "servers/nginx/settings.h"
+#include "servers/nginx/nginx.h"
+#include "text/units.h"
 #include "trace/working_set.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 /* A MiB of keys_zone holds about 8,000 keys, and a full zone is kept an eighth empty. */
 enum { KEYS_PER_MIB = 7000, MANAGER_WAKES_WITHIN = 10 };
 
+/* nginx deletes whatever it does not know in its cache's folder, so that cannot be / or ".". */
+static bool is_plain_folder(const char *path) {
+    enum { PATH_LENGTH_MAX = 255 };
+    return strlen(path) <= PATH_LENGTH_MAX && !path[strspn(path, NAME_CHARACTERS "/.-+@")] &&
+           path[strspn(path, "/.")];
+}
+
 bool nginx_check(const ServerQuestion *question) {
-    static const char plain[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/._-+@";
     enum { TEN_YEARS = 3650 * 86400 };
     const char *path = question->cache_path;
     const double ttl = question->ttl;
@@ -21,9 +26,10 @@ bool nginx_check(const ServerQuestion *question) {
         return job_fail(question->job,
                         "ttl must be whole seconds from 1s to 3650d for nginx, not %s",
                         number_format(ttl).text);
-    return !path || (*path && !path[strspn(path, plain)]) ||
+    return !path || is_plain_folder(path) ||
            job_fail(question->job,
-                    "cache_path must be a path of letters, digits and /._-+@, not %s",
+                    "cache_path must be a folder of its own, in up to 255 letters, digits and "
+                    "/._-+@, not %s",
                     bytes_quote(bytes_of_text(path)).text);
 }
 
@@ -60,34 +66,22 @@ static uint64_t count_of(const json_t *cache, const char *name) {
     return (uint64_t)json_integer_value(json_object_get(cache, name));
 }
 
-static SizeSetting time_setting(uint64_t seconds) {
-    const uint64_t unit = seconds % 86400 == 0  ? 86400
-                          : seconds % 3600 == 0 ? 3600
-                          : seconds % 60 == 0   ? 60
-                                                : 1;
-    SizeSetting setting;
-    snprintf(setting.text, sizeof setting.text, "%" PRIu64 "%c", seconds / unit,
-             unit == 86400  ? 'd'
-             : unit == 3600 ? 'h'
-             : unit == 60   ? 'm'
-                            : 's');
-    return setting;
-}
-
 /* The statuses are those that a log's reader takes as cacheable. nginx itself makes a 304 or a 206
  * out of a stored 200. */
 bool nginx_write_settings(const ServerQuestion *question, const json_t *cache, uint64_t capacity,
                           json_t *settings, json_t *notes) {
     Job *job = question->job;
-    server_add_line(
-        job, settings, "proxy_cache_path %s levels=1:2 keys_zone=cache:%s max_size=%s inactive=%s;",
-        question->cache_path ? question->cache_path : "/var/cache/nginx-proxy",
-        size_setting(count_of(cache, "keys_zone"), "km", "").text,
-        size_setting(capacity, "kmg", "").text, time_setting(count_of(cache, "inactive")).text);
+    server_add_line(job, settings,
+                    "proxy_cache_path %s levels=1:2 keys_zone=cache:%s max_size=%s inactive=%s;",
+                    question->cache_path ? question->cache_path : "/var/cache/nginx-proxy",
+                    size_setting(count_of(cache, "keys_zone"), "km", "").text,
+                    size_setting(capacity, "kmg", "").text,
+                    duration_format((double)count_of(cache, "inactive")).text);
     server_add_line(job, settings, "proxy_cache_valid 200 203 301 302 308 %s;",
-                    time_setting(count_of(cache, "valid")).text);
+                    duration_format((double)count_of(cache, "valid")).text);
     server_add_line(job, settings, "proxy_cache_min_uses %" PRIu64 ";",
                     count_of(cache, "min_uses"));
-    return server_add_line(
-        job, notes, "Put these in the http block, and \"proxy_cache cache;\" in a location.");
+    server_add_line(job, notes,
+                    "Put these in the http block, and \"proxy_cache cache;\" in a location.");
+    return nginx_write_key(question, settings, notes);
 }

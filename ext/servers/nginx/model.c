@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "cache/containers/bitmap.h"
 #include "servers/clock.h"
-#include "servers/nginx/settings.h"
+#include "servers/nginx/nginx.h"
 
 enum {
     BLOCK_BYTES = 4096, /* the file system's: ext4, XFS and tmpfs by default */

@@ -1,5 +1,5 @@
 /* {"server": "nginx", "valid": "10m", "inactive": "1h", "min_uses": 2, "keys_zone": "10m"} */
-#include "servers/nginx/settings.h"
+#include "servers/nginx/nginx.h"
 
 #include "base/memory.h"
 #include "servers/clock.h"

@@ -1,11 +1,14 @@
-/* What a description says of nginx's proxy_cache. min_uses is in the description itself. */
-#ifndef LRUBLOOM_SERVERS_NGINX_SETTINGS_H
-#define LRUBLOOM_SERVERS_NGINX_SETTINGS_H
+/* What the files of this folder share. */
+#ifndef LRUBLOOM_SERVERS_NGINX_NGINX_H
+#define LRUBLOOM_SERVERS_NGINX_NGINX_H
 
 #include "servers/server.h"
 
 enum { DEFAULT_INACTIVE = 600 }; /* seconds; from nginx's manual */
 
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
+/* What a description says of proxy_cache, besides the members that every cache has. */
 typedef struct NginxSettings {
     uint64_t valid, inactive; /* seconds */
     uint64_t zone_keys;       /* that keys_zone has room for, or UINT64_MAX */
@@ -20,5 +23,8 @@ bool nginx_list_changes(const ServerQuestion *question, const json_t *cache, uin
                         ServerChoices *changes);
 bool nginx_write_settings(const ServerQuestion *question, const json_t *cache, uint64_t capacity,
                           json_t *settings, json_t *notes);
+
+/* Adds proxy_cache_key and what it needs, with notes on the change. */
+bool nginx_write_key(const ServerQuestion *question, json_t *settings, json_t *notes);
 
 #endif
