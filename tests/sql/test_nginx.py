@@ -118,9 +118,11 @@ class Descriptions(NginxTest):
     def test_bad_members(self):
         self.load(gets("a"))
         self.assertRefuses({"valid": None}, 'nginx needs "valid"', "proxy_cache_valid")
-        for bad in -1, 1.5, "soon", "m", "5ms", "1.5s", "", "1m1h", "5s5", "9" * 30, [], True:
-            self.assertRefuses({"valid": bad}, "valid must be whole seconds")
-            self.assertRefuses({"inactive": bad}, "inactive must be whole seconds")
+        for name in "valid", "inactive":
+            for bad in -1, "soon", "m", "", "1m1h", [], True:
+                self.assertRefuses({name: bad}, f"{name} must be a number of seconds")
+            for bad in 1.5, "5ms", "1.5s":
+                self.assertRefuses({name: bad}, f"{name} must be whole seconds")
         for bad in 0, 1024:
             self.assertRefuses({"min_uses": bad}, "min_uses", "1023")
         self.assertRefuses({"keys_zone": "8k"}, '"12k" or more', "'8k'")

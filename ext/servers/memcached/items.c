@@ -103,7 +103,7 @@ void items_maintain(Items *items, uint8_t class_id) {
         items_remove(items, items->slabs.chunks[id].key, OUTCOME_EXPIRED);
 }
 
-/* A class that a sample leaves with few chunks is a poor copy of the real one. */
+/* In a sample, a class with few chunks evicts unlike the real one, which widens the error. */
 static void doubt_class(Items *items, uint8_t class_id) {
     const SlabClass *class = &items->slabs.classes[class_id];
     items->cache->counts.doubtful_misses += 1 / (1 + class->pages * class->chunks_per_page);

@@ -37,6 +37,31 @@ typedef struct Items {
     Slabs slabs;
 } Items;
 
+/* The slab mover (mover.c) judges by this many samples: slab_automove_window. */
+enum { MOVER_WINDOW = 30 };
+
+/* What one class did in a second, or the sum of that over the window. */
+typedef struct Activity {
+    uint64_t age;            /* of its next victim */
+    uint32_t eviction_share; /* of all the classes' evictions, in thousandths */
+    uint16_t evicting;       /* seconds with evictions */
+    uint16_t needy;          /* seconds with evictions, failed allocations or a new page */
+} Activity;
+
+typedef struct History {
+    Activity samples[MOVER_WINDOW], sum;
+    uint32_t pages; /* at the last sample */
+} History;
+
+/* Start with zeros. */
+typedef struct Mover {
+    uint64_t sample_count;
+    History histories[CLASSES_MAX];
+} Mover;
+
+/* Call it once a second, and first on the empty cache. */
+void mover_run(Mover *mover, Items *items);
+
 /* A `set`. If the server refuses it, the key's earlier item is gone as well. */
 void items_store(Items *items, KeyId key, uint64_t value_bytes, double ttl);
 

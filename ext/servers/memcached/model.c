@@ -1,14 +1,65 @@
 /* memcached 1.6, newly started, under a cache-aside client: a get that misses is followed by a set.
  * The capacity is -m, and peak_bytes is the statistic total_malloced. */
 #include "base/memory.h"
-#include "servers/memcached/crawler.h"
-#include "servers/memcached/mover.h"
+#include "servers/memcached/items.h"
+
+/* The LRU crawler's constants, from the source. Times are in seconds. */
+enum {
+    WAIT_STEP = 60,
+    WAIT_MAX = 3600, /* also how far ahead a crawl looks */
+    PAUSE = 6,       /* added to every wait */
+    WORTHWHILE_PERCENT = 1,
+};
 
 typedef struct Memcached {
     Items items;
-    Crawler crawler;
     Mover mover;
+    uint32_t next_crawls[CLASSES_MAX], crawl_waits[CLASSES_MAX];
 } Memcached;
+
+/* The crawler frees the expired items that are not at the end of a segment. It comes back to a
+ * class sooner if it saw many items that are about to expire, and later if not. The server keeps a
+ * schedule for each segment, and the model one for the three together. */
+static void crawl(Memcached *memcached, uint8_t class_id) {
+    Items *items = &memcached->items;
+    const Slabs *slabs = &items->slabs;
+    const uint32_t now = items->clock.now;
+    uint32_t *wait = &memcached->crawl_waits[class_id];
+    const uint32_t soon = now + (uint32_t)min_u64(*wait + WAIT_STEP, WAIT_MAX);
+    uint64_t expiring_soon = 0, expiring_later = 0;
+    /* An item in parts is counted in the largest class, but its head lies in another's page. */
+    const bool has_ttls =
+        items->lrus[class_id].expiring > 0 || items->lrus[slabs->class_count - 1].expiring > 0;
+    for (ChunkId page = list_oldest(slabs, class_id, LIST_PAGES); has_ttls && !is_anchor(page);
+         page = slabs->chunks[page].newer) {
+        const Chunk *end = &slabs->chunks[page_end(slabs, page)];
+        for (const Chunk *chunk = &slabs->chunks[page + 1]; chunk < end; chunk++) {
+            if (item_is_reclaimable(items, chunk))
+                items_remove(items, chunk->key, OUTCOME_EXPIRED);
+            expiring_soon += chunk->expires_at < soon;
+            expiring_later += chunk->expires_at < now + WAIT_MAX;
+        }
+    }
+    const uint64_t worthwhile =
+        (uint64_t)items->lrus[class_id].expiring * WORTHWHILE_PERCENT / 100 + 1;
+    if (expiring_soon > worthwhile)
+        *wait -= *wait > 0 ? WAIT_STEP : 0;
+    else if (expiring_later > worthwhile || expiring_later == 0)
+        *wait = (uint32_t)min_u64(*wait + WAIT_STEP, WAIT_MAX);
+    memcached->next_crawls[class_id] = now + *wait + PAUSE;
+}
+
+/* What the server's background threads do in one second. */
+static void run_background(Memcached *memcached) {
+    Items *items = &memcached->items;
+    for (uint8_t class_id = 0; class_id < items->slabs.class_count; class_id++)
+        if (items->slabs.classes[class_id].pages > 0)
+            items_maintain(items, class_id);
+    for (uint8_t class_id = 0; class_id < items->slabs.class_count; class_id++)
+        if (items->clock.now >= memcached->next_crawls[class_id])
+            crawl(memcached, class_id);
+    mover_run(&memcached->mover, items);
+}
 
 static void *start(Job *job, Cache *cache) {
     const double *growth_factor = cache->description->settings;
@@ -28,12 +79,11 @@ static void *start(Job *job, Cache *cache) {
     items->clock = clock_start(cache->trace);
     /* With -m under twice -I the server does not start, so nothing is ever stored. */
     items->item_bytes_max = pages * PAGE_BYTES >= 2 * max_object ? max_object : 0;
-    crawler_run(&memcached->crawler, items);
-    mover_run(&memcached->mover, items);
+    run_background(memcached);
     return job_ok(job) ? memcached : NULL;
 }
 
-/* Does each second's background work. Of a long pause, only the mover's window need be followed. */
+/* After a long pause only the last seconds are run, since the mover remembers no more. */
 static void pass_time(Memcached *memcached, double time) {
     Items *items = &memcached->items;
     Clock later = items->clock;
@@ -43,11 +93,7 @@ static void pass_time(Memcached *memcached, double time) {
         items->clock.now = later.now - (MOVER_WINDOW + 1);
     while (items->clock.now < later.now) {
         items->clock.now++;
-        for (uint8_t class_id = 0; class_id < items->slabs.class_count; class_id++)
-            if (items->slabs.classes[class_id].pages > 0)
-                items_maintain(items, class_id);
-        crawler_run(&memcached->crawler, items);
-        mover_run(&memcached->mover, items);
+        run_background(memcached);
     }
     items->clock = later;
 }

@@ -1,4 +1,9 @@
-#include "servers/memcached/mover.h"
+/* memcached's slab mover, in its default mode, slab_automove=1.
+ *
+ * Once a second it samples each class. A class with pages to spare returns them. Otherwise one page
+ * may go from the class whose victims are oldest to the evicting class whose victims are youngest.
+ */
+#include "servers/memcached/items.h"
 
 /* From the source, but for the ratio of ages: slab_automove_ratio, from `stats settings`. */
 #define SPARE_PAGES 2.5 /* a class with more than this free returns a page */

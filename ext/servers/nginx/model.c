@@ -28,9 +28,10 @@ enum {
 #define MANAGER_PAUSE 0.05
 #define REMOVAL_TIME 30e-6
 
-/* No log says where the manager is in its sleep. Of all the delays until it wakes, this one comes
- * nearest to their mean hit rate: it is a node of two-point Gaussian quadrature on 0 to 10. */
-#define FIRST_SLEEP 7.89
+/* No log says when the manager next wakes, which can be from 0 to 10 seconds after its first row.
+ * A replay from empty assumes the delay that the recorded runs of scripts/fidelity had, so their
+ * errors leave out the effect of another one. It fades within a few minutes of log. */
+#define FIRST_WAKING 7.89
 
 typedef struct Node {
     uint32_t last_use;    /* a position of the trace */
@@ -73,11 +74,11 @@ static bool has_whole_times(const Trace *trace) {
     return position == trace->count;
 }
 
-/* In the middle of a second, which is the mean case for `inactive`. */
+/* The manager is put in the middle of a second, since on average that is where it would be. */
 static double first_waking(const Nginx *nginx) {
     const double start =
         nginx->has_whole_times ? 0.5 : nginx->cache->trace->times[0] - nginx->clock.origin;
-    return floor(start + FIRST_SLEEP) + 0.5;
+    return floor(start + FIRST_WAKING) + 0.5;
 }
 
 static void *start(Job *job, Cache *cache) {
@@ -144,7 +145,7 @@ static double until_inactive(Nginx *nginx, double now) {
     if (nginx->node_count == 0)
         return INFINITY;
     const double used_at = nginx->cache->trace->times[find_oldest(nginx)] - nginx->clock.origin;
-    return floor(used_at) + (double)nginx->settings.inactive - floor(now);
+    return floor(used_at) + nginx->cache->description->idle - floor(now);
 }
 
 static bool is_over_limits(const Nginx *nginx) {
@@ -152,7 +153,7 @@ static bool is_over_limits(const Nginx *nginx) {
            (nginx->blocks >= nginx->block_limit || nginx->node_count >= nginx->watermark);
 }
 
-/* One waking of the manager. It passes over later ones before `time` that would find no work.
+/* Wakes the manager once, and skips any later wakings before `time` that would find no work.
  *
  * The manager sleeps whole seconds, so only its pauses move it within the second. While it needs
  * none, it waits for inactive nodes at the middle of a second, which is the mean case. */

@@ -10,8 +10,7 @@ enum { DEFAULT_INACTIVE = 600 }; /* seconds; from nginx's manual */
 
 /* What a description says of proxy_cache, besides the members that every cache has. */
 typedef struct NginxSettings {
-    uint64_t valid, inactive; /* seconds */
-    uint64_t zone_keys;       /* that keys_zone has room for, or UINT64_MAX */
+    uint64_t zone_keys; /* that keys_zone has room for, or UINT64_MAX */
 } NginxSettings;
 
 extern const Replayer nginx_replayer;

@@ -1,4 +1,95 @@
+/* The server samples keys from neighbouring buckets, starting at a random one. A key in a crowded
+ * part of the table is therefore picked less often than others, and stays longer. */
 #include "servers/redis/eviction.h"
+
+enum {
+    STEPS_PER_KEY = 10,  /* Redis gives up after this many buckets for each key that it wants */
+    LEAST_GAP = 5,       /* empty buckets in a row, before it goes elsewhere */
+    KEYS_FOR_RANDOM = 7, /* Valkey picks a random key from a sample of this many */
+};
+
+/* Prefetches what a sample of 5 is likely to read: the first `places` keys of `buckets` buckets
+ * from `next` on, and as many buckets from `later` on. */
+ALWAYS_INLINE void prefetch(const Table *table, Bucket *next, Bucket *later, int buckets,
+                            int places) {
+    for (int i = 0; i < buckets; i++) {
+        table_prefetch_keys(table, next, places);
+        fetch_early(later);
+        next = table_after(table, next);
+        later = table_after(table, later);
+    }
+}
+
+static Bucket *pick_bucket(Sampler *sampler, Keyspace *keyspace, const Table *table) {
+    uint32_t *hashes = sampler->next_hashes;
+    Bucket *drawn = table_bucket(table, hashes[0]);
+    hashes[0] = hashes[1];
+    hashes[1] = keyspace_draw(keyspace);
+
+    Bucket *next = table_bucket(table, hashes[0]), *later = table_bucket(table, hashes[1]);
+    if (table->build->layout == LAYOUT_VALKEY)
+        prefetch(table, next, later, 2, PLACES);
+    else
+        prefetch(table, next, later, 10, 3);
+    return drawn;
+}
+
+/* Adds a bucket's keys to the `count` so far. Past `wanted`, each may replace an earlier one. */
+static inline void take_bucket(Sampler *sampler, Keyspace *keyspace, const Table *table,
+                               const Bucket *bucket, uint32_t wanted) {
+    Walk walk = {*bucket};
+    for (int left = bucket->keys; left > 0; left--) {
+        const uint32_t seen = sampler->count++;
+        const uint32_t place = seen < wanted ? seen : keyspace_draw_below(keyspace, seen + 1);
+        sampler->entries[min_u64(place, wanted)] = walk_next(&walk, table);
+    }
+}
+
+/* Redis leaves a run of empty buckets for another place, and in the end gives up. */
+static void take_as_redis(Sampler *sampler, Keyspace *keyspace, const Table *table,
+                          uint32_t wanted) {
+    const uint64_t longest_gap = max_u64(LEAST_GAP, wanted + 1);
+    Bucket *bucket = pick_bucket(sampler, keyspace, table);
+    for (uint32_t step = 0, gap = 0; step < wanted * STEPS_PER_KEY && sampler->count < wanted;
+         step++) {
+        take_bucket(sampler, keyspace, table, bucket, wanted);
+        gap = bucket->keys == 0 ? gap + 1 : 0;
+        if (gap == longest_gap) {
+            bucket = pick_bucket(sampler, keyspace, table);
+            gap = 0;
+        }
+        bucket = table_after(table, bucket);
+    }
+}
+
+static void take_as_valkey(Sampler *sampler, Keyspace *keyspace, const Table *table,
+                           uint32_t wanted) {
+    for (Bucket *bucket = pick_bucket(sampler, keyspace, table); sampler->count < wanted;
+         bucket = table_after(table, bucket))
+        take_bucket(sampler, keyspace, table, bucket, wanted);
+}
+
+/* Samples up to `wanted` keys from a table that has one. Redis may find none. */
+static void sample_keys(Sampler *sampler, Keyspace *keyspace, const Table *table, uint32_t wanted) {
+    wanted = (uint32_t)min_u64(wanted, table->keys);
+    sampler->count = 0;
+    if (table->build->layout == LAYOUT_VALKEY)
+        take_as_valkey(sampler, keyspace, table, wanted);
+    else
+        take_as_redis(sampler, keyspace, table, wanted);
+    sampler->count = (uint32_t)min_u64(sampler->count, wanted);
+}
+
+/* Picks one key, as the random policies do. */
+static EntryId pick_random_key(Sampler *sampler, Keyspace *keyspace, const Table *table) {
+    if (table->build->layout == LAYOUT_VALKEY) {
+        sample_keys(sampler, keyspace, table, KEYS_FOR_RANDOM);
+        return sampler->entries[keyspace_draw_below(keyspace, sampler->count)];
+    }
+    for (sampler->count = 0; sampler->count == 0;)
+        take_bucket(sampler, keyspace, table, pick_bucket(sampler, keyspace, table), 1);
+    return sampler->entries[0];
+}
 
 static double score_of(const Eviction *eviction, const Entry *entry) {
     if (eviction->settings.ranking == RANK_TTL)
@@ -10,9 +101,9 @@ static double score_of(const Eviction *eviction, const Entry *entry) {
 
 /* A full pool drops its lowest. Among equals, the candidate that came first is taken first, and a
  * key sampled twice is there twice. */
-static void offer(Eviction *eviction, const Keyspace *keyspace, Candidate offered) {
-    Candidate *const pool = eviction->pool;
-    Candidate *at = pool;
+static void offer(Eviction *eviction, const Keyspace *keyspace, PoolEntry offered) {
+    PoolEntry *const pool = eviction->pool;
+    PoolEntry *at = pool;
     if (eviction->pool_count < POOL_SIZE) {
         for (at += eviction->pool_count++; at > pool && at[-1].score >= offered.score; at--)
             at[0] = at[-1];
@@ -26,20 +117,20 @@ static void offer(Eviction *eviction, const Keyspace *keyspace, Candidate offere
     keyspace_prefetch_removal(keyspace, offered.id);
 }
 
-/* From a table that has a key. */
+/* The table must have a key. */
 static Entry *choose_victim(Eviction *eviction, Keyspace *keyspace, const Table *table) {
-    Draw *draw = &eviction->draw;
+    Sampler *sampler = &eviction->sampler;
     if (eviction->settings.ranking == RANK_RANDOM)
-        return &keyspace->entries[draw_one_key(draw, keyspace, table)];
+        return &keyspace->entries[pick_random_key(sampler, keyspace, table)];
     for (;;) {
-        draw_keys(draw, keyspace, table, eviction->settings.samples);
-        for (uint32_t i = 0; i < draw->count; i++) {
-            const Entry *entry = &keyspace->entries[draw->entries[i]];
+        sample_keys(sampler, keyspace, table, eviction->settings.samples);
+        for (uint32_t i = 0; i < sampler->count; i++) {
+            const Entry *entry = &keyspace->entries[sampler->entries[i]];
             offer(eviction, keyspace,
-                  (Candidate){score_of(eviction, entry), entry->id, draw->entries[i]});
+                  (PoolEntry){score_of(eviction, entry), entry->id, sampler->entries[i]});
         }
         while (eviction->pool_count > 0) {
-            const Candidate candidate = eviction->pool[--eviction->pool_count];
+            const PoolEntry candidate = eviction->pool[--eviction->pool_count];
             Entry *best = &keyspace->entries[candidate.entry];
             if (best->id != candidate.id)
                 best = keyspace_find(keyspace, candidate.id);

@@ -9,7 +9,7 @@
 #ifndef LRUBLOOM_SERVERS_REDIS_EVICTION_H
 #define LRUBLOOM_SERVERS_REDIS_EVICTION_H
 
-#include "servers/redis/draw.h"
+#include "servers/redis/keyspace.h"
 
 enum {
     LRU_CLOCK_MASK = (1 << 24) - 1,
@@ -20,20 +20,26 @@ enum {
     POOL_SIZE = 16,
 };
 
-/* It keeps the score that it had when it was sampled, though its key be used or removed. */
-typedef struct Candidate {
+typedef struct Sampler {
+    EntryId entries[SAMPLES_MAX + 1]; /* the extra place takes a key that is discarded */
+    uint32_t count;
+    uint32_t next_hashes[2]; /* the next two buckets, picked early so that they can be prefetched */
+} Sampler;
+
+/* A candidate for eviction. Its score is not updated if its key is later used or removed. */
+typedef struct PoolEntry {
     double score; /* the highest is evicted first */
     KeyId id;
-    EntryId entry; /* that it had then */
-} Candidate;
+    EntryId entry; /* the key's entry when it was sampled */
+} PoolEntry;
 
 /* Start with zeros but for `settings`. */
 typedef struct Eviction {
     RedisSettings settings;
     uint32_t lru_clock, lfu_clock;
-    Candidate pool[POOL_SIZE]; /* the best of those sampled so far, by ascending score */
+    PoolEntry pool[POOL_SIZE]; /* the best of those sampled so far, by ascending score */
     uint32_t pool_count;
-    Draw draw;
+    Sampler sampler;
 } Eviction;
 
 static inline void eviction_set_clocks(Eviction *eviction, uint64_t seconds) {

@@ -14,7 +14,6 @@ typedef struct Keyspace {
     Cache *cache;
     Key *keys; /* by id */
     Entry *entries;
-    void *allocation;   /* that holds them */
     EntryId last_entry; /* the highest ever used */
     EntryId free_entry; /* heads a list through next[ALL_KEYS] */
     Table tables[TABLE_COUNT];

@@ -4,16 +4,12 @@
  * refuses a SET. A maxmemory of 0 is no limit.
  * A timer advances its clocks, searches for expired keys and resizes its tables.
  * The constants are from the servers' source and default configuration, unless marked. */
-#include "servers/redis/model.h"
-
 #include "base/memory.h"
 #include "servers/redis/eviction.h"
-#include "servers/redis/expiry.h"
-#include "servers/redis/footprint.h"
 
 enum {
     TICKS_PER_SECOND = 10,     /* hz */
-    TICKS_AT_ONCE = 32,        /* the model's own bound on its work for a pause between requests */
+    TICKS_AT_ONCE = 32,        /* the most that the model runs for one pause between requests */
     VALUE_MAX = 512 << 20,     /* proto-max-bulk-len */
     LATENCY_HISTOGRAM = 24720, /* bytes that a command takes from its first use on; measured */
 
@@ -22,15 +18,23 @@ enum {
     REPLY_BUFFER = 1 << 10,
     REPLY_BUFFER_MAX = 16 << 10, /* it grows with the replies, up to this */
     QUERY_BUFFER_DIVISOR = 32,   /* Redis 8 keeps no query buffer of this share of maxmemory */
+
+    /* The search for expired keys goes in rounds, at the default active-expire-effort. */
+    KEYS_IN_ROUND = 20,
+    BUCKETS_PER_KEY = 20,     /* a round gives up after this many buckets for each key */
+    EXPIRED_PERCENT_MAX = 10, /* a round that finds more is followed by another */
+    PREFETCHED = 24,          /* how many buckets ahead the model prefetches */
 };
 
 #define LAST_TIME 1e15 /* the model's clocks stop here, so that ticks fit an integer */
 
-struct Redis {
+typedef struct Redis {
     const RedisSettings *settings;
     Keyspace keyspace;
     Eviction eviction;
-    Expiry expiry;
+
+    uint32_t expiry_cursor; /* the next bucket of EXPIRING_KEYS to search */
+    double searches_due;    /* a sample makes only its share of the searches */
 
     uint64_t tick;
     double next_tick_time;
@@ -38,11 +42,44 @@ struct Redis {
     uint64_t query_buffer, reply_buffer; /* the client's, in bytes */
     uint64_t long_query_tick;            /* when a value last enlarged the query buffer */
     bool has_deleted;
-};
+} Redis;
 
 static void resize_buffer(Redis *redis, uint64_t *buffer, uint64_t bytes) {
     redis->keyspace.bytes += bytes - *buffer;
     *buffer = bytes;
+}
+
+/* Checks whole buckets from the cursor on, and returns the percentage of keys that had expired. */
+static uint64_t expire_round(Redis *redis) {
+    Keyspace *keyspace = &redis->keyspace;
+    const Table *table = &keyspace->tables[EXPIRING_KEYS];
+    const uint64_t wanted = min_u64(KEYS_IN_ROUND, table->keys);
+    uint64_t checked = 0, expired = 0;
+    for (uint64_t left = wanted * BUCKETS_PER_KEY; left > 0 && checked < wanted; left--) {
+        if (redis->expiry_cursor >= table->bucket_count)
+            redis->expiry_cursor = 0;
+        if ((uint64_t)redis->expiry_cursor + PREFETCHED < table->bucket_count)
+            table_prefetch_keys(table, &table->buckets[redis->expiry_cursor + PREFETCHED], PLACES);
+        Walk walk = {table->buckets[redis->expiry_cursor++]};
+        for (int keys = walk.bucket.keys; keys > 0; keys--, checked++) {
+            Entry *entry = &keyspace->entries[walk_next(&walk, table)];
+            if (keyspace_has_expired(keyspace, entry)) {
+                keyspace_remove(keyspace, entry, OUTCOME_EXPIRED);
+                expired++;
+            }
+        }
+    }
+    return 100 * expired / max_u64(checked, 1);
+}
+
+/* An expired key that this search does not find keeps its memory until it is asked for. */
+static void search_for_expired(Redis *redis) {
+    redis->searches_due += redis->keyspace.cache->scale;
+    if (redis->searches_due < 1)
+        return;
+    redis->searches_due--;
+    while (expire_round(redis) > EXPIRED_PERCENT_MAX)
+        continue;
 }
 
 /* Runs the timer's ticks up to `time`. */
@@ -52,7 +89,7 @@ static void run_timer(Redis *redis, double time) {
     const uint64_t ticks = min_u64(tick - redis->tick, TICKS_AT_ONCE);
     for (uint64_t ago = ticks; ago-- > 0;) {
         keyspace->now = (double)(tick - ago) / TICKS_PER_SECOND;
-        expiry_tick(&redis->expiry, keyspace);
+        search_for_expired(redis);
     }
     redis->tick = tick;
     redis->next_tick_time = (double)(tick + 1) / TICKS_PER_SECOND;
@@ -104,8 +141,8 @@ static void run_set(Redis *redis, KeyId id, uint64_t size, double ttl) {
             cache_note_absent(cache, id, OUTCOME_REFUSED);
         return;
     }
-    const Pair pair = {keyspace->keys[id].length, size, ttl != NO_TTL};
-    const uint32_t footprint = (uint32_t)pair_footprint(redis->settings, pair);
+    const uint32_t footprint =
+        (uint32_t)key_footprint(redis->settings, keyspace->keys[id].length, size, ttl != NO_TTL);
     Entry *entry = look_up(keyspace, id);
     if (entry) {
         keyspace->bytes += cache_unscale(cache, footprint) - cache_unscale(cache, entry->footprint);
@@ -145,7 +182,7 @@ ALWAYS_INLINE void prefetch_key(const void *state, KeyId id) {
     fetch_early(&((const Redis *)state)->keyspace.keys[id]);
 }
 
-/* Halfway between a key's prefetch and its request, its entry is known, or that it has none. */
+/* The second step of prefetching: a key's entry, or the buckets that a new one would go into. */
 ALWAYS_INLINE void prefetch_entry(const Keyspace *keyspace, const Trace *trace, uint32_t position) {
     if (position + LOOKAHEAD / 2 >= trace->count)
         return;
@@ -169,52 +206,40 @@ ALWAYS_INLINE Outcome serve(void *state, Cache *cache, Request request) {
     return OUTCOME_WRITE;
 }
 
-void redis_replay(void *state, Cache *cache, Span span) {
+static void replay(void *state, Cache *cache, Span span) {
     cache_serve_span(cache, state, span, serve, prefetch_key);
 }
 
-static bool start_keyspace(Job *job, Cache *cache, uint32_t seed, Keyspace *keyspace) {
+static void *start(Job *job, Cache *cache) {
     const RedisSettings *settings = cache->description->settings;
     const Dictionary *dictionary = &cache->trace->keys;
-    *keyspace = (Keyspace){.cache = cache,
-                           .keys = memory_allocate(job, dictionary->count, sizeof(Key)),
-                           .maxmemory = cache->capacity > 0 ? cache->capacity : UINT64_MAX,
-                           .bytes = settings->build->empty_bytes + settings->overhead,
-                           .random = seed};
+    const uint64_t maxmemory = cache->capacity > 0 ? cache->capacity : UINT64_MAX;
     /* No key is smaller than an object, and none is added while maxmemory is exceeded. */
-    const uint64_t most_keys = min_u64(dictionary->count, keyspace->maxmemory / OBJECT_BYTES + 1);
-    keyspace->allocation = memory_allocate(job, 1 + most_keys + 1, sizeof(Entry));
-    if (!keyspace->allocation)
-        return false;
-    keyspace->entries = align_array(keyspace->allocation);
-    for (TableId id = 0; id < TABLE_COUNT; id++) {
-        keyspace->tables[id] = (Table){id, seed, job, cache, settings->build, keyspace->entries};
-        table_start(&keyspace->tables[id]);
-    }
-    if (!job_ok(job))
-        return false;
-    for (KeyId id = 0; id < dictionary->count; id++)
-        keyspace->keys[id].length = (uint32_t)dictionary_key(dictionary, id).size;
-    return true;
-}
-
-Redis *redis_start(Job *job, Cache *cache, uint32_t seed) {
-    const RedisSettings *settings = cache->description->settings;
+    const uint64_t most_keys = min_u64(dictionary->count, maxmemory / OBJECT_BYTES + 1);
+    void *entries = memory_allocate(job, 1 + most_keys + 1, sizeof(Entry));
+    Key *keys = memory_allocate(job, dictionary->count, sizeof *keys);
     Redis *redis = memory_allocate(job, 1, sizeof *redis);
-    if (!redis || !start_keyspace(job, cache, seed, &redis->keyspace))
+    if (!entries || !keys || !redis)
         return NULL;
-    redis->settings = settings;
-    redis->eviction.settings = *settings;
-    redis->query_buffer = QUERY_BUFFER;
-    redis->reply_buffer = REPLY_BUFFER;
-    cache->peak_bytes = keyspace_used(&redis->keyspace);
+    *redis = (Redis){.settings = settings,
+                     .keyspace = {.cache = cache,
+                                  .keys = keys,
+                                  .entries = align_array(entries),
+                                  .maxmemory = maxmemory,
+                                  .bytes = settings->build->empty_bytes + settings->overhead},
+                     .eviction.settings = *settings,
+                     .query_buffer = QUERY_BUFFER,
+                     .reply_buffer = REPLY_BUFFER};
+    Keyspace *keyspace = &redis->keyspace;
+    for (TableId id = 0; id < TABLE_COUNT; id++) {
+        keyspace->tables[id] = (Table){id, job, cache, settings->build, keyspace->entries};
+        if (!table_start(&keyspace->tables[id]))
+            return NULL;
+    }
+    for (KeyId id = 0; id < dictionary->count; id++)
+        keys[id].length = (uint32_t)dictionary_key(dictionary, id).size;
+    cache->peak_bytes = keyspace_used(keyspace);
     return redis;
 }
 
-void redis_free(Job *job, Redis *redis) {
-    for (TableId id = 0; id < TABLE_COUNT; id++)
-        memory_free(job, redis->keyspace.tables[id].allocation);
-    memory_free(job, redis->keyspace.allocation);
-    memory_free(job, redis->keyspace.keys);
-    memory_free(job, redis);
-}
+const Replayer redis_replayer = {.start = start, .replay = replay};

@@ -4,7 +4,7 @@
 
 #include "servers/server.h"
 
-/* How keys lie in memory; footprint.h draws each. */
+/* How keys lie in memory; footprint.c draws each. */
 typedef enum Layout { LAYOUT_REDIS_7, LAYOUT_REDIS_8, LAYOUT_VALKEY } Layout;
 
 typedef struct RedisBuild {
@@ -33,5 +33,12 @@ typedef struct RedisSettings {
 } RedisSettings;
 
 extern const Replayer redis_replayer;
+
+/* Every key has an object: a type, a clock, a reference count and a pointer to the value. */
+enum { OBJECT_BYTES = 16 };
+
+/* The memory of a string, and of a key with its value, given their lengths. */
+uint64_t string_footprint(const RedisBuild *build, uint64_t length);
+uint64_t key_footprint(const RedisSettings *settings, uint64_t key, uint64_t value, bool has_ttl);
 
 #endif

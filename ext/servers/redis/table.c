@@ -5,7 +5,7 @@
 /* All from the servers' source. */
 typedef struct Shape {
     uint64_t bucket_bytes;
-    uint64_t link_bytes;      /* Redis 7 has one for every key, which footprint.h counts */
+    uint64_t link_bytes;      /* Redis 7 has one for every key, which footprint.c counts */
     uint64_t keys_per_bucket; /* with more than this, a table grows if there is room */
     double forced_load;       /* with more keys to a bucket than this, it grows in any case */
     double resized_load;      /* the most keys to a bucket just after resizing */

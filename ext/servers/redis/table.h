@@ -20,12 +20,12 @@ typedef struct Entry {
     KeyId id;                  /* NO_KEY once the entry is free */
     uint32_t use;              /* see eviction.h */
     double deadline;           /* NO_TTL unless it is in EXPIRING_KEYS */
-    uint32_t footprint;        /* see footprint.h */
+    uint32_t footprint;        /* see footprint.c */
     EntryId next[TABLE_COUNT]; /* in its bucket's overflow */
 } Entry;
 
-/* As many keys as Valkey's bucket has beside a link. Redis's is a list, but is kept in the same way
- * here, since an array can be prefetched. */
+/* A Valkey bucket holds this many keys and a link to an overflow bucket. A Redis bucket is a linked
+ * list, but the model stores it in the same way, because an array can be prefetched. */
 enum { PLACES = 6 };
 
 /* The order is the server's, since the first of equal candidates is evicted. Redis puts the newest
@@ -39,7 +39,6 @@ typedef struct Bucket {
 
 typedef struct Table {
     TableId id;
-    uint32_t seed; /* of the hash */
     Job *job;
     const Cache *cache;
     const RedisBuild *build;
@@ -48,7 +47,7 @@ typedef struct Table {
     void *allocation;            /* that holds them */
     uint32_t keys, bucket_count; /* in a sample, its share of the server's */
 
-    /* The server's own. */
+    /* Of the real server's table, whatever the sample. */
     uint64_t size, old_size; /* in buckets, a power of two; the old is 0 unless keys are moving */
     uint64_t unmoved_keys;   /* about how many are still in the old array */
     uint64_t link_bytes;     /* that each of `links` stands for */
@@ -67,7 +66,7 @@ static inline Bucket *table_bucket(const Table *table, uint32_t hash) {
 }
 
 static inline Bucket *table_bucket_of(const Table *table, KeyId id) {
-    return table_bucket(table, (uint32_t)hash_mix((uint64_t)table->seed << 32 | id));
+    return table_bucket(table, (uint32_t)hash_mix(id));
 }
 
 /* The next bucket, around the end. */
@@ -99,8 +98,8 @@ static inline EntryId walk_next(Walk *walk, const Table *table) {
     return entry;
 }
 
-/* For a table that has the members before `buckets`. One that later finds no memory to resize fails
- * the job, and stays usable. */
+/* The caller has set the members before `buckets`. If a later resize runs out of memory, the job
+ * fails and the table stays usable. */
 bool table_start(Table *table);
 
 /* Here and below, `room` is the bytes left below maxmemory. */

@@ -7,14 +7,10 @@
  *
  * Each pair of brackets is one allocation. A longer value has its own, and Valkey's object then
  * takes 16 bytes too. An integer lies in the object itself. */
-#ifndef LRUBLOOM_SERVERS_REDIS_FOOTPRINT_H
-#define LRUBLOOM_SERVERS_REDIS_FOOTPRINT_H
-
 #include "servers/redis/settings.h"
 
 enum {
     ENTRY_BYTES = 24,   /* pointers to the key, the value and the next entry */
-    OBJECT_BYTES = 16,  /* type, clock, reference count, and a pointer to the value */
     POINTER_BYTES = 8,  /* which Valkey drops from an object that holds its value */
     DEADLINE_BYTES = 8, /* in milliseconds */
     EMBEDDED_EXTRA = 4, /* the header and the NUL of a value inside its object */
@@ -29,7 +25,7 @@ enum {
 };
 
 /* jemalloc's size classes: 8, multiples of the quantum, and then four to each doubling. */
-static inline uint64_t allocation_size(const RedisBuild *build, uint64_t size) {
+static uint64_t allocation_size(const RedisBuild *build, uint64_t size) {
     if (size <= 8)
         return 8;
     const uint64_t step = max_u64(build->quantum, power_of_two_from(size) / 8);
@@ -37,57 +33,44 @@ static inline uint64_t allocation_size(const RedisBuild *build, uint64_t size) {
 }
 
 /* A string has a header wide enough for its length, and a NUL. */
-static inline uint64_t string_size(uint64_t length) {
+static uint64_t string_size(uint64_t length) {
     const uint64_t header = length < 1 << 5 ? 1 : length < 1 << 8 ? 3 : length < 1 << 16 ? 5 : 9;
     return header + length + 1;
 }
 
-static inline uint64_t string_footprint(const RedisBuild *build, uint64_t length) {
+uint64_t string_footprint(const RedisBuild *build, uint64_t length) {
     return allocation_size(build, string_size(length));
 }
 
-/* A key and its value, by their lengths. */
-typedef struct Pair {
-    uint64_t key, value;
-    bool has_ttl;
-} Pair;
-
-static inline bool is_integer(const RedisSettings *settings, Pair pair) {
-    return settings->has_integers && pair.value > 0 && pair.value <= INTEGER_DIGITS_MAX;
-}
-
-static inline uint64_t separate_key_footprint(const RedisSettings *settings, Pair pair) {
+static uint64_t separate_key_footprint(const RedisSettings *settings, uint64_t key, uint64_t value,
+                                       bool has_ttl, bool is_integer) {
     const RedisBuild *build = settings->build;
-    const uint64_t key = allocation_size(build, ENTRY_BYTES) * (pair.has_ttl ? 2 : 1) +
-                         string_footprint(build, pair.key);
-    if (is_integer(settings, pair)) {
-        /* LRU and LFU keep a clock in each object, which so cannot be shared. */
+    const uint64_t entries =
+        allocation_size(build, ENTRY_BYTES) * (has_ttl ? 2 : 1) + string_footprint(build, key);
+    if (is_integer) {
+        /* LRU and LFU keep a clock in each object, so objects cannot be shared. */
         const bool has_clock = settings->ranking == RANK_LRU || settings->ranking == RANK_LFU;
-        return key + (has_clock || pair.value > SHARED_DIGITS_MAX ? OBJECT_BYTES : 0);
+        return entries + (has_clock || value > SHARED_DIGITS_MAX ? OBJECT_BYTES : 0);
     }
-    const uint64_t embedded = OBJECT_BYTES + EMBEDDED_EXTRA + pair.value;
-    return key + (embedded <= REDIS_EMBEDDED_MAX
-                      ? allocation_size(build, embedded)
-                      : OBJECT_BYTES + string_footprint(build, pair.value));
+    const uint64_t embedded = OBJECT_BYTES + EMBEDDED_EXTRA + value;
+    return entries + (embedded <= REDIS_EMBEDDED_MAX
+                          ? allocation_size(build, embedded)
+                          : OBJECT_BYTES + string_footprint(build, value));
 }
 
-static inline uint64_t embedded_key_footprint(const RedisSettings *settings, Pair pair) {
+uint64_t key_footprint(const RedisSettings *settings, uint64_t key, uint64_t value, bool has_ttl) {
     const RedisBuild *build = settings->build;
-    const uint64_t deadline = pair.has_ttl || pair.key >= LONG_KEY ? DEADLINE_BYTES : 0;
-    const uint64_t object = OBJECT_BYTES + deadline + 1 + string_size(pair.key);
-    if (is_integer(settings, pair))
+    const bool is_integer = settings->has_integers && value > 0 && value <= INTEGER_DIGITS_MAX;
+    if (build->layout == LAYOUT_REDIS_7)
+        return separate_key_footprint(settings, key, value, has_ttl, is_integer);
+    const uint64_t deadline = has_ttl || key >= LONG_KEY ? DEADLINE_BYTES : 0;
+    const uint64_t object = OBJECT_BYTES + deadline + 1 + string_size(key);
+    if (is_integer)
         return allocation_size(build, object);
-    const uint64_t embedded = object + EMBEDDED_EXTRA + pair.value;
+    const uint64_t embedded = object + EMBEDDED_EXTRA + value;
     if (build->layout == LAYOUT_REDIS_8 && embedded - deadline <= REDIS_EMBEDDED_MAX)
         return allocation_size(build, embedded);
     if (build->layout == LAYOUT_VALKEY && embedded - POINTER_BYTES <= VALKEY_EMBEDDED_MAX)
         return allocation_size(build, embedded - POINTER_BYTES);
-    return allocation_size(build, object) + string_footprint(build, pair.value);
+    return allocation_size(build, object) + string_footprint(build, value);
 }
-
-static inline uint64_t pair_footprint(const RedisSettings *settings, Pair pair) {
-    return settings->build->layout == LAYOUT_REDIS_7 ? separate_key_footprint(settings, pair)
-                                                     : embedded_key_footprint(settings, pair);
-}
-
-#endif
