@@ -2,6 +2,7 @@
 
 #include "advice/finding.h"
 #include "advice/search/cost.h"
+#include "trace/stats.h"
 
 enum { SAMPLE_KEYS_MIN = 100 };
 
@@ -79,6 +80,11 @@ static bool open_workload(Job *job, const Question *question, Trace *trace, Work
                         "%s, or none",
                         show_counted(trace->keys.count, "key", "keys").text,
                         option_name(job, "sample").text);
+    if (trace_is_sorted_by_key(trace))
+        return job_fail(
+            job,
+            "the requests are sorted by key and have no times, so every repeat would look like a "
+            "hit; give them in the order in which they arrived, or with a column of times");
     uint64_t warmup = question->warmup.amount;
     if (question->warmup.percentage.size > 0)
         number_scale(question->warmup.percentage, reads, 100, &warmup);

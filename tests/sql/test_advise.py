@@ -186,12 +186,12 @@ class Sentences(LogTest):
     def test_a_working_set_that_still_grows(self):
         self.assertIs(self.advise([*range(50)] * 4)["growth"]["is_growing"], False)
         self.assertNotIn("growing", self.words)
-        stream = [n // 2 for n in range(len(TIMES))]
+        stream = [n // 4 * 2 + n % 2 for n in range(len(TIMES))]
         self.assertIs(self.advise(stream)["growth"]["is_growing"], True)
         self.assertIn("still growing, from 540 to 600 keys", self.words)
         advice = self.advise_on_log("--ttl=20", log=(stream, SIZES, TIMES))
         self.assertEqual(advice["growth"],
-                         {"keys_before": 20, "keys_at_end": 20, "is_growing": False})
+                         {"keys_before": 22, "keys_at_end": 20, "is_growing": False})
 
     def test_misses_by_prefix(self):
         keys = [f"/api/v1/{kind}/{n % count}" for n in range(60)

@@ -70,6 +70,11 @@ class Reading(AdviceTest):
         self.assertIn("none of its 4 lines can be read as squid; give the right --format",
                       self.command("writes.csv", "--format=squid").stderr)
 
+    def test_keys_sorted_by_key_are_refused(self):
+        run = self.command(self.write("sorted.txt", sorted(KEYS)))
+        self.assertEqual(run.returncode, 1)
+        self.assertIn("sorted by key and have no times", run.stderr)
+
     def test_a_log_that_tells_no_sizes(self):
         self.write("monitor.txt", ['1709287200.1 [0 lua] "GET" "a"'] * 2)
         self.assertIn("no line of this log tells one",
@@ -124,6 +129,16 @@ class Warnings(AdviceTest):
         self.write("words.csv", ops, header="key")
         for quiet in ["reads.csv"], ["words.csv"], ["named.csv", '--describe={"op": null}']:
             self.assertEqual(self.advice(self.command(*quiet))["warnings"], [])
+
+    def test_accidents_that_change_no_answer_are_still_told(self):
+        self.write("a.log", KEYS)
+        self.write("a.log.bak", KEYS)
+        self.assertWarns(["a.log*"], [], "Left out 1 file", "'a.log")
+        self.write("stray.csv", KEYS, [1_700_000_000 + time for time in [*TIMES[1:], -10**7]],
+                   header="key,time")
+        self.assertWarns(["stray.csv"], [], "leaves out 1 time")
+        self.write("shirts.csv", KEYS, ["XL"] * 400, header="key,size")
+        self.assertWarns(["shirts.csv"], [], "The column size holds no value")
 
     def test_redis_commands_that_are_not_replayed(self):
         def capture(*commands):

@@ -64,6 +64,19 @@ static bool measure(Study *study) {
     warn_of_lines(study, caveats);
     warn_of_commands(study, reading);
     warn_of_sizes(study, trace);
+    if (reading->copy_count > 0)
+        study_warn(study, json_sprintf("Left out %s whose content is also in another, such as %s.",
+                                       show_counted(reading->copy_count, "file", "files").text,
+                                       quote(basename(reading->files[reading->file_count])).text));
+    if (caveats->stray_times > 0)
+        study_warn(study,
+                   json_sprintf(
+                       "The period leaves out %s far from all the others.",
+                       show_counted(caveats->stray_times, "time that is", "times that are").text));
+    if (caveats->unused_column)
+        study_warn(study,
+                   json_sprintf("The column %s holds no value of that kind, so it was left out.",
+                                caveats->unused_column));
     if (caveats->op_column.text[0])
         study_warn(study,
                    json_sprintf("The column %s has writes or deletes, but every row counts as a "
