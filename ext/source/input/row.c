@@ -178,32 +178,37 @@ static bool split(Splitter *splitter) {
 ALWAYS_INLINE size_t strip_quotes(Bytes *cells, size_t count) {
     size_t quotes = 0;
     for (Bytes *cell = cells; cell < cells + count; cell++) {
-        if (cell->size >= 2 && cell->data[0] == '"' && cell->data[cell->size - 1] == '"') {
-            *cell = (Bytes){cell->data + 1, cell->size - 2};
-            quotes += 2;
-        }
+        Bytes bare = scan_unquote(*cell);
+        quotes += cell->size - bare.size;
+        *cell = bare;
     }
     return quotes;
 }
 
-/* What split() comes to for most rows: those with no blank, no byte order mark, no quote or
- * separator within a cell, and a last cell that is not empty. False for any other. */
+/* A faster way to the same result for most rows: those with no blank, no byte order mark, no quote
+ * or separator within a cell, and a last cell that is not empty. It finds the end of the line as it
+ * goes. Returns false for any other row. */
 ALWAYS_INLINE bool split_simple(Splitter *splitter, uint8_t separator) {
     Row *row = &splitter->row;
-    Bytes text = row->source.text;
     Bytes *cells = row->cells;
-    size_t readable = splitter->input->window.unread.size - splitter->offset;
-    if (text.size + sizeof(Block16) > readable || separator == ' ' || text.data[0] >= 0x80)
+    Bytes text = bytes_after(splitter->input->window.unread, splitter->offset);
+    text.size = min_u64(text.size, KEY_SIZE_MAX);
+    if (separator == ' ' || text.data[0] >= 0x80)
         return false;
     size_t count = 0;
     size_t start = 0;
     size_t quotes = 0;
-    for (size_t at = 0; at < text.size; at += sizeof(Block16)) {
-        Block16 block = scan_load(text, at);
-        unsigned within = (1U << min_u64(text.size - at, sizeof(Block16))) - 1;
-        unsigned ends = scan_bits(block == separator) & within;
-        if (scan_bits(block <= ' ') & within & ~ends)
+    size_t size = 0;
+    for (unsigned blanks = 0; !blanks;) {
+        const size_t at = size;
+        if (at + sizeof(Block16) > text.size)
             return false;
+        Block16 block = scan_load(text, at);
+        unsigned ends = scan_bits(block == separator);
+        blanks = scan_bits(block <= ' ') & ~ends;
+        unsigned within = (blanks & -blanks) - 1;
+        ends &= within;
+        size += (size_t)__builtin_ctz(blanks | 1U << sizeof(Block16));
         for (unsigned bits = scan_bits(block == '"') & within; bits; bits &= bits - 1)
             quotes++;
         for (; ends; ends &= ends - 1) {
@@ -214,9 +219,11 @@ ALWAYS_INLINE bool split_simple(Splitter *splitter, uint8_t separator) {
             start = end + 1;
         }
     }
-    if (count == splitter->capacity)
+    size_t span = size + 1 + (text.data[size] == '\r');
+    if (text.data[span - 1] != '\n' || count == splitter->capacity)
         return false;
-    cells[count++] = bytes_after(text, start);
+    row->source = (Line){scan_first(text, size), span};
+    cells[count++] = bytes_after(row->source.text, start);
     if ((quotes > 0 && strip_quotes(cells, count) != quotes) || cells[count - 1].size == 0)
         return false;
     row->count = row->filled = count;
@@ -230,8 +237,9 @@ const Row *splitter_peek(Splitter *splitter, size_t offset, uint64_t lines, uint
     splitter->offset = offset;
     splitter->line = splitter->input->line + lines + 1;
     splitter->separator = separator;
-    if (!text_peek(splitter->input, offset, splitter->line, &row->source) ||
-        !(split_simple(splitter, separator) || split(splitter)))
+    if (split_simple(splitter, separator))
+        return row;
+    if (!text_peek(splitter->input, offset, splitter->line, &row->source) || !split(splitter))
         return NULL;
     /* Taking in more lines may have moved the earlier cells, but now the whole row is in view. */
     return row->lines == 1 || row->fault || split(splitter) ? row : NULL;

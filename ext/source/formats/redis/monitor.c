@@ -1,10 +1,33 @@
 /* The output of `redis-cli monitor` or `valkey-cli monitor`: what each command does to a cache. */
 #include "base/hash.h"
+#include "base/memory.h"
 #include "source/formats/log.h"
 #include "source/formats/redis/monitor_history.h"
-#include "source/formats/redis/monitor_queue.h"
+#include "source/formats/redis/monitor_line.h"
 
 enum { COUNTER_SIZE = 8, BURSTS_PER_SECOND = 10 };
+
+/* Rows wait in a queue between their line and the reader's caller. A line may give several rows,
+ * and an EXPIRE gives its TTL to a write some lines before it. So a write leaves the queue only
+ * after this many more rows, or this long, when no EXPIRE is likely to come. */
+enum { WAIT_ROWS = 1 << 13, WAIT_SECONDS = 60 };
+
+typedef struct Waiting {
+    const Command *command;
+    double time, ttl;
+    int64_t size;
+    uint64_t text_at; /* its key and then its client, among all the text ever queued */
+    uint32_t key_size, client_size;
+    Op op;
+} Waiting;
+
+/* Rows are numbered from 1. Those that have left are dropped from the arrays now and then. */
+typedef struct RowQueue {
+    Waiting *rows;
+    size_t first, count, capacity;
+    uint64_t rows_dropped, text_dropped;
+    Buffer text;
+} RowQueue;
 
 typedef struct RedisMonitor {
     History history;
@@ -21,14 +44,78 @@ static bool start(Reader *reader) {
     return true;
 }
 
+/* Only once half the rows have left, so that each row is moved about once. */
+static void drop_departed(RowQueue *queue) {
+    Buffer *text = &queue->text;
+    size_t kept = queue->count - queue->first;
+    if (queue->first == 0 || queue->first < kept)
+        return;
+    size_t gone = kept > 0 ? queue->rows[queue->first].text_at - queue->text_dropped : text->size;
+    if (kept > 0) {
+        memmove(queue->rows, queue->rows + queue->first, kept * sizeof *queue->rows);
+        memmove(text->data, text->data + gone, text->size - gone);
+    }
+    queue->rows_dropped += queue->first;
+    queue->text_dropped += gone;
+    text->size -= gone;
+    queue->count = kept;
+    queue->first = 0;
+}
+
+static Bytes waiting_key(const RowQueue *queue, const Waiting *row) {
+    return (Bytes){queue->text.data + (row->text_at - queue->text_dropped), row->key_size};
+}
+
+/* Queues a row with no size or TTL, which lasts until the next is added. A key outside database 0
+ * gets the database's number in front. */
 static Waiting *add_row(Reader *reader, Argument key, Op op, uint64_t *hash) {
     RedisMonitor *log = reader->state;
-    if (row_queue_key_size(&log->line, key) > KEY_SIZE_MAX && !log_refuse_long_key(reader))
+    RowQueue *queue = &log->queue;
+    const MonitorLine *line = &log->line;
+    size_t key_size = key.size + (scan_is(line->database, "0") ? 0 : line->database.size + 1);
+    if (key_size > KEY_SIZE_MAX && !log_refuse_long_key(reader))
         return NULL;
-    Waiting *row = row_queue_add(&log->queue, &log->line, key, op);
-    if (row)
-        *hash = hash_xxh3(row_queue_key(&log->queue, row));
-    return row;
+    drop_departed(queue);
+    if (queue->count == queue->capacity) {
+        Waiting *rows = memory_reserve(queue->text.job, queue->rows, &queue->capacity,
+                                       queue->count + 1, sizeof *rows);
+        if (!rows)
+            return NULL;
+        queue->rows = rows;
+    }
+    Waiting row = {.command = line->command,
+                   .time = line->time,
+                   .size = ABSENT,
+                   .text_at = queue->text_dropped + queue->text.size,
+                   .key_size = (uint32_t)key_size,
+                   .client_size = (uint32_t)line->client.size,
+                   .op = op};
+    uint8_t *text = buffer_extend(&queue->text, row.key_size + row.client_size);
+    if (!text)
+        return NULL;
+    if (row.key_size > key.size)
+        text = mempcpy(mempcpy(text, line->database.data, line->database.size), ":", 1);
+    monitor_unescape(key, text);
+    memcpy(text + key.size, line->client.data, row.client_size);
+    *hash = hash_xxh3(waiting_key(queue, &row));
+    queue->rows[queue->count] = row;
+    return &queue->rows[queue->count++];
+}
+
+/* The row of this number, or NULL if it has left the queue or has waited too long. */
+static Waiting *find_waiting(RowQueue *queue, uint64_t number, double now) {
+    if (number <= queue->rows_dropped + queue->first)
+        return NULL;
+    Waiting *row = &queue->rows[number - 1 - queue->rows_dropped];
+    return now - row->time <= WAIT_SECONDS ? row : NULL;
+}
+
+static bool first_may_leave(const RowQueue *queue, double now) {
+    if (queue->first == queue->count)
+        return false;
+    const Waiting *row = &queue->rows[queue->first];
+    return (row->op != OP_SET && row->op != OP_FILL) || queue->count - queue->first > WAIT_ROWS ||
+           now - row->time > WAIT_SECONDS;
 }
 
 static bool add_gets(Reader *reader, size_t count) {
@@ -97,7 +184,7 @@ static bool add_write(Reader *reader, Argument name, size_t size, double ttl) {
     if (ttl != ABSENT)
         key->expiry = ttl > 0 ? row->time + ttl : 0;
     row->ttl = ttl != ABSENT ? ttl : key->expiry > 0 ? key->expiry - row->time : 0;
-    key->row = row_queue_latest(&log->queue);
+    key->row = log->queue.rows_dropped + log->queue.count;
     reader->tally.sized_bytes += (uint64_t)row->size;
     reader->tally.estimated_bytes += is_estimate ? (uint64_t)row->size : 0;
     return true;
@@ -152,7 +239,8 @@ static LineKind add_change(Reader *reader) {
     return line_kind_of(add_write(reader, log->line.arguments[0], size, ABSENT));
 }
 
-/* NX, XX, GT or LT. To the last two, a key with no expiry has an infinite one. */
+/* EXPIRE's NX, XX, GT or LT. For GT and LT, a key with no expiry counts as having an infinite one.
+ */
 static bool meets_condition(Bytes condition, double old_expiry, double new_expiry) {
     if (bytes_match(condition, "nx") || bytes_match(condition, "xx"))
         return (old_expiry == 0) == bytes_match(condition, "nx");
@@ -170,14 +258,15 @@ static LineKind apply_expire(Reader *reader) {
         add_row(reader, log->line.arguments[0], OP_DELETE, &hash) ? find_key(log, hash) : NULL;
     if (!key)
         return LINE_FAILED;
-    row_queue_retract(&log->queue); /* which served only to spell out the key */
+    /* That row served only to spell out the key. */
+    log->queue.text.size = log->queue.rows[--log->queue.count].text_at - log->queue.text_dropped;
     if (log->line.argument_count > 2 &&
         !meets_condition(log->line.arguments[2].text, key->expiry, now + ttl))
         return LINE_NO_REQUEST;
     if (ttl <= 0)
         return line_kind_of(add_deletes(reader, 1));
     key->expiry = now + ttl;
-    Waiting *write = row_queue_find(&log->queue, key->row, now);
+    Waiting *write = find_waiting(&log->queue, key->row, now);
     if (write)
         write->ttl = ttl;
     else
@@ -231,17 +320,17 @@ static LineKind read_line(Reader *reader, Bytes text) {
 
 static bool next(Reader *reader, bool *found) {
     RedisMonitor *log = reader->state;
-    while (!log->has_ended && !row_queue_is_ready(&log->queue, log->line.time)) {
+    while (!log->has_ended && !first_may_leave(&log->queue, log->line.time)) {
         if (!log_next(reader, found, LONG_LINE_MAX, read_line))
             return false;
         log->has_ended = !*found;
     }
-    const Waiting *row = log->given = row_queue_take(&log->queue);
-    *found = row != NULL;
-    if (!row)
+    *found = log->queue.first < log->queue.count;
+    if (!*found)
         return true;
+    const Waiting *row = log->given = &log->queue.rows[log->queue.first++];
     Access *access = &reader->access;
-    access->key = row_queue_key(&log->queue, row);
+    access->key = waiting_key(&log->queue, row);
     access->is_blob = memchr(access->key.data, '\0', access->key.size) != NULL;
     access->size = row->size;
     access->time = row->time;
@@ -255,7 +344,9 @@ static void list_fields(Reader *reader, Fields *fields) {
     const char *name = log->given->command->name;
     fields_add(fields, bytes_of_text("command"),
                (Bytes){(const uint8_t *)name, strnlen(name, COMMAND_SIZE_MAX)});
-    fields_add(fields, bytes_of_text("client"), row_queue_client(&log->queue, log->given));
+    Bytes key = waiting_key(&log->queue, log->given);
+    fields_add(fields, bytes_of_text("client"),
+               (Bytes){key.data + key.size, log->given->client_size});
 }
 
 static LineKind recognise(Job *job, Bytes line) {

@@ -7,7 +7,8 @@
 
 enum { KEYS_PER_GENERATION = 1 << 15 };
 
-/* Replaces the low bit of a key's hash in a client's list. */
+/* In a client's list of reads, the low bit of a key's hash says whether it has since been written.
+ */
 enum { IS_WRITTEN = 1 };
 
 struct Client {
@@ -110,7 +111,8 @@ static int compare_reads(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-/* Of a key that was asked for twice, the search finds the same entry each time. */
+/* A key that was asked for twice is answered once, since the search finds the same entry each time.
+ */
 bool client_answers_read(Client *client, uint64_t key_hash) {
     if (client->count == 0)
         return false;

@@ -41,7 +41,7 @@ WrittenKey *history_reset_key(History *history, uint64_t hash);
 void client_begin_read(Client *client);
 bool client_add_read(History *history, Client *client, uint64_t key_hash);
 
-/* Notes a write, and says whether the client's last read asked for the key, unwritten since. */
+/* Notes a write. Returns whether it is the first to a key that the client's last read asked for. */
 bool client_answers_read(Client *client, uint64_t key_hash);
 
 #endif

@@ -37,9 +37,11 @@ static bool refuse_width(Input *input, const CsvLayout *layout, const Row *row) 
                      mask_quote_line(row->source.text).text, remedy);
 }
 
-static bool read_key(Reader *reader, const Row *row) {
+ALWAYS_INLINE bool read_key(Reader *reader, const Row *row) {
     const Columns *columns = reader->columns;
-    reader->access.key = row->cells[columns->items[0].index];
+    /* Field by field: one wide copy would stall on the two narrow stores just made. */
+    reader->access.key.data = row->cells[columns->items[0].index].data;
+    reader->access.key.size = row->cells[columns->items[0].index].size;
     if (columns->key_count > 1) {
         Bytes parts[CHOICE_COLUMNS_MAX];
         for (size_t i = 0; i < columns->key_count; i++)

@@ -6,23 +6,25 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { TITLE_ROWS_MAX = 1000, SAMPLE_ROWS = 100 };
+enum { TITLE_ROWS_MAX = 1000, EMPTY_ROWS_MAX = 100000, SAMPLE_ROWS = 100 };
 
+/* A walk over the first rows, which leaves them unread. */
 typedef struct Search {
     Reader *reader;
-    Input *input;
     Splitter *splitter;
     Bytes separators; /* the candidates */
     uint8_t usual;    /* the one that the file's name suggests */
+    const char *name; /* a column that the header must have; NULL if there is no header */
+    size_t min_cells; /* that a row must have if there is no header */
 } Search;
 
-/* A place among the first lines, and the separator to try there. */
-typedef struct FirstRow {
-    bool exists, is_header;
+/* A row, and the separator that cuts it. */
+typedef struct Place {
+    size_t offset;   /* into the window */
+    uint64_t lines;  /* before it */
+    uint64_t titles; /* the rows before it that are not empty */
     uint8_t separator;
-    size_t offset; /* into the window; 0 for a header, since all above it has been skipped */
-    uint64_t lines;
-} FirstRow;
+} Place;
 
 static bool line_has_hash(Bytes line) {
     return scan_begins(text_without_bom(line), "#");
@@ -52,21 +54,6 @@ static const char *separator_hint(const Reader *reader, size_t cells) {
         ", or give another separator, as in --describe '{\"separator\": \" \"}'");
 }
 
-/* Passes over rows that are empty under some separator. */
-static bool skip_empty_rows(const Search *search, bool *has_row) {
-    for (size_t i = 0; i < search->separators.size;) {
-        const Row *row = splitter_peek(search->splitter, 0, 0, search->separators.data[i++]);
-        if (!row)
-            return false;
-        *has_row = row->source.span > 0;
-        if (*has_row && row->filled == 0 && !row->fault) {
-            row_skip(search->input, row);
-            i = 0;
-        }
-    }
-    return true;
-}
-
 static bool has_name(const Row *row, const char *name) {
     for (size_t i = 0; i < row->count; i++)
         if (bytes_match(bytes_trim(row->cells[i]), name))
@@ -74,116 +61,97 @@ static bool has_name(const Row *row, const char *name) {
     return row->count > 0 && bytes_match(csv_header_without_hash(row->cells[0]), name);
 }
 
-/* What the separators make of a row. */
+/* What the candidate separators make of one row. */
 typedef struct Splitting {
-    uint8_t separator; /* the one that finds the name among the most cells, or 0 */
-    Row widest;        /* of the readings with no fault; its cells do not last */
+    Row row;       /* under the one that gives the most cells; those cells do not last */
+    bool is_empty; /* under any of them */
+    bool has_name;
 } Splitting;
 
-static bool try_separators(const Search *search, const FirstRow *at, const char *name,
-                           Splitting *splitting) {
-    *splitting = (Splitting){0};
-    size_t most_cells = 0;
+/* Sets the place's separator to the one that gives the most cells, among those that find the name
+ * if any does. A line that begins with # or has a stray quote is a row by itself. */
+static bool try_separators(const Search *search, Place *at, Splitting *best) {
+    Input *input = search->reader->input;
+    Line line;
+    if (!text_peek(input, at->offset, input->line + at->lines + 1, &line))
+        return false;
+    bool has_hash = line_has_hash(line.text);
+    *best = (Splitting){0};
+    size_t best_score = 0;
     for (size_t i = 0; i < search->separators.size; i++) {
         uint8_t separator = search->separators.data[i];
         const Row *row = splitter_peek(search->splitter, at->offset, at->lines, separator);
         if (!row)
             return false;
-        bool is_better =
-            row->count > most_cells || (row->count == most_cells && separator == search->usual);
-        if (is_better && has_name(row, name)) {
-            splitting->separator = separator;
-            most_cells = row->count;
+        bool is_found = search->name && has_name(row, search->name);
+        size_t score = (size_t)is_found << 32 | row->count << 1 | (separator == search->usual);
+        best->is_empty |= row->filled == 0 && !row->fault;
+        if (score > best_score) {
+            best_score = score;
+            at->separator = separator;
+            best->row = *row;
+            best->has_name = is_found;
         }
-        if (row->count > splitting->widest.count)
-            splitting->widest = *row;
     }
-    return true;
+    if (has_hash || best->row.fault) {
+        best->row.source = line;
+        best->row.lines = 1;
+    }
+    best->row.source.text.data = input->window.unread.data + at->offset; /* it may have moved */
+    return job_advance(input->job, 0);
 }
 
-/* Moves `at` to the next line that is not blank. `*line` has no span if there is none. */
-static bool peek_filled_line(const Search *search, FirstRow *at, Line *line) {
-    for (;; at->offset += line->span, at->lines++) {
-        if (!text_peek(search->input, at->offset, search->input->line + at->lines + 1, line))
-            return false;
-        if (line->span == 0 || bytes_trim(line->text).size > 0 || at->lines > TITLE_ROWS_MAX)
+/* Moves on to a row that is not empty. It has no span if there is none. Empty rows at the very top
+ * are taken off the input, since there may be any number of them. */
+static bool peek_filled_row(const Search *search, Place *at, Splitting *splitting) {
+    while (try_separators(search, at, splitting)) {
+        if (!splitting->is_empty || splitting->row.source.span == 0 || at->lines > EMPTY_ROWS_MAX)
             return true;
+        if (at->offset == 0) {
+            row_skip(search->reader->input, &splitting->row);
+        } else {
+            at->offset += splitting->row.source.span;
+            at->lines += splitting->row.lines;
+        }
     }
+    return false;
 }
 
-/* A # line that names the column is the header only if it is the last to do so, counting those
- * below it and the first line without a #. */
-static bool find_later_header(const Search *search, const char *name, bool *exists) {
-    FirstRow at = {0};
-    *exists = false;
-    for (Line line; !*exists && at.lines <= TITLE_ROWS_MAX; at.offset += line.span, at.lines++) {
-        Splitting splitting = {0};
-        if (!peek_filled_line(search, &at, &line))
+static void pass_title(Place *at, const Row *row) {
+    at->offset += row->source.span;
+    at->lines += row->lines;
+    at->titles++;
+}
+
+/* Finds the row that has the name, below any titles. A # line that has it is the header only if no
+ * later # line has it too, nor the first line without a #. If no row has it, `*header` is the first
+ * of the widest rows, which is likely to be the one that the user meant. */
+static bool seek_header(const Search *search, Place *header, bool *is_found) {
+    size_t most_cells = 0;
+    Splitting next;
+    *is_found = false;
+    for (Place at = *header; at.titles <= TITLE_ROWS_MAX; pass_title(&at, &next.row)) {
+        if (!peek_filled_row(search, &at, &next))
             return false;
-        bool has_hash = line_has_hash(line.text);
-        if (at.offset > 0 && !try_separators(search, &at, name, &splitting))
-            return false;
-        *exists = splitting.separator != 0;
-        if (!has_hash)
+        if (next.has_name || (!*is_found && next.row.count > most_cells)) {
+            *header = at;
+            most_cells = next.row.count;
+        }
+        *is_found |= next.has_name;
+        if (next.row.source.span == 0 || (*is_found && !line_has_hash(next.row.source.text)))
             break;
     }
     return true;
 }
 
-/* The first of the widest rows is likely to be the header that the user meant. */
-typedef struct Likeliest {
-    size_t count;
-    uint64_t line;
-    Quoted text;
-} Likeliest;
-
-static bool skip_title(const Search *search, const Splitting *splitting, Likeliest *likeliest) {
-    Input *input = search->input;
-    Line line;
-    if (!text_peek(input, 0, input->line + 1, &line))
-        return false;
-    if (likeliest->line == 0 || splitting->widest.count > likeliest->count)
-        *likeliest =
-            (Likeliest){splitting->widest.count, input->line + 1, mask_quote_line(line.text)};
-    bool is_row = splitting->widest.count > 0 && !line_has_hash(line.text);
-    row_skip(input, is_row ? &splitting->widest : &(Row){.source = line, .lines = 1});
-    search->reader->tally.skipped++;
-    return job_advance(input->job, 0);
-}
-
-/* Passes over titles and comments, up to the row that has the name. */
-static bool seek_header(const Search *search, Role role, const char *name, FirstRow *first) {
-    Likeliest likeliest = {0};
-    bool has_row = true;
-    for (int titles = 0; has_row && titles <= TITLE_ROWS_MAX; titles++) {
-        Splitting splitting;
-        bool is_comment = false;
-        if (!try_separators(search, first, name, &splitting) ||
-            (splitting.separator && !find_later_header(search, name, &is_comment)))
-            return false;
-        first->separator = splitting.separator;
-        if (splitting.separator && !is_comment)
-            return true;
-        if (!skip_title(search, &splitting, &likeliest) || !skip_empty_rows(search, &has_row))
-            return false;
-    }
-    return job_fail(search->input->job,
-                    "%s has no header with a column called %s%s (line %" PRIu64 " is %s); put "
-                    "the column's name, or its position if there is no header, in %s%s",
-                    search->input->name.text, bytes_quote(bytes_of_text(name)).text,
-                    has_row ? " among its first 1,000 rows" : "", likeliest.line,
-                    likeliest.text.text, reader_option(search->reader, role),
-                    separator_hint(search->reader, likeliest.count));
-}
-
 /* Moves past the # lines at the top, unless there is nothing else. */
-static bool seek_first_without_hash(const Search *search, FirstRow *first) {
-    FirstRow at = *first;
-    for (Line line; at.lines <= TITLE_ROWS_MAX; at.offset += line.span, at.lines++) {
-        if (!peek_filled_line(search, &at, &line))
+static bool seek_first_without_hash(const Search *search, Place *first) {
+    Splitting next;
+    for (Place at = *first; at.titles <= TITLE_ROWS_MAX; pass_title(&at, &next.row)) {
+        if (!peek_filled_row(search, &at, &next))
             return false;
-        if (!line_has_hash(line.text)) {
-            *first = line.span > 0 ? at : *first;
+        if (!line_has_hash(next.row.source.text)) {
+            *first = next.row.source.span > 0 ? at : *first;
             break;
         }
     }
@@ -192,18 +160,17 @@ static bool seek_first_without_hash(const Search *search, FirstRow *first) {
 
 /* A separator scores 2 for each row, from the first on, that it cuts into the same number of cells,
  * `min_cells` or more. It scores 1 more if it explains some quotes. */
-static bool score_separator(const Search *search, FirstRow at, uint64_t min_cells, int rows,
-                            int *score) {
+static bool score_separator(const Search *search, Place at, int rows, int *score) {
     size_t width = 0;
     *score = 0;
     for (int i = 0; i < rows; i++) {
         const Row *row = splitter_peek(search->splitter, at.offset, at.lines, at.separator);
-        if (!row || !job_advance(search->input->job, 0))
+        if (!row || !job_advance(search->reader->input->job, 0))
             return false;
         if (i == 0)
             width = row->count;
         bool fits = row->filled == 0 || row->count == width || line_has_hash(row->source.text);
-        if (width < min_cells || row->fault || !fits)
+        if (width < search->min_cells || row->fault || !fits)
             break;
         *score = (*score + 2) | row->is_quoted;
         at.offset += row->source.span;
@@ -212,18 +179,19 @@ static bool score_separator(const Search *search, FirstRow at, uint64_t min_cell
     return true;
 }
 
-/* With no header to settle it, the best score does. A second row is waited for only if the first
- * leaves a doubt. */
-static bool infer_separator(const Search *search, uint64_t min_cells, FirstRow *first) {
+/* Without a header, the separator with the best score wins. More rows are looked at only after a
+ * tie on the first, since a pipe may be slow to give them. */
+static bool infer_separator(const Search *search, Place *first) {
+    first->separator = search->usual;
     static const int sample_sizes[] = {1, SAMPLE_ROWS};
     for (size_t round = 0; round < COUNT_OF(sample_sizes); round++) {
         int best = 0;
         bool is_tied = false;
         for (size_t i = 0; i < search->separators.size; i++) {
-            FirstRow trial = *first;
+            Place trial = *first;
             trial.separator = search->separators.data[i];
             int score;
-            if (!score_separator(search, trial, min_cells, sample_sizes[round], &score))
+            if (!score_separator(search, trial, sample_sizes[round], &score))
                 return false;
             if (score > 0 && score >= best) {
                 is_tied = score == best;
@@ -234,59 +202,18 @@ static bool infer_separator(const Search *search, uint64_t min_cells, FirstRow *
         if (!is_tied || (first->separator == '\t' && search->usual == '\t'))
             return true;
     }
-    return text_fail(search->input, search->input->line + first->lines + 1,
+    return text_fail(search->reader->input, search->reader->input->line + first->lines + 1,
                      "could be separated by more than one of comma, semicolon and tab; put a "
                      "header above it and choose the columns by name, or give the separator in %s",
-                     job_remedy(search->input->job, "a description", "--describe"));
-}
-
-/* The first column that goes by a name, as the key does by default. NULL if the user has given
- * positions only, of which `*highest` is then the highest. */
-static const char *first_name(const Description *description, Role *role, uint64_t *highest) {
-    *role = ROLE_KEY;
-    if (description->choices[ROLE_KEY].count == 0)
-        return role_name(ROLE_KEY);
-    for (; *role < ROLE_COUNT; ++*role) {
-        const Choice *choice = &description->choices[*role];
-        for (size_t i = 0; i < choice->count; i++) {
-            if (choice->columns[i].name)
-                return choice->columns[i].name;
-            *highest = max_u64(*highest, choice->columns[i].position);
-        }
-    }
-    return NULL;
-}
-
-static bool find_first_row(Reader *reader, Splitter *splitter, FirstRow *first) {
-    const Description *description = reader->options.description;
-    Search search = {reader, reader->input, splitter, bytes_of_text(CSV_SEPARATORS),
-                     reader->format == &format_tsv ? '\t' : ','};
-    if (description->separator) {
-        search.separators = (Bytes){&description->separator, 1};
-        search.usual = description->separator;
-    }
-    Role role;
-    uint64_t min_cells = 2;
-    const char *name = first_name(description, &role, &min_cells);
-    *first = (FirstRow){.is_header = name != NULL, .separator = search.usual};
-    if (!skip_empty_rows(&search, &first->exists))
-        return false;
-    if (!first->exists)
-        return true;
-    return name ? seek_header(&search, role, name, first)
-                : seek_first_without_hash(&search, first) &&
-                      infer_separator(&search, min_cells, first);
+                     job_remedy(search->reader->input->job, "a description", "--describe"));
 }
 
 /* Naming the columns */
 
-static bool is_chosen_name(const Description *description, Bytes name) {
-    for (Role role = 0; role < ROLE_COUNT; role++)
-        for (size_t i = 0; i < description->choices[role].count; i++) {
-            const char *chosen = description->choices[role].columns[i].name;
-            if (chosen && bytes_match(name, chosen))
-                return true;
-        }
+static bool is_chosen_name(const Columns *columns, Bytes name) {
+    for (size_t i = 0; i < columns->count; i++)
+        if (columns->items[i].name && bytes_match(name, columns->items[i].name))
+            return true;
     return false;
 }
 
@@ -310,7 +237,7 @@ static bool name_columns(Reader *reader, const Bytes *header, CsvLayout *layout)
         size_t start = text.size;
         if (!header)
             buffer_printf(&text, "%zu", i + 1);
-        else if (i == 0 && !is_chosen_name(reader->options.description, header[0]))
+        else if (i == 0 && !is_chosen_name(reader->columns, header[0]))
             buffer_append(&text, bytes_trim(csv_header_without_hash(header[0])));
         else
             buffer_append(&text, bytes_trim(header[i]));
@@ -338,33 +265,72 @@ static bool bind_columns(Reader *reader, const Row *row, bool has_header, CsvLay
     return true;
 }
 
+/* The first column that must be found by its name, as the key is by default. NULL if the user has
+ * given only positions, and `search->min_cells` is then the highest. */
+static const BoundColumn *first_named_column(const Columns *columns, Search *search) {
+    for (const BoundColumn *column = columns->items; column < columns->items + columns->count;
+         column++) {
+        if (column->name && (!column->is_default || column->role == ROLE_KEY))
+            return column;
+        search->min_cells = max_u64(search->min_cells, column->name ? 0 : column->index + 1);
+    }
+    return NULL;
+}
+
+static bool refuse_header(Reader *reader, const BoundColumn *named, uint64_t line, const Row *row) {
+    return job_fail(reader->input->job,
+                    "%s has no header with a column called %s among its first 1,000 rows (line "
+                    "%" PRIu64 " is %s); put the column's name, or its position if there is no "
+                    "header, in %s%s",
+                    reader->input->name.text, bytes_quote(bytes_of_text(named->name)).text, line,
+                    mask_quote_line(row->source.text).text, reader_option(reader, named->role),
+                    separator_hint(reader, row->count));
+}
+
 bool csv_layout_find(Reader *reader, Splitter *splitter, CsvLayout *layout) {
     Input *input = reader->input;
-    FirstRow first;
-    if (!columns_choose(reader, true) || !find_first_row(reader, splitter, &first))
+    const uint8_t *given = &reader->options.description->separator;
+    Search search = {reader, splitter, *given ? (Bytes){given, 1} : bytes_of_text(CSV_SEPARATORS),
+                     *given                          ? *given
+                     : reader->format == &format_tsv ? '\t'
+                                                     : ',',
+                     .min_cells = 2};
+    Place first = {0};
+    Splitting top;
+    if (!columns_choose(reader, true) || !peek_filled_row(&search, &first, &top))
         return false;
-    layout->separator = first.separator;
-    layout->header = (Buffer){.job = input->job};
-    if (!first.exists)
+    *layout = (CsvLayout){search.usual, .header.job = input->job};
+    if (top.row.source.span == 0)
         return true;
+    const BoundColumn *named = first_named_column(reader->columns, &search);
+    search.name = named ? named->name : NULL;
+    bool has_name = true;
+    if (named ? !seek_header(&search, &first, &has_name)
+              : !seek_first_without_hash(&search, &first) || !infer_separator(&search, &first))
+        return false;
     const Row *row = splitter_peek(splitter, first.offset, first.lines, first.separator);
     if (!row)
         return false;
+    layout->separator = first.separator;
     layout->line = input->line + first.lines + 1;
+    if (!has_name)
+        return refuse_header(reader, named, layout->line, row);
     if (row->fault)
         return text_fail(input, layout->line, "%s", row->fault);
     uint64_t ignored;
     layout->starts_with_digit = scan_read_digits(row->cells[0], &ignored) > 0;
-    size_t hash_cells = first.is_header ? count_hash_cells(row, first.separator) : 0;
+    size_t hash_cells = named ? count_hash_cells(row, first.separator) : 0;
     layout->max_cells = row->count - hash_cells;
     layout->min_cells = row->filled - min_u64(hash_cells, row->filled);
-    if (!name_columns(reader, first.is_header ? row->cells + hash_cells : NULL, layout) ||
-        !bind_columns(reader, row, first.is_header, layout))
+    if (!name_columns(reader, named ? row->cells + hash_cells : NULL, layout) ||
+        !bind_columns(reader, row, named != NULL, layout))
         return false;
-    if (first.is_header) {
+    if (named) {
         buffer_append(&layout->header, csv_header_without_hash(row->source.text));
+        input_skip(input, first.offset);
+        input->line += first.lines;
         row_skip(input, row);
-        reader->tally.skipped++;
+        reader->tally.skipped += first.titles + 1;
     }
     return job_ok(input->job);
 }

@@ -1,12 +1,44 @@
-/* The traces of the ARC paper. A line is four integers: a first block, a count, and two to ignore.
- * It stands for `count` requests: first, first + 1, and so on. */
+/* The formats that have only keys. */
 #include "source/formats/format.h"
 #include "source/input/text.h"
 #include "text/mask.h"
 
 #include <inttypes.h>
 
-/* No cache keeps a key in less. */
+/* lines: one key a line. Blank lines and blanks around a key are dropped; all else is part of it.
+ */
+
+static bool next_line(Reader *reader, bool *found) {
+    if (!text_next(reader->input, &reader->access.key))
+        return false;
+    *found = reader->access.key.size > 0;
+    return true;
+}
+
+const Format format_lines = {"lines", .content = CONTENT_KEYS, .next = next_line};
+
+/* lirs: the traces of the LIRS paper, a block number a line. A line holding * is no request. */
+
+static bool next_lirs(Reader *reader, bool *found) {
+    Input *input = reader->input;
+    Bytes *key = &reader->access.key;
+    do {
+        if (!text_next(input, key))
+            return false;
+    } while (bytes_equal(*key, bytes_of_text("*")));
+    *found = key->size > 0;
+    uint64_t block;
+    return scan_read_digits(*key, &block) == key->size ||
+           text_fail(input, input->line, "is %s, not a block number or *; check the format",
+                     mask_quote_line(*key).text);
+}
+
+const Format format_lirs = {"lirs", .content = CONTENT_KEYS, .next = next_lirs};
+
+/* arc: the traces of the ARC paper. A line is four integers: a first block, a count, and two to
+ * ignore. It stands for `count` requests: first, first + 1, and so on. */
+
+/* The least memory that a key takes in any replay. */
 enum { BYTES_PER_BLOCK = 16 };
 
 typedef struct Run {
@@ -55,7 +87,7 @@ static bool parse_run(Input *input, Bytes line, Run *run) {
                      run->left, budget, job_memory_remedy(input->job));
 }
 
-static bool next(Reader *reader, bool *found) {
+static bool next_arc(Reader *reader, bool *found) {
     Run *run = reader->state;
     while (run->left == 0) {
         Bytes line;
@@ -74,4 +106,5 @@ static bool next(Reader *reader, bool *found) {
     return true;
 }
 
-const Format format_arc = {"arc", {".lis"}, CONTENT_KEYS, .state_size = sizeof(Run), .next = next};
+const Format format_arc = {
+    "arc", {".lis"}, CONTENT_KEYS, .state_size = sizeof(Run), .next = next_arc};
