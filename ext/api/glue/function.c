@@ -1,5 +1,7 @@
 #include "api/glue/function.h"
 
+#include "api/glue/guard.h"
+
 /* Lives in SQLite's aggregate context. */
 typedef struct Group {
     Call call;
@@ -13,13 +15,20 @@ static void set_arguments(Call *call, sqlite3_context *context, int argc, sqlite
     call->argv = argv;
 }
 
+static bool is_guarded(const Function *function) {
+    return !(function->flags & SQLITE_INNOCUOUS);
+}
+
 static void run_scalar(sqlite3_context *context, int argc, sqlite3_value **argv) {
     const Binding *binding = sqlite3_user_data(context);
     const Function *function = binding->declaration;
     Call call;
     call_begin(&call, binding->connection, &function->signature);
     set_arguments(&call, context, argc, argv);
-    if (!function->scalar(&call))
+    /* Data kept with the first argument shows that this statement has passed the guard. */
+    bool is_allowed =
+        !is_guarded(function) || sqlite3_get_auxdata(context, 0) || guard_check(&call, false);
+    if (!is_allowed || !function->scalar(&call))
         call_report_to_context(&call, context);
     job_end(&call.job);
 }
@@ -34,7 +43,10 @@ static Group *begin_group(sqlite3_context *context) {
     }
     group->function = function;
     call_begin(&group->call, binding->connection, &function->signature);
-    return group;
+    if (!is_guarded(function) || guard_check(&group->call, false))
+        return group;
+    call_report_to_context(&group->call, context);
+    return NULL;
 }
 
 ALWAYS_INLINE Group *enter_group(sqlite3_context *context, int argc, sqlite3_value **argv) {
@@ -76,7 +88,7 @@ static int register_function(Connection *connection, const Function *function, i
     if (!binding)
         return SQLITE_NOMEM;
     const char *name = connection->registering = function->signature.name;
-    int flags = SQLITE_UTF8 | function->flags;
+    int flags = SQLITE_UTF8 | function->flags | (is_guarded(function) ? SQLITE_DIRECTONLY : 0);
     if (function->scalar)
         return sqlite3_create_function_v2(connection->db, name, argc, flags, binding, run_scalar,
                                           NULL, NULL, binding_destroy);

@@ -12,7 +12,9 @@ enum { FUNCTION_PURE = SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS };
 
 typedef struct Function {
     Signature signature;
-    int flags; /* FUNCTION_PURE, or with SQLITE_DIRECTONLY if it runs SQL or has effects */
+
+    /* SQLite's flags. Without SQLITE_INNOCUOUS, no stored schema may call it: see guard.h. */
+    int flags;
 
     bool (*scalar)(Call *call);
 

@@ -59,11 +59,13 @@ static const char *after(const char *text, const char *closer) {
     return found ? found + strlen(closer) : text + strlen(text);
 }
 
-/* Passes over white space and comments. */
+/* Passes over white space and comments. SQLite takes a byte order mark for white space. */
 static const char *skip_blanks(const char *sql) {
     for (;;) {
-        sql += strspn(sql, " \t\n\f\r");
-        if (strncmp(sql, "--", 2) == 0)
+        sql += strspn(sql, " \t\n\v\f\r");
+        if (strncmp(sql, "\xEF\xBB\xBF", 3) == 0)
+            sql += 3;
+        else if (strncmp(sql, "--", 2) == 0)
             sql = after(sql, "\n");
         else if (strncmp(sql, "/*", 2) == 0)
             sql = after(sql + 2, "*/");
@@ -72,12 +74,30 @@ static const char *skip_blanks(const char *sql) {
     }
 }
 
+static const char *token_end(const char *token) {
+    static const char digits[] = "0123456789";
+    static const char word[] = "0123456789_ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    if (strchr("'\"`[", *token))
+        return after(token + 1, (char[]){(char)(*token == '[' ? ']' : *token), '\0'});
+    const char *end = token + strspn(token, digits);
+    end += *end == '.' && (end > token || strspn(end + 1, digits) > 0);
+    bool is_number = end > token;
+    end += strspn(end, word);
+    if (is_number && strchr("eE", end[-1]) && strspn(end, "+-") == 1 && strspn(end + 1, digits) > 0)
+        end += 1 + strspn(end + 1, digits);
+    return end > token ? end : token + 1;
+}
+
+Bytes sql_next_token(const char **sql) {
+    const char *token = skip_blanks(*sql);
+    *sql = *token ? token_end(token) : token;
+    return (Bytes){(const uint8_t *)token, (size_t)(*sql - token)};
+}
+
 /* The first semicolon outside quotes and comments, or the end of the text. */
 static const char *statement_end(const char *sql) {
-    while (*(sql = skip_blanks(sql)) && *sql != ';') {
-        char closer[] = {(char)(*sql == '[' ? ']' : *sql), '\0'};
-        sql = strchr("'\"`[", *sql) ? after(sql + 1, closer) : sql + 1;
-    }
+    while (*(sql = skip_blanks(sql)) && *sql != ';')
+        sql = token_end(sql);
     return sql;
 }
 

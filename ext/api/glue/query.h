@@ -25,4 +25,8 @@ bool query_step(Query *query, bool *has_row);
 /* Releases the statement, and with it any lock, before the job ends. */
 void query_finish(Query *query);
 
+/* Takes the next token from SQL text: an ASCII word, a number, a string or name with its quotes, or
+ * any other single byte. Comments are skipped. The token is empty at the end of the text. */
+Bytes sql_next_token(const char **sql);
+
 #endif

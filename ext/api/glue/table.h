@@ -16,7 +16,7 @@ typedef struct TableFunction {
     /* More columns, numbered on from those. `SELECT *` leaves them out, and so keeps its shape. */
     const char *hidden_columns[COLUMNS_MAX];
 
-    bool is_pure;     /* it runs no SQL and reads no file */
+    bool is_pure;     /* it runs no SQL and reads no file, so a stored schema may use it */
     bool is_ordered;  /* the rows come in ascending order of the first column */
     bool is_numbered; /* the first column is the row's number, counting from 1 */
 

@@ -1,6 +1,7 @@
 /* A pass is a function's work on one set of arguments. In a join's inner loop SQLite filters again
  * for every outer row, so a pass is used again for as long as it can give the rows asked for. */
 #include "api/glue/arguments.h"
+#include "api/glue/guard.h"
 #include "api/glue/results.h"
 #include "api/glue/table_module.h"
 #include "base/hash.h"
@@ -21,6 +22,7 @@ typedef struct Cursor {
     Call call;
     Pass pass;
     uint64_t row, end; /* the rows still to give */
+    bool has_passed_guard;
 } Cursor;
 
 int table_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
@@ -61,6 +63,9 @@ static bool start_pass(Cursor *cursor, int plan, sqlite3_value **argv, bool is_s
     Pass *pass = &cursor->pass;
     end_pass(cursor);
     call_begin(call, table->connection, &function->signature);
+    if (!function->is_pure && !cursor->has_passed_guard && !guard_check(call, true))
+        return false;
+    cursor->has_passed_guard = true;
     call->argc = table->argument_count;
     call->argv = pass->arguments;
     call->unread_columns = ~(uint32_t)(plan >> PLAN_HIDDEN_SHIFT) << table->visible_count;

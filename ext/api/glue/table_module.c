@@ -28,9 +28,14 @@ static int declare_columns(sqlite3 *db, const Table *table) {
 
 static int table_connect(sqlite3 *db, void *data, int argc, const char *const *argv,
                          sqlite3_vtab **result, char **error) {
-    (void)argc, (void)argv, (void)error;
+    (void)argc;
     const Binding *binding = data;
     const TableFunction *function = binding->declaration;
+    /* A schema edited by hand could hide the function behind a table of another name. */
+    if (sqlite3_stricmp(argv[2], function->signature.name) != 0) {
+        *error = sqlite3_mprintf("unsafe use of %s as a stored table", function->signature.name);
+        return SQLITE_ERROR;
+    }
     Table table = {.connection = binding->connection,
                    .function = function,
                    .visible_count = count_columns(function->columns),

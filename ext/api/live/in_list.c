@@ -7,6 +7,7 @@
  * is no such number, or if the statement has it in quotes too. */
 #include "api/live/in_list.h"
 
+#include "api/glue/query.h"
 #include "text/number.h"
 
 /* What the running statements say of the listed keys. */
@@ -36,38 +37,18 @@ static void note_real(Literals *literals, double real) {
     }
 }
 
-/* Just past the next `closing`, or the end of the text. */
-static const char *past(const char *text, const char *closing) {
-    const char *found = strstr(text, closing);
-    return found ? found + strlen(closing) : text + strlen(text);
-}
-
-static const char *token_end(const char *token) {
-    static const char *const brackets[][2] = {{"'", "'"}, {"\"", "\""}, {"`", "`"},
-                                              {"[", "]"}, {"--", "\n"}, {"/*", "*/"}};
-    static const char word[] = "0123456789._ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-    for (size_t i = 0; i < COUNT_OF(brackets); i++)
-        if (strncmp(token, brackets[i][0], strlen(brackets[i][0])) == 0)
-            return past(token + strlen(brackets[i][0]), brackets[i][1]);
-    const char *end = token + 1;
-    if (strchr(word, *token) || *token == '-')
-        end += strspn(end, word);
-    bool has_signed_exponent = (end[-1] == 'e' || end[-1] == 'E') && (*end == '+' || *end == '-');
-    return has_signed_exponent ? end + 1 + strspn(end + 1, "0123456789") : end;
-}
-
 static void note_literals(Literals *literals, const char *sql) {
-    for (const char *end; *sql && job_ok(literals->job); sql = end) {
-        end = token_end(sql);
-        Bytes token = {(const uint8_t *)sql, (size_t)(end - sql)};
+    bool is_negated = false;
+    for (Bytes token; (token = sql_next_token(&sql)).size > 0 && job_ok(literals->job);) {
         Number number;
-        if (*sql == '\'' && token.size >= 2) {
+        if (token.data[0] == '\'' && token.size >= 2) {
             Bytes text = {token.data + 1, token.size - 2};
             if (key_set_contains(literals->listed, text))
                 key_set_add(literals->job, &literals->quoted, text);
         } else if (is_real(token, &number)) {
-            note_real(literals, number.real);
+            note_real(literals, is_negated ? -number.real : number.real);
         }
+        is_negated = token.data[0] == '-';
     }
 }
 
