@@ -140,6 +140,37 @@ class Connections(SetTest):
                 f"ATTACH '{file}' AS aux; {found(1, 10, 'aux.seen')} {found(1, 10)} DETACH aux"),
                 [count, 0])
 
+    def test_a_database_that_is_restored_or_attached_again(self):
+        for name, first in ("one.db", 1), ("two.db", 1001):
+            self.open(name).text("CREATE VIRTUAL TABLE seen USING bloom_set(1e-9);"
+                                 + add(first, first + 999))
+        for name, counts in [("one.db", [1000, 0]), ("two.db", [0, 1000])] * 2:
+            self.db.text(f".restore {name}\nATTACH '{name}' AS aux")
+            for table in "main.seen", "aux.seen":
+                self.assertEqual(self.db.column(found(1, 1000, table) + found(1001, 2000, table)),
+                                 counts)
+            self.db.text("DETACH aux")
+
+    def test_integrity_check_finds_damage_where_sqlite_asks_tables(self):
+        self.db.text(add(1, 900) + "CREATE TABLE older AS SELECT * FROM seen_buckets;"
+                     + add(901, 950))
+        with_unsaved_keys = f"BEGIN; {add(951, 2000)} PRAGMA integrity_check; ROLLBACK"
+        self.assertEqual(self.db.column(with_unsaved_keys), ["ok"])
+        asks_tables = int(self.db.value("SELECT sqlite_version()").split(".")[1]) >= 44
+        for damage, finding in (
+                ("DELETE FROM seen_buckets WHERE id = 20", "its row 20 is missing"),
+                ("UPDATE seen_buckets SET data = zeroblob(48) WHERE id = 0", "its row 0 fails"),
+                ("REPLACE INTO seen_buckets SELECT * FROM older WHERE id = 20", "do not add up")):
+            for check in "integrity_check", "quick_check":
+                [report] = self.db.column(f"BEGIN; {damage}; PRAGMA {check}; ROLLBACK")
+                self.assertIn(finding if asks_tables else "ok", report)
+
+    def test_the_keys_that_a_list_finds_count_against_the_budget(self):
+        self.db.text(add(1, 5000) + "SELECT lrubloom_config('memory', '64KiB')")
+        self.assertFails("SELECT key FROM seen WHERE key IN "
+                         "(SELECT value FROM generate_series(1, 5000))",
+                         "memory budget")
+
     def test_a_read_only_database_can_be_probed(self):
         self.db.text(add(1, 100))
         self.db = self.open("file:set.db?mode=ro")

@@ -53,12 +53,16 @@ int set_table_best_index(sqlite3_vtab *table, sqlite3_index_info *info) {
 }
 
 int set_cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
-    set_store_check_for_commits(set_store_of(table));
-    return cursor_allocate(sizeof(Cursor), cursor);
+    SetStore *store = set_store_of(table);
+    set_store_check_for_changes(store);
+    int code = cursor_allocate(sizeof(Cursor), cursor);
+    store->cursors += code == SQLITE_OK;
+    return code;
 }
 
 int set_cursor_close(sqlite3_vtab_cursor *base) {
     Cursor *cursor = (Cursor *)base;
+    set_store_of(base->pVtab)->cursors--;
     sqlite3_free(cursor->matches);
     sqlite3_free(cursor->keys);
     sqlite3_free(cursor);
@@ -82,6 +86,9 @@ static bool add_match(Job *job, Cursor *cursor, uint64_t hash, sqlite3_value *va
     cursor->matches = matches;
     /* With a byte to spare, even empty keys have offsets of their own. */
     size_t offset = cursor->keys_size;
+    if (2 * (offset + key.size + cursor->count * sizeof(Match)) > job->host->memory)
+        return job_fail(job,
+                        "the keys found need more than the memory budget; ask for fewer at once");
     char *keys = reserve(cursor->keys, &cursor->keys_capacity, offset + key.size + 1, 1);
     if (!keys)
         return job_out_of_memory(job);

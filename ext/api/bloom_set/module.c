@@ -11,31 +11,57 @@
 #include "api/glue/results.h"
 #include "api/glue/table.h"
 
-static const sqlite3_module module = {
-    .iVersion = 3,
-    .xCreate = set_table_create,
-    .xConnect = set_table_connect,
-    .xBestIndex = set_table_best_index,
-    .xDisconnect = set_table_disconnect,
-    .xDestroy = set_table_destroy,
-    .xOpen = set_cursor_open,
-    .xClose = set_cursor_close,
-    .xFilter = set_cursor_filter,
-    .xNext = set_cursor_next,
-    .xEof = set_cursor_eof,
-    .xColumn = set_cursor_column,
-    .xRowid = set_cursor_rowid,
-    .xUpdate = set_table_update,
-    .xBegin = set_table_begin,
-    .xSync = set_table_sync,
-    .xCommit = set_table_end,
-    .xRollback = set_table_end,
-    .xRename = set_table_rename,
-    .xSavepoint = set_table_savepoint,
-    .xRelease = set_table_release,
-    .xRollbackTo = set_table_rollback_to,
-    .xShadowName = set_table_is_shadow,
-};
+/* PRAGMA integrity_check reports the message as a finding, so damage is not an error here. */
+static int check_integrity(sqlite3_vtab *table, const char *schema, const char *name, int is_quick,
+                           char **finding) {
+    (void)schema, (void)name, (void)is_quick;
+    SetStore *store = set_store_of(table);
+    set_store_check_for_changes(store);
+    Call call;
+    if (set_store_begin_call(store, &call))
+        set_store_verify(&call.job, store);
+    int code = set_store_end_call(store, &call, table);
+    if (code != SQLITE_ERROR)
+        return code;
+    *finding = table->zErrMsg;
+    table->zErrMsg = NULL;
+    return SQLITE_OK;
+}
+
+/* Headers before SQLite 3.44 lack the last method of version 4, but the host may be newer. */
+#if SQLITE_VERSION_NUMBER < 3044000
+#define INTEGRITY_METHOD .xIntegrity
+#else
+#define INTEGRITY_METHOD .methods.xIntegrity
+#endif
+
+static const struct {
+    sqlite3_module methods;
+    int (*xIntegrity)(sqlite3_vtab *, const char *, const char *, int, char **);
+} module = {.methods = {.iVersion = 4,
+                        .xCreate = set_table_create,
+                        .xConnect = set_table_connect,
+                        .xBestIndex = set_table_best_index,
+                        .xDisconnect = set_table_disconnect,
+                        .xDestroy = set_table_destroy,
+                        .xOpen = set_cursor_open,
+                        .xClose = set_cursor_close,
+                        .xFilter = set_cursor_filter,
+                        .xNext = set_cursor_next,
+                        .xEof = set_cursor_eof,
+                        .xColumn = set_cursor_column,
+                        .xRowid = set_cursor_rowid,
+                        .xUpdate = set_table_update,
+                        .xBegin = set_table_begin,
+                        .xSync = set_table_sync,
+                        .xCommit = set_table_end,
+                        .xRollback = set_table_end,
+                        .xRename = set_table_rename,
+                        .xSavepoint = set_table_savepoint,
+                        .xRelease = set_table_release,
+                        .xRollbackTo = set_table_rollback_to,
+                        .xShadowName = set_table_is_shadow},
+            INTEGRITY_METHOD = check_integrity};
 
 /* The probe of a set. A table of exactly that name comes before `schema.table`. */
 static Query *prepare_probe(Call *call, const char *name) {
@@ -95,6 +121,7 @@ int register_bloom_set(Connection *connection) {
         return SQLITE_NOMEM;
     *stores = (SetStores){connection};
     connection->references++;
-    int code = sqlite3_create_module_v2(connection->db, "bloom_set", &module, stores, drop_module);
+    int code =
+        sqlite3_create_module_v2(connection->db, "bloom_set", &module.methods, stores, drop_module);
     return code == SQLITE_OK ? table_register(connection, &stats_function) : code;
 }

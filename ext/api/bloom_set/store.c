@@ -198,10 +198,27 @@ void set_store_forget_if_saved(SetStore *store) {
         set_store_forget(store);
 }
 
-void set_store_check_for_commits(SetStore *store) {
+/* sqlite3_deserialize() can swap the whole database between two statements, and leaves no sign of
+ * it: the data version starts again, and prepared statements live on with the old root pages. */
+static bool may_have_been_replaced(const SetStore *store) {
+    sqlite3_vfs *vfs = NULL;
+    sqlite3_file_control(database_of(store), store->schema, SQLITE_FCNTL_VFS_POINTER, &vfs);
+    return vfs && strcmp(vfs->zName, "memdb") == 0;
+}
+
+void set_store_check_for_changes(SetStore *store) {
+    if (store->calls > 0 || bloom_set_is_dirty(&store->set))
+        return;
     unsigned version = 0;
     sqlite3_file_control(database_of(store), store->schema, SQLITE_FCNTL_DATA_VERSION, &version);
-    if (version != store->data_version)
-        set_store_forget_if_saved(store);
+    bool is_suspect = store->cursors == 0 && may_have_been_replaced(store);
+    if (is_suspect)
+        finalize_statements(store);
+    if (is_suspect || version != store->data_version)
+        set_store_forget(store);
     store->data_version = version;
+}
+
+bool set_store_verify(Job *job, SetStore *store) {
+    return bloom_set_verify(job, &shadow_table, store, store->name);
 }

@@ -29,6 +29,7 @@ typedef struct SetStore {
     sqlite3_stmt *statements[SET_STATEMENTS];
     unsigned data_version; /* of the database, when memory was last known to match it */
     int sqlite_code;       /* if the call in progress failed in SQLite, how */
+    int cursors;           /* that are open */
     int calls;             /* in progress: more than one only by way of the shadow table */
     bool must_forget;      /* when they have ended */
 } SetStore;
@@ -52,8 +53,11 @@ void set_store_forget(SetStore *store);
 /* Drops what is in memory unless there are changes to save. */
 void set_store_forget_if_saved(SetStore *store);
 
-/* The same, but only if anyone has committed to the database since the last check. The caller
- * must be in a read transaction. */
-void set_store_check_for_commits(SetStore *store);
+/* The same, but only if the database may have changed since the last check. The caller must be in
+ * a read transaction. */
+void set_store_check_for_changes(SetStore *store);
+
+/* Reads every stored row. Fails the job if any is damaged. */
+bool set_store_verify(Job *job, SetStore *store);
 
 #endif

@@ -48,6 +48,7 @@ int set_table_update(sqlite3_vtab *table, int argc, sqlite3_value **argv, sqlite
 }
 
 int set_table_begin(sqlite3_vtab *table) {
+    set_store_check_for_changes(set_store_of(table));
     set_store_forget_if_saved(set_store_of(table));
     return SQLITE_OK;
 }

@@ -203,6 +203,27 @@ bool bloom_set_save(Job *job, BloomSet *set) {
     return true;
 }
 
+bool bloom_set_verify(Job *job, const SetStorage *storage, void *context, const char *name) {
+    BloomSet set = {storage, context, name};
+    if (!load_header(job, &set))
+        return false;
+    uint64_t bytes = SET_HEADER_SIZE;
+    uint64_t matched = 0;
+    for (uint64_t id = set.header.buckets; id < 2 * set.header.buckets; id++) {
+        Bucket *bucket = read_bucket(job, &set, id, false);
+        if (!bucket || !job_advance(job, 1))
+            return false;
+        bytes += bucket->stored_size;
+        for (uint32_t i = 0; i < bucket->count; i++)
+            matched += fingerprint_radius(bucket_at(bucket, i))
+                       << (64 - bucket_depth(id) - (set.width - 1));
+        memory_free_all(job);
+    }
+    if (bytes != set.header.bytes || matched != set.header.matched)
+        set_explain_damage(job, name, "its rows do not add up to the totals in its header");
+    return job_ok(job);
+}
+
 void bloom_set_forget(BloomSet *set) {
     bucket_cache_clear(&set->cache);
     set->width = 0;

@@ -66,6 +66,9 @@ static inline bool bloom_set_is_dirty(const BloomSet *set) {
 /* After a failure the rows are half written: save again, or undo the writes and forget. */
 bool bloom_set_save(Job *job, BloomSet *set);
 
+/* Reads all the stored rows of a set, and fails unless each is sound and they agree. */
+bool bloom_set_verify(Job *job, const SetStorage *storage, void *context, const char *name);
+
 /* Frees all that is in memory, saved or not. Call it whenever something else changes the rows. */
 void bloom_set_forget(BloomSet *set);
 
