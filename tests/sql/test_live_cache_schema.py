@@ -1,6 +1,10 @@
 """A live cache's contents follow its table through all that can happen to a schema."""
 
-from harness.shell import SqlTest, main
+import random
+
+from harness.shell import BUILD, SqlTest, main
+
+NEW_CONNECTION = f'.open\n.load "{BUILD}/lrubloom"\n'
 
 
 def filled(table, value):
@@ -12,6 +16,52 @@ def renamed(*names):
     """Renames the first table to the second, the third to the fourth, and so on."""
     return "".join(f"ALTER TABLE {old} RENAME TO {new};"
                    for old, new in zip(names[::2], names[1::2]))
+
+
+def random_changes(chance, schema, steps=80):
+    """A script, and for each row a table's number, its keys and whether it was dropped."""
+    tables, puts, dropped, script, expected = {}, {}, set(), [], []
+    savepoints = []  # each with the tables of that moment; BEGIN has the name None
+    for step in range(steps):
+        name, other = chance.sample("abc", 2)
+        if chance.random() < 0.4:
+            action = chance.choice(["open"] * 3 + ["undo"] * 3 + ["keep"]) if savepoints else "open"
+        else:
+            action = chance.choice(["put", "drop", "rename"]) if name in tables else "create"
+        if action == "create":
+            script.append(f"""CREATE VIRTUAL TABLE {schema}.{name} USING lru_cache(99);
+                              CREATE TABLE {schema}.real_{name} AS SELECT {step} AS number;""")
+            tables[name], puts[step] = step, set()
+        elif action == "put":
+            script.append(chance.choice([f"INSERT INTO {name} VALUES ({step}, 0);",
+                                         f"SELECT 1 WHERE lru_put('{name}', {step}, 0);"]))
+            puts[tables[name]].add(str(step))
+        elif action == "drop":
+            script.append(f"DROP TABLE {name}; DROP TABLE real_{name};")
+            dropped.add(tables[name])
+            puts[tables.pop(name)] = set()
+        elif action == "rename" and other not in tables:
+            script.append(renamed(name, other, f"real_{name}", f"real_{other}"))
+            tables[other] = tables.pop(name)
+        elif action == "open":
+            label = f"s{step}" if savepoints or chance.random() < 0.5 else None
+            script.append(f"SAVEPOINT {label};" if label else "BEGIN;")
+            savepoints.append((label, dict(tables)))
+        elif action in ("undo", "keep"):
+            label, before = savepoints[depth := chance.randrange(len(savepoints))]
+            if action == "undo":
+                script.append(f"ROLLBACK TO {label};" if label else "ROLLBACK;")
+                tables = dict(before)
+            else:
+                script.append(f"RELEASE {label};" if label else "COMMIT;")
+            del savepoints[depth + bool(action == "undo" and label):]
+        # Looking connects the tables, so several changes must sometimes go by unseen.
+        for name, number in tables.items() if chance.random() < 0.3 else ():
+            script.append(f"""SELECT number,
+                                     (SELECT coalesce(group_concat(key, ' '), '') FROM {name})
+                              FROM real_{name};""")
+            expected.append((number, set(puts[number]), number in dropped))
+    return "\n".join(script), expected
 
 
 class LiveCacheSchema(SqlTest):
@@ -101,6 +151,28 @@ class LiveCacheSchema(SqlTest):
         self.db.text(filled("a", "A") + "BEGIN; SAVEPOINT r;" + renamed("a", "b")
                      + "RELEASE r; SAVEPOINT s;" + renamed("b", "c") + "ROLLBACK TO s; COMMIT")
         self.assertHolds(b="A")
+
+    def test_a_table_made_in_place_of_another_and_rolled_back(self):
+        for script in ("BEGIN; {} ROLLBACK", "BEGIN; SAVEPOINT s; {} ROLLBACK TO s; COMMIT"):
+            for put in "INSERT INTO c VALUES ('k', 'new');", "SELECT lru_put('c', 'k', 'new');":
+                create = "CREATE VIRTUAL TABLE c USING lru_cache(capacity=2);" + put
+                self.db.text("DROP TABLE IF EXISTS c;" + filled("c", "old"))
+                self.db.text(script.format(renamed("c", "a") + create + renamed("c", "b")))
+                self.assertHolds(c="old")
+                self.db.text(script.format("DROP TABLE c;" + create))
+                self.assertHolds(c=None)
+
+    def test_random_transactions_against_real_tables(self):
+        """Beside each cache is a real table, which SQLite takes through the same changes and which
+        holds the number of its CREATE. A put is keyed by that number, and is never rolled back."""
+        for seed in range(150):
+            script, expected = random_changes(random.Random(seed), ("main", "temp")[seed % 2])
+            rows = self.db.rows(NEW_CONNECTION + script)
+            self.assertEqual([row[0] for row in rows], [row[0] for row in expected], script)
+            for (_, keys), (_, put, was_dropped) in zip(rows, expected):
+                # A table that has come back from a DROP may be emptied by a further rollback.
+                check = self.assertLessEqual if was_dropped else self.assertEqual
+                check(set(keys.split()), put, script)
 
     def test_a_rename_that_fails_changes_nothing(self):
         self.db.text(filled("a", "A") + "CREATE VIEW broken AS SELECT * FROM nowhere")

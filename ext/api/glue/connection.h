@@ -11,9 +11,10 @@ typedef struct Connection {
     int references;
     sqlite3_stmt *poll;      /* asks whether to stop; NULL between jobs */
     const char *registering; /* the name of the latest function, for the message of a failed load */
-    struct NamedCache *live_caches;   /* see api/live/catalog.h */
-    struct NamedCache *planned_cache; /* the last that a query's plan was asked of */
-    struct Feed *feed;                /* where the table being scanned as a source sends its rows */
+    struct NamedCache *live_caches;  /* see api/live/catalog.h */
+    struct LiveTable *planned_table; /* the lru_cache table that SQLite last planned a query on */
+    bool has_lost_cache_history;     /* see api/live/table.c */
+    struct Feed *feed;               /* where the table being scanned as a source sends its rows */
     int query_depth;  /* how many of the user's queries are running inside one another */
     bool is_too_deep; /* the innermost was refused, and the others are failing in turn */
 } Connection;

@@ -59,12 +59,11 @@ NamedCache *catalog_create(Call *call, const char *schema, const char *name, Liv
     return NULL;
 }
 
-NamedCache *catalog_open(Call *call, const char *schema, const char *name, LiveOptions options) {
-    NamedCache *cache = find(call->connection, schema, name);
+NamedCache *catalog_find(Connection *connection, const char *schema, const char *name,
+                         LiveOptions options) {
+    NamedCache *cache = find(connection, schema, name);
     /* Another connection may have replaced the table. */
-    if (cache && live_options_equal(cache->options, options))
-        return catalog_hold(cache);
-    return catalog_create(call, schema, name, options);
+    return cache && live_options_equal(cache->options, options) ? cache : NULL;
 }
 
 void catalog_release(void *named_cache) {

@@ -14,15 +14,18 @@ typedef struct NamedCache {
     char *schema;
     char *file; /* another database may be attached under the same schema name */
     char *name;
-    uint64_t renames; /* how many have been made and not undone */
-    int references;   /* from the catalog, tables, and statements that name it to a function */
+    int pending_changes; /* its creation and renames, while they can still be rolled back */
+    bool needs_watching; /* a rollback might undo its table unnoticed: see live_table_watch() */
+    int references;      /* from the catalog, tables, and statements that name it to a function */
     struct NamedCache *next;
 } NamedCache;
 
-/* Each of these gives the caller a reference, or NULL after failing the call. The first makes an
- * empty cache; the second does so only if it knows of no such table. */
+/* The cache of that name and with those options, or NULL. */
+NamedCache *catalog_find(Connection *connection, const char *schema, const char *name,
+                         LiveOptions options);
+
+/* Makes an empty cache, and gives the caller a reference to it. NULL on failure. */
 NamedCache *catalog_create(Call *call, const char *schema, const char *name, LiveOptions options);
-NamedCache *catalog_open(Call *call, const char *schema, const char *name, LiveOptions options);
 
 static inline NamedCache *catalog_hold(NamedCache *cache) {
     cache->references++;

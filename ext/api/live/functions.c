@@ -8,21 +8,21 @@
 #include "api/glue/function.h"
 #include "api/glue/results.h"
 #include "api/glue/table.h"
-#include "api/live/catalog.h"
+#include "api/live/table.h"
 #include "api/live/value.h"
 
 enum { ARGUMENT_CACHE, ARGUMENT_KEY, ARGUMENT_VALUE };
 
 /* Has SQLite look a table up by its own rules, and connect it, by planning a query on it.
  * Takes `sql`, which came from sqlite3_mprintf(). False if there is no such table. */
-static bool look_up(Call *call, char *sql, const char *name, NamedCache **cache) {
+static bool look_up(Call *call, char *sql, const char *name, LiveTable **table) {
     Connection *connection = call->connection;
-    connection->planned_cache = NULL;
+    connection->planned_table = NULL;
     sqlite3_stmt *statement = NULL;
     int code = sql ? sqlite3_prepare_v2(connection->db, sql, -1, &statement, NULL) : SQLITE_NOMEM;
-    NamedCache *planned = code == SQLITE_OK ? connection->planned_cache : NULL;
+    LiveTable *planned = code == SQLITE_OK ? connection->planned_table : NULL;
     /* A view of a cache plans it too. */
-    *cache = planned && sqlite3_stricmp(planned->name, name) == 0 ? planned : NULL;
+    *table = planned && sqlite3_stricmp(planned->cache->name, name) == 0 ? planned : NULL;
     if (code == SQLITE_NOMEM)
         job_out_of_memory(&call->job);
     else if (code == SQLITE_INTERRUPT)
@@ -35,17 +35,17 @@ static bool look_up(Call *call, char *sql, const char *name, NamedCache **cache)
 }
 
 /* A table of exactly that name comes before `schema.table`. */
-static bool argument_cache(Call *call, NamedCache **cache) {
+static bool argument_table(Call *call, LiveTable **table) {
     const char *name = NULL;
     if (!argument_text(call, ARGUMENT_CACHE, &name))
         return false;
     const char *dot = strchr(name, '.');
-    if (!look_up(call, sqlite3_mprintf("SELECT 1 FROM \"%w\"", name), name, cache) && dot) {
+    if (!look_up(call, sqlite3_mprintf("SELECT 1 FROM \"%w\"", name), name, table) && dot) {
         int length = (int)(dot - name);
         look_up(call, sqlite3_mprintf("SELECT 1 FROM \"%.*w\".\"%w\"", length, name, dot + 1),
-                dot + 1, cache);
+                dot + 1, table);
     }
-    return *cache || job_fail(&call->job,
+    return *table || job_fail(&call->job,
                               "there is no lru_cache table called %s; make one with CREATE "
                               "VIRTUAL TABLE temp.name USING lru_cache(capacity=1000)",
                               bytes_quote(bytes_of_text(name)).text);
@@ -55,8 +55,10 @@ static bool argument_cache(Call *call, NamedCache **cache) {
 static LiveCache *cache_of(Call *call) {
     NamedCache *cache = sqlite3_get_auxdata(call->context, ARGUMENT_CACHE);
     if (!cache) {
-        if (!argument_cache(call, &cache))
+        LiveTable *table;
+        if (!argument_table(call, &table) || !live_table_watch(call, table))
             return NULL;
+        cache = table->cache;
         sqlite3_set_auxdata(call->context, ARGUMENT_CACHE, catalog_hold(cache), catalog_release);
     }
     return catalog_contents(cache);
@@ -93,10 +95,10 @@ static const Function functions[] = {
 };
 
 static bool stats_start(Call *call, void *state, uint64_t *rows) {
-    NamedCache *cache;
-    if (!argument_cache(call, &cache))
+    LiveTable *table;
+    if (!argument_table(call, &table))
         return false;
-    *(LiveStats *)state = live_stats(catalog_contents(cache));
+    *(LiveStats *)state = live_stats(catalog_contents(table->cache));
     *rows = 1;
     return true;
 }

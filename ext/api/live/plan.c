@@ -33,8 +33,8 @@ static Condition condition_of(sqlite3_index_info *info, int i) {
 }
 
 int live_table_plan(sqlite3_vtab *base, sqlite3_index_info *info) {
-    const LiveTable *table = (LiveTable *)base;
-    table->connection->planned_cache = table->cache;
+    LiveTable *table = (LiveTable *)base;
+    table->connection->planned_table = table;
     char *conditions = sqlite3_malloc(info->nConstraint + 1);
     if (!conditions)
         return SQLITE_NOMEM;

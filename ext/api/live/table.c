@@ -2,9 +2,15 @@
  *   ALTER TABLE c RENAME TO d;
  *   DROP TABLE d;
  *
- * A cache's contents are never rolled back, but its name is, and the contents must follow it. */
+ * Puts and deletes are never rolled back, but a table's creation and name are, and the contents
+ * must follow them. The object that made such a change keeps what is needed to undo it.
+ *
+ * SQLite reports nothing more to a table once it is dropped. If that table had changes pending, a
+ * rollback can bring it back and a second rollback undo it again. So until the transaction ends,
+ * each cache that is opened for the first time is treated as if it had just been created. */
 #include "api/live/table.h"
 
+#include "api/glue/query.h"
 #include "api/live/options.h"
 
 #include <limits.h>
@@ -13,6 +19,29 @@ enum { ARGV_SCHEMA = 1, ARGV_NAME, ARGV_OPTIONS };
 
 /* Without a rowid, SQLite names the row to change by its key. */
 #define DECLARATION "CREATE TABLE x(key TEXT PRIMARY KEY, value) WITHOUT ROWID"
+
+static PendingChange begin_change(NamedCache *cache) {
+    return (PendingChange){true, cache->pending_changes++, INT_MAX};
+}
+
+static bool may_roll_back(sqlite3 *db, const char *schema) {
+    return !sqlite3_get_autocommit(db) && sqlite3_txn_state(db, schema) == SQLITE_TXN_WRITE;
+}
+
+static NamedCache *open_cache(Call *call, const char *schema, const char *name, LiveOptions options,
+                              bool is_new) {
+    Connection *connection = call->connection;
+    if (sqlite3_get_autocommit(connection->db))
+        connection->has_lost_cache_history = false;
+    NamedCache *cache = is_new ? NULL : catalog_find(connection, schema, name, options);
+    if (cache)
+        return catalog_hold(cache);
+    cache = catalog_create(call, schema, name, options);
+    if (cache)
+        cache->needs_watching =
+            (is_new || connection->has_lost_cache_history) && may_roll_back(connection->db, schema);
+    return cache;
+}
 
 static int open_table(const Binding *binding, int argc, const char *const *argv, bool is_new,
                       sqlite3_vtab **result, char **error) {
@@ -31,9 +60,10 @@ static int open_table(const Binding *binding, int argc, const char *const *argv,
     call_begin(&call, table->connection, table->signature);
     LiveOptions options;
     if (live_options_parse(&call.job, argc - ARGV_OPTIONS, argv + ARGV_OPTIONS, &options))
-        table->cache = is_new ? catalog_create(&call, argv[ARGV_SCHEMA], argv[ARGV_NAME], options)
-                              : catalog_open(&call, argv[ARGV_SCHEMA], argv[ARGV_NAME], options);
+        table->cache = open_cache(&call, argv[ARGV_SCHEMA], argv[ARGV_NAME], options, is_new);
     if (table->cache) {
+        if (is_new)
+            table->creation = begin_change(table->cache);
         *result = &table->base;
     } else {
         code = call_report_to_table(&call, &table->base);
@@ -66,30 +96,50 @@ int live_table_disconnect(sqlite3_vtab *base) {
 
 int live_table_destroy(sqlite3_vtab *base) {
     LiveTable *table = (LiveTable *)base;
+    table->connection->has_lost_cache_history |=
+        table->cache->pending_changes > 0 || table->cache->needs_watching;
     catalog_drop(table->connection, table->cache);
     return live_table_disconnect(base);
 }
 
-/* SQLite tells a table how a transaction ends only if a statement has written to it. */
-static int join_transaction(const LiveTable *table) {
-    char *sql = sqlite3_mprintf("DELETE FROM \"%w\".\"%w\" WHERE 0", table->cache->schema,
-                                table->cache->name);
-    int code = sql ? sqlite3_exec(table->connection->db, sql, NULL, NULL, NULL) : SQLITE_NOMEM;
-    sqlite3_free(sql);
-    return code;
+/* SQLite reports rollbacks only to a table that has been written to, and not those to a savepoint
+ * older than the table until it has reported a newer one. This statement does both and adds no
+ * row. */
+static bool join_transaction(Call *call, LiveTable *table) {
+    NamedCache *cache = table->cache;
+    Query *query = query_prepare(call, "the cache", "INSERT INTO \"%w\".\"%w\" SELECT 0, 0 WHERE 0",
+                                 cache->schema, cache->name);
+    bool has_row;
+    if (!query || !query_step(query, &has_row))
+        return false;
+    query_finish(query);
+    if (cache->needs_watching && cache->pending_changes == 0)
+        table->creation = begin_change(cache);
+    cache->needs_watching = false;
+    return true;
+}
+
+bool live_table_watch(Call *call, LiveTable *table) {
+    NamedCache *cache = table->cache;
+    cache->needs_watching =
+        cache->needs_watching && may_roll_back(table->connection->db, cache->schema);
+    return !cache->needs_watching || join_transaction(call, table);
 }
 
 int live_table_rename(sqlite3_vtab *base, const char *name) {
     LiveTable *table = (LiveTable *)base;
-    int code = join_transaction(table);
+    Call call;
+    call_begin(&call, table->connection, table->signature);
+    int code = join_transaction(&call, table) ? SQLITE_OK : call_report_to_table(&call, base);
+    job_end(&call.job);
     if (code != SQLITE_OK)
         return code;
     char *copy = sqlite3_mprintf("%s", name);
     if (!copy)
         return SQLITE_NOMEM;
+    sqlite3_free(table->old_name);
     table->old_name = catalog_rename(table->connection, table->cache, copy);
-    table->renames_before = table->cache->renames++;
-    table->savepoints_before = INT_MAX;
+    table->rename = begin_change(table->cache);
     return SQLITE_OK;
 }
 
@@ -101,29 +151,43 @@ int live_table_begin(sqlite3_vtab *base) {
 
 int live_table_commit(sqlite3_vtab *base) {
     LiveTable *table = (LiveTable *)base;
-    sqlite3_free(table->old_name);
-    table->old_name = NULL;
+    table->creation.is_pending = table->rename.is_pending = false;
+    table->cache->needs_watching = table->connection->has_lost_cache_history = false;
+    table->cache->pending_changes = 0;
     return SQLITE_OK;
-}
-
-/* Of several renames of one cache, the earliest decides, in whatever order they are undone. */
-int live_table_rollback(sqlite3_vtab *base) {
-    LiveTable *table = (LiveTable *)base;
-    if (table->old_name && table->cache->renames > table->renames_before) {
-        table->cache->renames = table->renames_before;
-        table->old_name = catalog_rename(table->connection, table->cache, table->old_name);
-    }
-    return live_table_commit(base);
 }
 
 int live_table_savepoint(sqlite3_vtab *base, int savepoint) {
     LiveTable *table = (LiveTable *)base;
-    if (savepoint < table->savepoints_before)
-        table->savepoints_before = savepoint;
+    if (savepoint < table->creation.earlier_savepoints)
+        table->creation.earlier_savepoints = savepoint;
+    if (savepoint < table->rename.earlier_savepoints)
+        table->rename.earlier_savepoints = savepoint;
     return SQLITE_OK;
 }
 
+/* Whether to undo the change now. SQLite tells a cache's objects in any order, and the earliest
+ * change that is undone decides the name. */
+static bool take_back(NamedCache *cache, PendingChange *change, int savepoint) {
+    if (!change->is_pending || savepoint >= change->earlier_savepoints)
+        return false;
+    change->is_pending = false;
+    if (cache->pending_changes <= change->earlier_changes)
+        return false;
+    cache->pending_changes = change->earlier_changes;
+    return true;
+}
+
 int live_table_rollback_to(sqlite3_vtab *base, int savepoint) {
-    bool undoes_rename = savepoint < ((LiveTable *)base)->savepoints_before;
-    return undoes_rename ? live_table_rollback(base) : SQLITE_OK;
+    LiveTable *table = (LiveTable *)base;
+    if (take_back(table->cache, &table->rename, savepoint))
+        table->old_name = catalog_rename(table->connection, table->cache, table->old_name);
+    if (take_back(table->cache, &table->creation, savepoint))
+        catalog_drop(table->connection, table->cache);
+    return SQLITE_OK;
+}
+
+int live_table_rollback(sqlite3_vtab *base) {
+    ((LiveTable *)base)->connection->has_lost_cache_history = false;
+    return live_table_rollback_to(base, -1);
 }

@@ -6,6 +6,7 @@
 
 #include "api/live/table.h"
 #include "api/live/value.h"
+#include "text/mask.h"
 
 typedef struct Write {
     Call call;
@@ -37,7 +38,7 @@ static void update_row(Write *write) {
     } else {
         write->has_conflict = true;
         job_record_error(job, "the key %s is in the cache already; use UPDATE OR REPLACE",
-                         bytes_quote(row->key.bytes).text);
+                         mask_quote_key(row->key.bytes).text);
     }
 }
 
@@ -77,7 +78,8 @@ int live_table_write(sqlite3_vtab *base, int argc, sqlite3_value **argv, sqlite3
     write.cache = catalog_contents(table->cache);
     write.on_conflict = sqlite3_vtab_on_conflict(db);
     write.has_conflict = false;
-    write_row(&write, argc, argv);
+    if (live_table_watch(&write.call, table))
+        write_row(&write, argc, argv);
     int code = result_code(&write, table);
     job_end(&write.call.job);
     return code;
