@@ -1,6 +1,7 @@
 #include "hll/hashes.h"
 
 #include "base/murmur.h"
+#include "text/mask.h"
 #include "text/number.h"
 
 #define REDIS_SEED 0xadc83b19
@@ -29,12 +30,12 @@ static bool hash_integer(Job *job, HllHash hash, Bytes key, uint64_t *hashed) {
         return job_fail(job,
                         "the hash '%s' takes integers in plain digits, not the key "
                         "%s; cast it to INTEGER, or use the hash 'postgres' for text",
-                        hll_hash_names[hash], bytes_quote(key).text);
+                        hll_hash_names[hash], mask_quote_key(key).text);
     if (size == 4 && (integer < INT32_MIN || integer > INT32_MAX))
         return job_fail(job,
                         "the key %s does not fit the hash 'postgres_int4'; use 'postgres_int8', "
                         "and hll_hash_bigint in PostgreSQL",
-                        bytes_quote(key).text);
+                        mask_quote_key(key).text);
     uint8_t bytes[8];
     store_le64(bytes, (uint64_t)integer);
     *hashed = murmur3_64((Bytes){bytes, size});

@@ -157,7 +157,7 @@ class Postgres(ForeignTest):
                              "takes integers", "use the hash 'postgres'")
         for key in 2**31, -2**31 - 1:
             self.assertFails(f"SELECT hll_add(hll_empty(11, 'postgres_int4'), {key})",
-                             f"'{key}' does not fit", "postgres_int8")
+                             "does not fit the hash 'postgres_int4'", "postgres_int8")
 
     def test_damaged_values(self):
         def sparse(*pairs):
