@@ -24,12 +24,34 @@ json_t *document_keep(Job *job, json_t *value) {
     return NULL;
 }
 
+/* The most memory that Jansson can use for a text's tree. Each value follows one of these marks,
+ * and the amounts are the sizes of Jansson's structures, with malloc's overhead. */
+static uint64_t tree_size_bound(Bytes text) {
+    enum { PER_BYTE = 5, PER_VALUE = 112, PER_CONTAINER = 224, PER_MEMBER = 160 };
+    uint64_t size = PER_VALUE + PER_BYTE * (uint64_t)text.size;
+    bool is_in_string = false;
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        is_in_string ^= byte == '"';
+        if (is_in_string)
+            i += byte == '\\';
+        else if (byte == '{' || byte == '[')
+            size += PER_CONTAINER + PER_VALUE;
+        else
+            size += byte == ',' ? PER_VALUE : byte == ':' ? PER_MEMBER : 0;
+    }
+    return size;
+}
+
 json_t *document_parse(Job *job, const char *subject, Bytes text) {
     if (text.size > DOCUMENT_SIZE_MAX) {
         job_record_error(job, "%s is over the limit of %d MiB of JSON", subject,
                          DOCUMENT_SIZE_MAX >> 20);
         return NULL;
     }
+    /* Jansson's allocator is global, so the budget is charged for a block that is never touched. */
+    if (!memory_resize(job, NULL, tree_size_bound(text), 1))
+        return NULL;
     json_error_t error;
     json_t *value = json_loadb(text.size > 0 ? (const char *)text.data : "", text.size,
                                JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);

@@ -6,13 +6,13 @@
 
 #include <jansson.h>
 
-/* Jansson's memory is outside a job's budget, so the text that it parses is bounded instead. */
 enum { DOCUMENT_SIZE_MAX = 8 << 20 };
 
 /* Whether text begins as a JSON object does. */
 bool document_is_object(Bytes text);
 
-/* The tree belongs to the job. Errors call the text `subject`, such as "the source". */
+/* The tree belongs to the job, and counts against its budget. Errors call the text `subject`, such
+ * as "the source". */
 json_t *document_parse(Job *job, const char *subject, Bytes text);
 
 /* Hands a new reference to the job. NULL, as from a failed json_pack(), fails the job. */

@@ -188,7 +188,9 @@ class Datasette(PackageTest):
         self.execute("sqlite3", "site.db", "CREATE TABLE requests(key)",
                      ".import urls.txt requests")
         (self.folder / "metadata.json").write_text(
-            json.dumps({"plugins": {"datasette-lrubloom": {"memory": 300_000_000}}}))
+            json.dumps({"plugins": {"datasette-lrubloom": {"memory": 300_000_000, "threads": 5}},
+                        "databases": {"site": {"plugins": {
+                            "datasette-lrubloom": {"threads": 1}}}}}))
         server = subprocess.Popen(
             [programs / "python", "-m", "datasette", "site.db", "--metadata", "metadata.json",
              "--host", "127.0.0.1", "--port", "0", "--setting", "sql_time_limit_ms", "20000"],
@@ -218,6 +220,7 @@ class Datasette(PackageTest):
         self.assertAdviceIsRight(self.visit(
             "SELECT lru_advise('requests', json_object('target', 0.5))"))
         self.assertEqual(self.visit("SELECT lrubloom_config('memory')"), 300_000_000)
+        self.assertEqual(self.visit("SELECT lrubloom_config('threads')"), 1)
         for query in ("key FROM trace_file('urls.txt')", "lru_advise('file:' || 'whole.log')",
                       "lrubloom_config('memory', 1e9)", "lrubloom_config('locked', 0)"):
             self.assertIn("connection is locked", self.visit(f"SELECT {query}"))

@@ -6,6 +6,7 @@
 #include "api/glue/arguments.h"
 #include "api/glue/function.h"
 #include "api/glue/results.h"
+#include "text/units.h"
 
 static bool version(Call *call) {
     return result_text(call, bytes_of_text(LRUBLOOM_VERSION));
@@ -31,14 +32,27 @@ static bool raise_error(Call *call) {
 
 enum { THREADS_MAX = 1024, MEMORY_MIN = 1 << 16 };
 
+static bool set(Call *call, uint64_t *setting, uint64_t value) {
+    if (call->connection->host.locked && value != *setting)
+        return job_fail(&call->job, "this connection is locked, so no setting can change");
+    *setting = value;
+    return result_count(call, value);
+}
+
 static bool configure(Call *call, uint64_t *setting, int64_t min, int64_t max) {
     int64_t value = (int64_t)*setting;
     if (!argument_integer(call, 1, min, max, &value))
         return false;
-    if (call->connection->host.locked && (uint64_t)value != *setting)
-        return job_fail(&call->job, "this connection is locked, so no setting can change");
-    *setting = (uint64_t)value;
-    return result_integer(call, value);
+    return set(call, setting, (uint64_t)value);
+}
+
+static bool configure_memory(Call *call, uint64_t *setting) {
+    const char *text = NULL;
+    uint64_t bytes;
+    return argument_text(call, 1, &text) &&
+           (text && size_parse(bytes_of_text(text), &bytes) && bytes >= MEMORY_MIN
+                ? set(call, setting, bytes)
+                : configure(call, setting, MEMORY_MIN, INT64_MAX));
 }
 
 static bool config(Call *call) {
@@ -50,7 +64,7 @@ static bool config(Call *call) {
         return false;
     switch (setting) {
     case THREADS: return configure(call, &host->threads, 1, THREADS_MAX);
-    case MEMORY: return configure(call, &host->memory, MEMORY_MIN, INT64_MAX);
+    case MEMORY: return configure_memory(call, &host->memory);
     case LOCKED: return configure(call, &host->locked, 0, 1);
     default: return configure(call, &host->progress, PROGRESS_NOWHERE, PROGRESS_ON_TTY);
     }

@@ -10,3 +10,5 @@ ON b.n = (4 - a.n) || '';
 
 -- fails
 SELECT 1 FROM lru_replay('t', 5) r CROSS JOIN json_each('["fifo"]') j WHERE r.policy = j.value;
+
+SELECT lrubloom_config('memory', '1GiB') > 0 FROM t LIMIT 1;
