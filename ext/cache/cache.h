@@ -76,6 +76,10 @@ typedef struct Request {
 typedef struct Span {
     uint32_t begin, end;
     uint8_t *outcomes;
+
+    /* NULL, or likewise for each row: above 0 if its key was held before the replay began, and is
+     * still fresh for that many seconds. */
+    const float *time_left;
 } Span;
 
 ALWAYS_INLINE Request request_at(const Trace *trace, uint32_t position, double default_ttl) {
@@ -179,10 +183,20 @@ ALWAYS_INLINE void cache_serve_span(Cache *cache, void *state, Span span, Serve 
             prefetch(state, trace.ids[i + LOOKAHEAD]);
         }
         Request request = request_at(&trace, i, default_ttl);
+        const Op op = request.op;
+        /* A key that was already held is put there now, by a set with the time that it has left. */
+        const bool was_held = span.time_left && span.time_left[i - span.begin] > 0;
+        if (was_held) {
+            request.op = cache->description->invalidates ? OP_GET : OP_SET;
+            if (request.ttl != NO_TTL)
+                request.ttl = span.time_left[i - span.begin];
+        }
         Outcome found = serve(state, cache, request);
-        *span.outcomes++ = (uint8_t)(request.op == OP_GET    ? found
-                                     : request.op == OP_PASS ? OUTCOME_PASS
-                                                             : OUTCOME_WRITE);
+        if (was_held)
+            found = cache_holds(cache, request.id) ? OUTCOME_HIT : OUTCOME_REFUSED;
+        *span.outcomes++ = (uint8_t)(op == OP_GET    ? found
+                                     : op == OP_PASS ? OUTCOME_PASS
+                                                     : OUTCOME_WRITE);
     }
 }
 

@@ -226,7 +226,7 @@ __attribute__((noinline)) static void engine_replay_rows(const Engine *engine, C
 }
 
 static void engine_replay(void *engine, Cache *cache, Span span) {
-    if (cache_has_removals(cache) || description_filters(cache->description) ||
+    if (span.time_left || cache_has_removals(cache) || description_filters(cache->description) ||
         (cache->trace->sizes && !cache->in_bytes))
         engine_replay_rows(engine, cache, span);
     else

@@ -23,11 +23,11 @@ static void fit_to_trace(Run *run) {
         cache->capacity = min_u64(cache->capacity, cache->trace->keys.count);
 }
 
-Run *run_start(Job *job, const Setup *setup, const Trace *trace) {
-    return run_start_scaled(job, setup, trace, trace->sample ? trace->sample->scale : 1);
+static double scale_of(const Trace *trace) {
+    return trace->sample ? trace->sample->scale : 1;
 }
 
-Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double scale) {
+static Run *start(Job *job, const Setup *setup, const Trace *trace, double scale, bool is_running) {
     Run *run = run_check(job, setup) ? memory_allocate(job, 1, sizeof *run) : NULL;
     if (!run)
         return NULL;
@@ -36,6 +36,7 @@ Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double s
                          .description = &run->setup.cache,
                          .capacity = setup->capacity.amount,
                          .in_bytes = setup->capacity.in_bytes,
+                         .is_running = is_running,
                          .scale = scale,
                          .keys = memory_allocate(job, trace->keys.count, sizeof(KeyState)),
                          .first_evicted = NO_KEY};
@@ -50,6 +51,43 @@ Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double s
     return run->state ? run : NULL;
 }
 
+Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double scale) {
+    return start(job, setup, trace, scale, false);
+}
+
+Run *run_start(Job *job, const Setup *setup, const Trace *trace) {
+    return start(job, setup, trace, scale_of(trace), false);
+}
+
+Run *run_start_warm(Job *job, const Setup *setup, const Trace *trace, Arrivals arrivals,
+                    double horizon) {
+    Run *run = start(job, setup, trace, scale_of(trace), true);
+    if (!run)
+        return NULL;
+    run->position = arrivals.begin;
+    run->arrivals = arrivals;
+    run->horizon = horizon;
+    run->time_left = memory_resize(job, NULL, SPAN_MAX, sizeof *run->time_left);
+    return run->time_left ? run : NULL;
+}
+
+/* Takes the arrivals of a span, and gives it a `time_left` if the cache holds any of them. */
+static void mark_held(Run *run, Span *span) {
+    const Trace *trace = run->cache.trace;
+    const Retention retention = {&run->setup.cache, run->horizon};
+    Arrivals *left = &run->arrivals;
+    for (; left->count > 0 && left->each->position < span->end; left->each++, left->count--) {
+        const uint32_t position = left->each->position;
+        const double seconds = history_time_left(trace, left->begin, *left->each, retention);
+        if (seconds == 0 || trace_op_at(trace, position) != OP_GET)
+            continue;
+        if (!span->time_left)
+            span->time_left = memset(run->time_left, 0, (span->end - span->begin) * sizeof(float));
+        run->time_left[position - span->begin] = (float)seconds;
+        run->held_count++;
+    }
+}
+
 /* Lazy expiry. A stale entry is reloaded in place and the policy sees a hit, so this can turn hits
  * into misses after the span has been replayed. */
 static void reload_stale(Run *run, Span span) {
@@ -59,6 +97,8 @@ static void reload_stale(Run *run, Span span) {
     for (uint32_t i = span.begin; i < span.end; i++) {
         double *stale_at = &run->stale_at[trace->ids[i]];
         uint8_t *outcome = &span.outcomes[i - span.begin];
+        if (span.time_left && span.time_left[i - span.begin] > 0)
+            *stale_at = trace->times[i] + span.time_left[i - span.begin];
         bool is_stale = (*outcome == OUTCOME_HIT) & (trace->times[i] >= *stale_at);
         *outcome = is_stale ? OUTCOME_EXPIRED : *outcome;
         counts.expirations += is_stale;
@@ -72,6 +112,7 @@ static void reload_stale(Run *run, Span span) {
 
 Span run_span(Run *run, uint32_t end) {
     Span span = {run->position, (uint32_t)min_u64(end, run->position + SPAN_MAX), run->outcomes};
+    mark_held(run, &span);
     run->replayer->replay(run->state, &run->cache, span);
     if (run->stale_at)
         reload_stale(run, span);
@@ -85,6 +126,42 @@ bool run_until(Job *job, Run *run, uint32_t end) {
         if (!job_advance(job, span.end - span.begin))
             return false;
     }
+    return true;
+}
+
+static void add_span(const Trace *trace, Span span, Totals *totals) {
+    const uint8_t *outcomes = span.outcomes;
+    size_t length = span.end - span.begin;
+    uint16_t reads = 0; /* narrow counts vectorise well, and hold SPAN_MAX */
+    uint16_t hits = 0;
+    for (size_t i = 0; i < length; i++) {
+        reads = (uint16_t)(reads + (outcomes[i] != OUTCOME_WRITE));
+        hits = (uint16_t)(hits + (outcomes[i] == OUTCOME_HIT));
+    }
+    totals->accesses += reads;
+    totals->hits += hits;
+    uint64_t bytes = 0;
+    uint64_t missed_bytes = 0;
+    for (size_t i = 0; totals->has_bytes && i < length; i++) {
+        uint64_t size = (uint64_t)trace->sizes[span.begin + i];
+        bytes += size * (outcomes[i] != OUTCOME_WRITE);
+        missed_bytes += size * (outcomes[i] < OUTCOME_HIT);
+    }
+    totals->bytes += bytes;
+    totals->missed_bytes += missed_bytes;
+    for (uint32_t i = 0; trace->costs && i < length; i++)
+        totals->missed_cost += cost_of_miss(trace, span.begin + i) * (outcomes[i] < OUTCOME_HIT);
+}
+
+bool run_count(Job *job, Run *run, uint32_t end, Totals *totals) {
+    while (run->position < end) {
+        Span span = run_span(run, end);
+        add_span(run->cache.trace, span, totals);
+        if (!job_advance(job, span.end - span.begin))
+            return false;
+    }
+    totals->counts = run->cache.counts;
+    totals->peak_bytes = run->cache.peak_bytes;
     return true;
 }
 

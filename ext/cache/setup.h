@@ -9,6 +9,7 @@ typedef struct Setup {
     CacheDescription cache;
     Capacity capacity;
     bool wants_error; /* from a sample, find `hit_rate_error`, which takes more replays */
+    const struct History *history; /* NULL for a cache that starts empty; see running.h */
 } Setup;
 
 /* What a replay counted after the warm-up. A bound has only `accesses`, `hits` and `bytes`. From
@@ -16,6 +17,7 @@ typedef struct Setup {
 typedef struct Totals {
     uint64_t accesses, hits;
     uint64_t late_accesses, late_hits; /* those of them in the second half of the trace's reads */
+    uint64_t hits_low, hits_high;      /* with a history: a range that is right nine times in ten */
     Counts counts;
     uint64_t bytes, missed_bytes; /* if has_bytes */
     double missed_cost;           /* if the trace has costs; a row without one costs 1 */

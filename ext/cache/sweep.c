@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "cache/bound.h"
+#include "cache/running.h"
 #include "cache/sampling/estimate.h"
 #include "os/thread.h"
 
@@ -18,46 +19,18 @@ typedef struct Sweep {
     atomic_size_t taken;
 } Sweep;
 
-static void add_span(const Sweep *all, Span span, Totals *totals) {
-    const Trace *trace = all->trace;
-    const uint8_t *outcomes = span.outcomes;
-    size_t length = span.end - span.begin;
-    uint16_t reads = 0; /* narrow counts vectorise well, and hold SPAN_MAX */
-    uint16_t hits = 0;
-    for (size_t i = 0; i < length; i++) {
-        reads = (uint16_t)(reads + (outcomes[i] != OUTCOME_WRITE));
-        hits = (uint16_t)(hits + (outcomes[i] == OUTCOME_HIT));
-    }
-    totals->accesses += reads;
-    totals->hits += hits;
-    totals->late_accesses += span.begin >= all->middle ? reads : 0;
-    totals->late_hits += span.begin >= all->middle ? hits : 0;
-    uint64_t bytes = 0;
-    uint64_t missed_bytes = 0;
-    for (size_t i = 0; all->has_bytes && i < length; i++) {
-        uint64_t size = (uint64_t)trace->sizes[span.begin + i];
-        bytes += size * (outcomes[i] != OUTCOME_WRITE);
-        missed_bytes += size * (outcomes[i] < OUTCOME_HIT);
-    }
-    totals->bytes += bytes;
-    totals->missed_bytes += missed_bytes;
-    for (uint32_t i = 0; trace->costs && i < length; i++)
-        totals->missed_cost += cost_of_miss(trace, span.begin + i) * (outcomes[i] < OUTCOME_HIT);
-}
-
 static bool total_run(Job *job, const Sweep *all, const Setup *setup, Totals *totals) {
     Run *run = run_start(job, setup, all->trace);
     if (!run || !run_until(job, run, all->begin))
         return false;
     run->cache.counts = (Counts){0};
-    while (run->position < all->trace->count) {
-        Span span = run_span(run, run->position < all->middle ? all->middle : all->trace->count);
-        add_span(all, span, totals);
-        if (!job_advance(job, span.end - span.begin))
-            return false;
-    }
-    totals->counts = run->cache.counts;
-    totals->peak_bytes = run->cache.peak_bytes;
+    if (!run_count(job, run, all->middle, totals))
+        return false;
+    const Totals early = *totals;
+    if (!run_count(job, run, all->trace->count, totals))
+        return false;
+    totals->late_accesses = totals->accesses - early.accesses;
+    totals->late_hits = totals->hits - early.hits;
     return true;
 }
 
@@ -72,9 +45,12 @@ static bool total_bound(Job *job, const Sweep *all, const Setup *setup, Totals *
 }
 
 static bool total(Job *job, const Sweep *all, const Setup *setup, Totals *totals) {
-    if (all->trace->sample)
-        return estimate_totals(job, &all->weights, setup, totals);
-    return (setup_is_bound(setup) ? total_bound : total_run)(job, all, setup, totals);
+    if (all->trace->sample && !estimate_totals(job, &all->weights, setup, totals))
+        return false;
+    if (setup->history && !setup_is_bound(setup))
+        return running_totals(job, setup, all->trace, totals);
+    return all->trace->sample ||
+           (setup_is_bound(setup) ? total_bound : total_run)(job, all, setup, totals);
 }
 
 /* Takes one setup after another until none is left. */
@@ -102,7 +78,8 @@ static bool run_remaining(Job *job, Sweep *all, size_t workers) {
     uint64_t remaining = 0;
     for (size_t i = 0; i < all->count; i++)
         if (!all->is_done[i])
-            remaining += all->trace->sample ? estimate_passes(&all->setups[i]) : 1;
+            remaining += (all->trace->sample ? estimate_passes(&all->setups[i]) : 1) +
+                         (all->setups[i].history ? 1 : 0);
     all->taken = 0;
     job_stage(job, "replaying", remaining * all->trace->count);
     return run_in_parallel(job, work, all, workers);

@@ -10,6 +10,7 @@
 #include "api/glue/table.h"
 #include "api/source/source.h"
 #include "base/memory.h"
+#include "cache/running.h"
 #include "cache/sweep.h"
 
 enum { SOURCE, CAPACITIES, POLICIES, WARMUP, TTL };
@@ -32,6 +33,9 @@ enum {
     IS_EXACT,
     HIT_RATE_ERROR,
     PEAK_BYTES,
+    RUNNING_HIT_RATE,
+    RUNNING_HIT_RATE_LOW,
+    RUNNING_HIT_RATE_HIGH,
 };
 
 typedef struct Replay {
@@ -41,7 +45,7 @@ typedef struct Replay {
     /* One of each for every row. */
     Setup *setups;
     sqlite3_value **requested;
-    Totals *totals;
+    Totals *totals, *running;
     size_t count, setups_capacity, requested_capacity;
 } Replay;
 
@@ -98,6 +102,22 @@ static bool plan_rows(Call *call, Replay *replay) {
     return job_ok(job);
 }
 
+static bool wants_running(Call *call) {
+    return table_reads_column(call, RUNNING_HIT_RATE) ||
+           table_reads_column(call, RUNNING_HIT_RATE_LOW) ||
+           table_reads_column(call, RUNNING_HIT_RATE_HIGH);
+}
+
+static bool replay_running(Job *job, Replay *replay, Trace *trace) {
+    const History *history = history_infer(job, trace, NULL);
+    for (size_t i = 0; i < replay->count; i++) {
+        replay->setups[i].history = history;
+        replay->setups[i].wants_error = true;
+    }
+    replay->running = history ? sweep(job, trace, replay->setups, replay->count, 0) : NULL;
+    return replay->running;
+}
+
 static bool start(Call *call, void *state, uint64_t *rows) {
     Replay *replay = state;
     int64_t warmup = 0;
@@ -119,13 +139,14 @@ static bool start(Call *call, void *state, uint64_t *rows) {
     replay->has_costs = trace.costs;
     replay->is_sample = trace.sample;
     *rows = replay->count;
-    return replay->totals;
+    return replay->totals && (!wants_running(call) || replay_running(&call->job, replay, &trace));
 }
 
 /* The columns that only a cache that was really replayed has. */
 static bool replayed_column(Call *call, const Replay *replay, uint64_t row, int index) {
     const Setup *setup = &replay->setups[row];
     const Totals *totals = &replay->totals[row];
+    const Totals *running = replay->running ? &replay->running[row] : totals;
     switch (index) {
     case EVICTIONS: return result_count(call, totals->counts.evictions);
     case MISSED_BYTES: return !setup->capacity.in_bytes || result_count(call, totals->missed_bytes);
@@ -135,6 +156,9 @@ static bool replayed_column(Call *call, const Replay *replay, uint64_t row, int 
         return !totals->has_bytes || result_count(call, totals->counts.bytes_written);
     case EXPIRATIONS: return result_count(call, totals->counts.expirations);
     case MISSED_COST: return !replay->has_costs || result_real(call, totals->missed_cost);
+    case RUNNING_HIT_RATE: return result_rate(call, running->hits, running->accesses);
+    case RUNNING_HIT_RATE_LOW: return result_rate(call, running->hits_low, running->accesses);
+    case RUNNING_HIT_RATE_HIGH: return result_rate(call, running->hits_high, running->accesses);
     default: return !setup->cache.policy->is_server || result_count(call, totals->peak_bytes);
     }
 }
@@ -169,7 +193,8 @@ static const TableFunction function = {
      "missed_bytes INTEGER"},
     .hidden_columns = {"byte_hit_rate REAL", "bytes_written INTEGER", "expirations INTEGER",
                        "missed_cost REAL", "is_exact INTEGER", "hit_rate_error REAL",
-                       "peak_bytes INTEGER"},
+                       "peak_bytes INTEGER", "running_hit_rate REAL", "running_hit_rate_low REAL",
+                       "running_hit_rate_high REAL"},
     .implied_argument = POLICIES,
     .implied_default = "lru",
     .implying_column = POLICY,
