@@ -21,8 +21,10 @@ static const Kind *describe(int kind) {
 
 void stored_explain_damage(Job *job, StoredKind kind, const char *fault) {
     const Kind *it = describe((int)kind);
-    job_record_error(job, "the %s is damaged: %s; make it again with %s", it->noun, fault,
-                     it->maker);
+    job_record_error(
+        job, "the %s is damaged: %s; %s%s", it->noun, fault,
+        job_remedy(job, "make it again with ", "copy it again, or give the log itself"),
+        job_remedy(job, it->maker, ""));
 }
 
 void stored_explain_prefix(Job *job, Bytes blob, StoredKind kind) {

@@ -1,12 +1,10 @@
 #include "source/file_set.h"
 
 #include "base/memory.h"
+#include "os/file.h"
 #include "source/input/text.h"
 
-#include <glob.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Listing the files */
 
@@ -19,38 +17,19 @@ static bool add_file(FileSet *set, const char *path) {
         memory_reserve(set->job, set->files, &set->capacity, set->count + 1, sizeof *set->files);
     if (!set->files)
         return false;
-    struct stat status;
-    bool is_regular = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    set->files[set->count] = (SourceFile){path, .place = set->count, .is_regular = is_regular};
+    set->files[set->count] =
+        (SourceFile){path, .place = set->count, .is_regular = path_is_regular(path)};
     set->count++;
     return true;
 }
 
-static void free_matches(void *matches) {
-    globfree(matches);
-}
-
-static int compare_names(const void *a, const void *b) {
-    return strverscmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Adds a glob's files in order of name, with part9 before part10. GLOB_MARK ends a folder's name
- * with a slash, and folders are passed over. */
 static bool add_matches(FileSet *set, const char *pattern) {
-    glob_t *matches = memory_allocate_resource(set->job, sizeof *matches, free_matches);
-    if (!matches)
-        return false;
-    if (glob(pattern, GLOB_MARK | GLOB_NOSORT, NULL, matches) == GLOB_NOSPACE)
-        return job_out_of_memory(set->job);
-    if (matches->gl_pathc > 0)
-        qsort(matches->gl_pathv, matches->gl_pathc, sizeof *matches->gl_pathv, compare_names);
-    size_t count = set->count;
-    for (size_t i = 0; i < matches->gl_pathc; i++) {
-        const char *path = matches->gl_pathv[i];
-        if (path[strlen(path) - 1] != '/' && !add_file(set, path))
+    size_t count = 0;
+    const char *const *paths = path_matches(set->job, pattern, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!add_file(set, paths[i]))
             return false;
-    }
-    return set->count > count ||
+    return count > 0 ||
            job_fail(set->job,
                     "no file matches %s; check the pattern, and that its folder can be read",
                     bytes_quote(bytes_of_text(pattern)).text);
@@ -59,8 +38,7 @@ static bool add_matches(FileSet *set, const char *pattern) {
 static bool list_files(FileSet *set, const Description *description) {
     for (size_t i = 0; i < description->file_count && job_advance(set->job, 0); i++) {
         const char *path = description->files[i];
-        bool is_glob = strpbrk(path, "*?[") && access(path, F_OK) != 0;
-        if (!(is_glob ? add_matches(set, path) : add_file(set, path)))
+        if (!(path_is_glob(path) ? add_matches(set, path) : add_file(set, path)))
             return false;
     }
     return job_ok(set->job);

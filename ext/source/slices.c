@@ -66,7 +66,7 @@ static bool keep_row(Slice *slice) {
 
 /* The byte before the slice tells whether a line begins with it. */
 static bool find_lines(const Input *file, Slice *slice, uint64_t start, uint8_t *buffer) {
-    size_t size = input_read_at(file, start - 1, buffer, BUFFER_SIZE - 1);
+    size_t size = file_read_at(&file->file, start - 1, buffer, BUFFER_SIZE - 1);
     uint8_t *last = size > SLICE_SIZE ? memchr(buffer + SLICE_SIZE, '\n', size - SLICE_SIZE) : NULL;
     if (!last || memchr(buffer, '\0', size))
         return false;
@@ -205,7 +205,8 @@ bool slices_attach(Reader *reader, StartReader *start_reader) {
     const Input *input = reader->input;
     const Host *host = input->job->host;
     if (!reader->format->has_independent_lines || reader->options.wants_fields ||
-        input->size <= ALONE_SIZE || input->codec || host->threads < 2 || host->memory < BUDGET_MIN)
+        input->file.size <= ALONE_SIZE || input->codec || host->threads < 2 ||
+        host->memory < BUDGET_MIN)
         return true;
     Slices *round = memory_allocate_resource(input->job, sizeof *round, end_slices);
     if (!round)

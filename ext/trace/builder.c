@@ -32,7 +32,7 @@ struct TraceBuilder {
     Batch filling;
 
     Batch ring[RING_SIZE];
-    pthread_t thread;
+    Thread thread;
     bool may_have_thread, has_thread;
     Monitor monitor; /* guards the next three */
     uint64_t sent, looked_up;
@@ -57,31 +57,31 @@ static bool look_up(Lookup *lookup, Batch *batch) {
 static void *look_up_batches(void *argument) {
     TraceBuilder *builder = argument;
     Monitor *monitor = &builder->monitor;
-    pthread_mutex_lock(&monitor->lock);
+    monitor_lock(monitor);
     while (!builder->is_over && job_ok(&builder->lookup.job)) {
         if (builder->looked_up == builder->sent) {
-            pthread_cond_wait(&monitor->changed, &monitor->lock);
+            monitor_sleep(monitor);
             continue;
         }
         Batch *batch = &builder->ring[builder->looked_up % RING_SIZE];
-        pthread_mutex_unlock(&monitor->lock);
+        monitor_unlock(monitor);
         bool ok = look_up(&builder->lookup, batch);
-        pthread_mutex_lock(&monitor->lock);
+        monitor_lock(monitor);
         builder->looked_up += ok;
-        pthread_cond_signal(&monitor->changed);
+        monitor_signal(monitor);
     }
-    pthread_mutex_unlock(&monitor->lock);
+    monitor_unlock(monitor);
     return NULL;
 }
 
 /* Ends the second thread, and takes over its memory and its error. */
 static bool stop_lookup(TraceBuilder *builder) {
     if (builder->has_thread) {
-        pthread_mutex_lock(&builder->monitor.lock);
+        monitor_lock(&builder->monitor);
         builder->is_over = true;
-        pthread_cond_signal(&builder->monitor.changed);
-        pthread_mutex_unlock(&builder->monitor.lock);
-        pthread_join(builder->thread, NULL);
+        monitor_signal(&builder->monitor);
+        monitor_unlock(&builder->monitor);
+        thread_join(builder->thread);
         builder->has_thread = false;
     }
     return job_adopt(builder->job, &builder->lookup.job);
@@ -118,11 +118,11 @@ void trace_builder_keep_to_one_thread(TraceBuilder *builder) {
 
 /* Waits until no more than `backlog` batches are still to be looked up. */
 static bool await_lookup(TraceBuilder *builder, uint64_t backlog) {
-    pthread_mutex_lock(&builder->monitor.lock);
+    monitor_lock(&builder->monitor);
     while (builder->sent - builder->looked_up > backlog &&
            monitor_wait(&builder->monitor, builder->job))
         continue;
-    pthread_mutex_unlock(&builder->monitor.lock);
+    monitor_unlock(&builder->monitor);
     return job_ok(builder->job);
 }
 
@@ -137,10 +137,10 @@ static bool send_batch(TraceBuilder *builder) {
     Batch emptied = *place;
     *place = builder->filling;
     builder->filling = emptied;
-    pthread_mutex_lock(&builder->monitor.lock);
+    monitor_lock(&builder->monitor);
     builder->sent++;
-    pthread_mutex_unlock(&builder->monitor.lock);
-    pthread_cond_signal(&builder->monitor.changed);
+    monitor_unlock(&builder->monitor);
+    monitor_signal(&builder->monitor);
     return true;
 }
 

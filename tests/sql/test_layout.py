@@ -29,6 +29,15 @@ class Layout(unittest.TestCase):
                 included = set(re.findall(r'#include "(\w+)', text))
                 self.assertLessEqual(included, {folder, *below}, file)
 
+    def test_only_os_makes_system_calls(self):
+        """The capture command has sockets too, which must not be linked into the extension."""
+        calls = re.compile(r"#include <(sys/|unistd|fcntl|glob|dirent|poll|signal|sched|endian)"
+                           r"|pthread|clock_gettime")
+        for file in (ROOT / "ext").rglob("*.[ch]"):
+            path = str(file.relative_to(ROOT / "ext"))
+            if not path.startswith(("os/", "command/")):
+                self.assertIsNone(calls.search(file.read_text()), path)
+
     def test_no_module_includes_itself_by_way_of_others(self):
         """A module is a header with its source file."""
         modules = graphlib.TopologicalSorter()

@@ -3,8 +3,7 @@
 #include "api/live/catalog.h"
 
 #include "api/live/options.h"
-
-#include <time.h>
+#include "os/machine.h"
 
 static const char *file_of(const Connection *connection, const char *schema) {
     const char *file = sqlite3_db_filename(connection->db, schema);
@@ -80,9 +79,8 @@ void catalog_release(void *named_cache) {
 
 /* This clock counts the time that the machine sleeps, and nobody can set it. */
 LiveCache *catalog_contents(const NamedCache *cache) {
-    struct timespec now;
-    if (cache->options.ttl > 0 && clock_gettime(CLOCK_BOOTTIME, &now) == 0)
-        live_set_time(cache->live, (double)now.tv_sec + (double)now.tv_nsec / 1e9);
+    if (cache->options.ttl > 0)
+        live_set_time(cache->live, machine_seconds());
     return cache->live;
 }
 

@@ -3,13 +3,9 @@
 #include "base/memory.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-enum { CHUNK_SIZE = 1 << 16, PIPE_WAIT_MS = 20, NUL_RUN_MIN = 8 };
+enum { CHUNK_SIZE = 1 << 16, NUL_RUN_MIN = 8 };
 
 /* A path too long for a message loses its start, which says least. */
 static Quoted quote_path(const char *path) {
@@ -65,23 +61,16 @@ static bool charge_for_reading(Input *input, size_t size) {
                     input->name.text, budget, job_memory_remedy(input->job));
 }
 
-/* Appends what the file has to give. A silent pipe is waited for a moment at a time, for Ctrl-C. */
+/* Appends what the file has to give. */
 static bool read_chunk(Input *input, Window *window, bool *has_ended) {
     uint8_t *room = window_make_room(input->job, window);
-    while (room && job_advance(input->job, 0)) {
-        struct pollfd wanted = {input->descriptor, POLLIN, 0};
-        int ready = input->size > 0 ? 1 : poll(&wanted, 1, PIPE_WAIT_MS);
-        ssize_t size = ready > 0 ? read(input->descriptor, room, CHUNK_SIZE) : -1;
-        if (size >= 0) {
-            window_grow(window, (size_t)size);
-            input->offset += (uint64_t)size;
-            *has_ended = size == 0;
-            return job_advance(input->job, (size_t)size) && charge_for_reading(input, (size_t)size);
-        }
-        if (ready != 0 && errno != EINTR && errno != EAGAIN)
-            return fail_with_errno(input);
-    }
-    return false;
+    size_t size = CHUNK_SIZE;
+    if (!room || !file_read(input->job, &input->file, room, &size))
+        return fail_with_errno(input); /* unless the job has failed already */
+    window_grow(window, size);
+    input->offset += size;
+    *has_ended = size == 0;
+    return job_advance(input->job, size) && charge_for_reading(input, size);
 }
 
 /* The decoder is drained before the file is asked for more, since a pipe may keep us waiting. */
@@ -167,22 +156,13 @@ bool input_seek(Input *input, uint64_t position) {
     input->offset = position;
     input->has_ended = input->is_within_line = false;
     input->held_nuls = 0;
-    return lseek(input->descriptor, (off_t)position, SEEK_SET) >= 0 || fail_with_errno(input);
-}
-
-size_t input_read_at(const Input *input, uint64_t position, uint8_t *to, size_t size) {
-    ssize_t got = pread(input->descriptor, to, size, (off_t)position);
-    return got > 0 ? (size_t)got : 0;
+    return file_seek(&input->file, position) || fail_with_errno(input);
 }
 
 static bool open_file(Input *input, const char *path) {
-    /* Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to Ctrl-C. */
-    input->descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
-    struct stat status;
-    if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0)
+    if (!file_open(&input->file, path))
         return fail_with_errno(input);
-    input->size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
-    job_stage(input->job, "reading", input->size);
+    job_stage(input->job, "reading", input->file.size);
     return true;
 }
 
@@ -206,9 +186,7 @@ static bool detect_compression(Input *input, bool is_named_compressed) {
 }
 
 static void close_input(void *resource) {
-    const Input *input = resource;
-    if (input->descriptor >= 0)
-        close(input->descriptor);
+    file_close(&((const Input *)resource)->file);
 }
 
 Input *input_open(Job *job, const char *path, bool is_named_compressed) {

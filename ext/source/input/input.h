@@ -2,6 +2,7 @@
 #ifndef LRUBLOOM_SOURCE_INPUT_INPUT_H
 #define LRUBLOOM_SOURCE_INPUT_INPUT_H
 
+#include "os/file.h"
 #include "source/input/codec.h"
 
 /* The bytes that may be read for each request before the rest count against the memory budget. */
@@ -17,7 +18,7 @@ typedef struct Input {
     Job *job;
     Quoted name; /* for messages */
     Window window;
-    uint64_t size;  /* of the file; 0 if it is a pipe or a device */
+    File file;
     bool is_slice;  /* of another input, all in the window; errors in its text are not recorded */
     bool is_table;  /* it has no bytes, and `line` counts a table's rows */
     bool has_ended; /* nothing follows the window */
@@ -25,7 +26,6 @@ typedef struct Input {
     uint64_t accesses; /* requests found since the last read, which the caller counts */
 
     /* For input.c. */
-    int descriptor;
     uint64_t offset;     /* in the file, of the next read */
     uint64_t idle_bytes; /* read beyond what the requests so far allow */
     const Codec *codec;  /* NULL if the file is plain */
@@ -72,8 +72,5 @@ static inline uint64_t input_position(const Input *input) {
 
 /* Empties the window, and reads on from there. */
 bool input_seek(Input *input, uint64_t position);
-
-/* For any thread. Returns how many bytes it could read. */
-size_t input_read_at(const Input *input, uint64_t position, uint8_t *to, size_t size);
 
 #endif
