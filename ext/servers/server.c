@@ -1,11 +1,14 @@
 #include "servers/server.h"
 
+#include "base/memory.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-extern const Server redis_server, valkey_server, memcached_server, nginx_server;
+extern const Server redis_server, valkey_server, memcached_server, nginx_server, varnish_server;
 
-const Server *const servers[] = {&redis_server, &valkey_server, &memcached_server, &nginx_server};
+const Server *const servers[] = {&redis_server, &valkey_server, &memcached_server, &nginx_server,
+                                 &varnish_server};
 const size_t server_count = COUNT_OF(servers);
 
 bool member_server(Job *job, const json_t *object, const Server **server) {
@@ -71,11 +74,19 @@ bool server_add_choice(Job *job, ServerChoices *choices, const char *label, json
 }
 
 bool server_add_line(Job *job, json_t *lines, const char *format, ...) {
-    va_list arguments;
+    va_list arguments, again;
     va_start(arguments, format);
-    json_t *line = json_vsprintf(format, arguments);
+    va_copy(again, arguments);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    char *text = memory_allocate(job, size, 1);
+    if (text)
+        vsnprintf(text, size, format, again);
+    va_end(again);
     va_end(arguments);
-    return (json_array_append_new(lines, line) == 0 || job_out_of_memory(job)) && job_ok(job);
+    return text &&
+           (json_array_append_new(lines, document_string(job, bytes_of_text(text))) == 0 ||
+            job_out_of_memory(job)) &&
+           job_ok(job);
 }
 
 json_t *server_ttl_value(Job *job, double seconds) {
@@ -83,6 +94,27 @@ json_t *server_ttl_value(Job *job, double seconds) {
         return NULL;
     const bool is_whole = seconds == floor(seconds) && seconds < 0x1p53;
     return document_keep(job, is_whole ? json_integer((json_int_t)seconds) : json_real(seconds));
+}
+
+/* A log with headers shows that the family's answers have none, and how long they last. */
+static bool has_default_ttl(const Rules *rules, const Family *family) {
+    return rules->level == EVIDENCE_HEADERS && family->ttl_basis == TTL_LEARNED &&
+           family->http_status == 0;
+}
+
+double server_default_ttl(const Trace *trace) {
+    const Rules *rules = trace->rules;
+    for (size_t i = 0; rules && i < rules->family_count; i++)
+        if (has_default_ttl(rules, &rules->families[i]))
+            return fmax(round(rules->families[i].ttl), 1);
+    return NO_TTL;
+}
+
+bool server_ttl_is_default(const Trace *trace, uint32_t position, double seconds) {
+    const Rules *rules = trace->rules;
+    return rules && trace->ttls &&
+           has_default_ttl(rules, &rules->families[rules->family_of[trace->ids[position]]]) &&
+           fabs(trace->ttls[position] - seconds) <= seconds / 4;
 }
 
 SizeSetting size_setting(uint64_t bytes, const char *letters, const char *suffix) {

@@ -8,14 +8,18 @@
 #include "cache/policy.h"
 
 typedef struct Server Server;
+typedef struct ConfigReader ConfigReader;
+typedef struct ConfigFile ConfigFile;
 
-/* The configuration that the user runs now. It belongs to the job. */
+/* The configuration that the user runs now, from current_read(). It belongs to the job. */
 typedef struct Current {
     const Server *server;   /* NULL if only a size was given */
     uint64_t capacity;      /* in bytes; 0 if the configuration sets no limit */
     json_t *cache;          /* its model's description; NULL if only a size was given */
     json_t *settings;       /* an array of the lines or flags that concern the cache */
     const char *log_format; /* of its access log, or NULL */
+    bool drops_query;       /* its key has no query, so the log is to be read without them */
+    json_t *notes;          /* an array of sentences on what had to be assumed */
     const void *details;    /* the server's own, for write_settings */
 } Current;
 
@@ -74,6 +78,16 @@ struct Server {
     uint64_t size_unit, least_size;
     bool needs_whole_units;
 
+    /* Text that gives its configuration away, and then NULL. */
+    const char *const *signs;
+
+    /* Fills in a Current that has its `server`, empty arrays, and a `cache` with the server's name.
+     */
+    bool (*read_current)(ConfigReader *reader, const ConfigFile *file, Current *current);
+
+    /* As current_apply(). May be NULL. */
+    bool (*apply_current)(Job *job, const Current *current, Trace *trace);
+
     /* Fails if the question does not suit the server. May be NULL. */
     bool (*check)(const ServerQuestion *question);
 
@@ -121,6 +135,12 @@ bool server_add_line(Job *job, json_t *lines, const char *format, ...)
 
 /* A TTL as a member's value, which belongs to the job. NULL for NO_TTL, as json_pack's O* takes. */
 json_t *server_ttl_value(Job *job, double seconds);
+
+/* The TTL that a web log shows its server giving to answers without headers, or NO_TTL. */
+double server_default_ttl(const Trace *trace);
+
+/* Whether a row's TTL was learned for an answer without headers, and is about `seconds`. */
+bool server_ttl_is_default(const Trace *trace, uint32_t position, double seconds);
 
 typedef struct SizeSetting {
     char text[24];

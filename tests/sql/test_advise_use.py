@@ -95,7 +95,7 @@ class Command(AdviceTest):
         self.write("sized.csv", KEYS, SIZES, header="key,size")
         prices = "--memory-price=1", "--miss-price=1"
         for arguments, phrase in [
-                (["trace.txt", "--server=varnish"], "choose from redis, valkey, memcached, nginx"),
+                (["trace.txt", "--server=squid"], "choose from redis, valkey, memcached, nginx"),
                 (["trace.txt", "--server=nginx"], "nginx needs --ttl"),
                 (["trace.txt", "--server=nginx", "--ttl=0.5"], "whole seconds"),
                 (["trace.txt", "--server=nginx", "--ttl=1", "--cache-path=/a;b"], "not '/a;b'"),

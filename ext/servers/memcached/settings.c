@@ -2,7 +2,7 @@
  *
  * These are the flags -f and -I. A description's `settings` point to the growth factor. */
 #include "base/memory.h"
-#include "servers/server.h"
+#include "servers/current.h"
 
 #include <inttypes.h>
 
@@ -39,6 +39,53 @@ static bool read_members(Job *job, const json_t *object, CacheDescription *descr
     return true;
 }
 
+/* The value of whichever of a flag's two names the word has, or NULL. */
+static const char *either_flag(const ConfigWord *word, const char *name, const char *other) {
+    return config_flag(word, name) ? config_flag(word, name) : config_flag(word, other);
+}
+
+/* From a command line, Debian's memcached.conf, or Red Hat's file with CACHESIZE. */
+static bool read_current(ConfigReader *reader, const ConfigFile *file, Current *current) {
+    enum { DEFAULT_MEMORY = 64 * MIB };
+    Job *job = reader->job;
+    current->capacity = DEFAULT_MEMORY;
+    for (const ConfigWord *word = config_words(job, file); word && word->text && job_ok(job);
+         word++) {
+        const char *value;
+        Number number;
+        uint64_t bytes;
+        if ((value = either_flag(word, "-m", "--memory-limit")) ||
+            (value = config_flag(word, "CACHESIZE"))) {
+            if (!number_parse(bytes_of_text(value), &number) ||
+                !number_is_whole_within(number, 1, INT32_MAX))
+                return config_refuse(job, word->line, "-m must be a number of megabytes");
+            current->capacity = (uint64_t)number.integer * MIB;
+            server_add_line(job, current->settings, "-m %s", value);
+        } else if ((value = either_flag(word, "-I", "--max-item-size"))) {
+            if (!config_binary_size(value, &bytes) || bytes < MAX_OBJECT_LEAST ||
+                bytes > MAX_OBJECT_MOST)
+                return config_refuse(job, word->line, "-I must be a size from 1k to 1024m");
+            current_set(job, current, "max_object", json_integer((json_int_t)bytes));
+            server_add_line(job, current->settings, "-I %s", value);
+        } else if ((value = either_flag(word, "-f", "--slab-growth-factor"))) {
+            if (!number_parse(bytes_of_text(value), &number) || number.real <= 1)
+                return config_refuse(job, word->line, "-f must be a number above 1");
+            current_set(job, current, "growth_factor", json_real(number.real));
+            server_add_line(job, current->settings, "-f %s", value);
+        }
+    }
+    return job_ok(job);
+}
+
+static const json_t *own_cache(const ServerQuestion *question) {
+    return question->current ? question->current->cache : NULL;
+}
+
+static uint64_t max_object_of(const json_t *cache) {
+    const json_t *member = json_object_get(cache, "max_object");
+    return member ? (uint64_t)json_integer_value(member) : DEFAULT_MAX_OBJECT;
+}
+
 /* The least value of -I, from its default up to `most`, that admits all the objects it can. */
 static uint64_t item_limit(const Trace *trace, uint64_t most) {
     enum { ITEM_OVERHEAD = 512 };
@@ -54,9 +101,10 @@ static json_t *describe(const ServerQuestion *question, uint64_t limit) {
     Job *job = question->job;
     json_t *max_object =
         limit == DEFAULT_MAX_OBJECT ? NULL : document_keep(job, json_integer((json_int_t)limit));
-    return document_keep(job,
-                         json_pack("{ss, sO*, sO*}", "server", "memcached", "ttl",
-                                   server_ttl_value(job, question->ttl), "max_object", max_object));
+    return document_keep(job, json_pack("{ss, sO*, sO*, sO*}", "server", "memcached", "ttl",
+                                        server_ttl_value(job, question->ttl), "max_object",
+                                        max_object, "growth_factor",
+                                        json_object_get(own_cache(question), "growth_factor")));
 }
 
 static uint64_t most_hits(const ServerQuestion *question, uint64_t limit) {
@@ -64,25 +112,20 @@ static uint64_t most_hits(const ServerQuestion *question, uint64_t limit) {
     return job_ok(question->job) ? question->most_hits(question->context, cache) : 0;
 }
 
-/* -I stays at its default unless that keeps the target out of reach. It is then the least value
+/* -I stays as it is unless that keeps the target out of reach. It is then the least value
  * that has 99% of the hits of the largest, and reaches the target if the largest does. */
 static bool list_choices(const ServerQuestion *question, ServerChoices *choices) {
     const uint64_t target = question->target_hits,
                    largest = item_limit(question->trace, UINT64_MAX);
-    uint64_t limit = DEFAULT_MAX_OBJECT;
+    uint64_t limit = max_object_of(own_cache(question));
     if (target > 0 && largest > limit && most_hits(question, limit) < target) {
         const uint64_t most = most_hits(question, largest);
         const uint64_t enough = max_u64(most - most / 100, most >= target ? target : 0);
         while (limit < largest && most_hits(question, limit) < enough)
-            limit *= 2;
+            limit = power_of_two_from(limit + 1);
     }
     return server_add_choice(question->job, choices, "memcached",
                              json_incref(describe(question, limit)));
-}
-
-static uint64_t max_object_of(const json_t *cache) {
-    const json_t *member = json_object_get(cache, "max_object");
-    return member ? (uint64_t)json_integer_value(member) : DEFAULT_MAX_OBJECT;
 }
 
 /* memcached takes items of up to half its memory. */
@@ -104,12 +147,18 @@ static bool write_settings(const ServerQuestion *question, const json_t *cache, 
         server_add_line(job, notes, "The TTL is for your application to set.");
     if (max_object_of(cache) != DEFAULT_MAX_OBJECT) {
         server_add_line(job, settings, "-I %s", size_setting(max_object_of(cache), "km", "").text);
-        server_add_line(job, notes, "Without -I it would refuse the larger objects.");
     }
+    if (max_object_of(cache) > max_object_of(own_cache(question)))
+        server_add_line(job, notes, "Without -I it would refuse the larger objects.");
+    if (json_object_get(cache, "growth_factor"))
+        server_add_line(
+            job, settings, "-f %s",
+            number_format(json_number_value(json_object_get(cache, "growth_factor"))).text);
     return job_ok(job);
 }
 
 static const char *const members[] = {"server", "growth_factor", "max_object", "ttl", "name"};
+static const char *const signs[] = {"memcached", "-m", "--memory-limit", "CACHESIZE", NULL};
 
 const Server memcached_server = {
     .policy = {.name = "memcached", .replayer = &memcached_replayer, .is_server = true},
@@ -121,6 +170,8 @@ const Server memcached_server = {
     .size_unit = MIB,
     .least_size = 2 << 20,
     .needs_whole_units = true,
+    .signs = signs,
+    .read_current = read_current,
     .list_choices = list_choices,
     .list_changes = list_changes,
     .write_settings = write_settings,

@@ -4,6 +4,9 @@
  * have a file. Workers store without regard to max_size. The cache manager, a process that wakes
  * now and then, removes nodes that are inactive, and then the oldest until the files fit.
  *
+ * A stale file is a miss even if the origin only revalidates it, as nginx counts that apart from
+ * its hits. With background updates it is a hit, and is stored afresh.
+ *
  * A set is a request with proxy_cache_bypass. A delete removes the file behind nginx's back, as a
  * purge script does, so its blocks still count. Constants are from nginx's manual and source unless
  * they say otherwise. */
@@ -13,8 +16,6 @@
 #include "servers/nginx/nginx.h"
 
 enum {
-    BLOCK_BYTES = 4096, /* the file system's: ext4, XFS and tmpfs by default */
-
     /* Before the body a file has 343 bytes of nginx's own, the key, and the origin's header, which
      * no log has. 241 bytes is what nginx sends as an origin. Both were measured in a file. */
     FILE_OVERHEAD = 343 + 241,
@@ -74,21 +75,33 @@ static bool has_whole_times(const Trace *trace) {
     return position == trace->count;
 }
 
-/* The manager is put in the middle of a second, since on average that is where it would be. */
+/* The manager is put in the middle of a second, since on average that is where it would be. In a
+ * running cache it also wakes within a log that is shorter than its sleep, at the same share of it.
+ */
 static double first_waking(const Nginx *nginx) {
-    const double start =
-        nginx->has_whole_times ? 0.5 : nginx->cache->trace->times[0] - nginx->clock.origin;
-    return floor(start + FIRST_WAKING) + 0.5;
+    const Trace *trace = nginx->cache->trace;
+    if (trace->count == 0)
+        return 0;
+    const double start = trace->times[0] - nginx->clock.origin;
+    const double period = trace->times[trace->count - 1] - trace->times[0] + nginx->has_whole_times;
+    if (nginx->cache->is_running && period > 0 && period < LONGEST_SLEEP)
+        return start + period * FIRST_WAKING / LONGEST_SLEEP;
+    return floor((nginx->has_whole_times ? 0.5 : start) + FIRST_WAKING) + 0.5;
 }
 
 static void *start(Job *job, Cache *cache) {
     const Trace *trace = cache->trace;
-    Nginx *nginx = memory_allocate(job, 1, sizeof *nginx);
+    const NginxSettings *settings = cache->description->settings;
+    if (!settings->has_valid && !trace->ttls && !trace->rules && trace->count > 0)
+        job_record_error(job,
+                         "nginx needs \"valid\", since this source does not say how long an answer "
+                         "stays fresh; give the time of proxy_cache_valid, such as \"10m\"");
+    Nginx *nginx = job_ok(job) ? memory_allocate(job, 1, sizeof *nginx) : NULL;
     if (!nginx)
         return NULL;
     *nginx = (Nginx){.job = job,
                      .cache = cache,
-                     .settings = *(const NginxSettings *)cache->description->settings,
+                     .settings = *settings,
                      .min_uses = (uint16_t)cache->description->min_uses,
                      .manager_files = max_u64(cache_scale(cache, MANAGER_FILES), 1),
                      .nodes = memory_resize(job, NULL, trace->keys.count, sizeof(Node)),
@@ -133,7 +146,9 @@ static void remove_oldest(Nginx *nginx, double now, Outcome cause) {
     fetch_victims_early(nginx);
     if (cache_holds(nginx->cache, id))
         cache_note_absent(nginx->cache, id,
-                          now >= node->valid_until + 1.0 ? OUTCOME_EXPIRED : cause);
+                          now >= node->valid_until + 1.0 && !nginx->settings.updates_in_background
+                              ? OUTCOME_EXPIRED
+                              : cause);
     nginx->blocks -= node->blocks;
     node->blocks = node->uses = 0;
     nginx->node_count--;
@@ -230,7 +245,8 @@ ALWAYS_INLINE Outcome serve(void *state, Cache *cache, Request request) {
     pass_time(nginx, request);
     if (request.op == OP_PASS)
         return OUTCOME_PASS;
-    if (cache_holds(cache, request.id) && node->valid_until < nginx->clock.now)
+    const bool is_stale = cache_holds(cache, request.id) && node->valid_until < nginx->clock.now;
+    if (is_stale && !nginx->settings.updates_in_background)
         cache_note_absent(cache, request.id, OUTCOME_EXPIRED);
     const Outcome found = cache_look_up(cache, request.id);
     if (request.op == OP_DELETE) {
@@ -239,7 +255,7 @@ ALWAYS_INLINE Outcome serve(void *state, Cache *cache, Request request) {
         return found;
     }
     use_node(nginx, node, request.position);
-    if (request.op == OP_GET && found == OUTCOME_HIT)
+    if (request.op == OP_GET && found == OUTCOME_HIT && !is_stale)
         return found;
     const bool is_admitted =
         request.op == OP_SET || node->blocks > 0 || node->uses >= nginx->min_uses;

@@ -6,14 +6,11 @@
 #include <inttypes.h>
 
 enum {
-    MIN_USES_MAX = 1023, /* the count of uses has 10 bits; from the source */
-
     /* The zone's layout on a 64-bit machine, from the source. It gives the number of files at which
      * a real zone ran out, for each of eight sizes from 12k to 1m. */
     ZONE_HEADER_BYTES = 704,
     ZONE_PAGE_BYTES = 4096 + 24, /* with its descriptor */
     KEYS_PER_PAGE = 32,
-    ZONE_BYTES_MIN = 12 << 10, /* with less, nginx does not start */
 };
 
 /* nginx spends a page on the zone's name, and the room of one key on its tree's root. */
@@ -29,12 +26,13 @@ static bool read_time(Job *job, const json_t *object, const char *name, double *
 
 static bool read_members(Job *job, const json_t *object, CacheDescription *description,
                          Buffer *name) {
-    if (!member_given(object, "valid"))
-        return job_fail(job, "nginx needs \"valid\", since a log does not say how long an answer "
-                             "stays fresh; give the time of proxy_cache_valid, such as \"10m\"");
+    const json_t *background = member_given(object, "background_update");
+    if (background && !json_is_boolean(background))
+        return member_refuse(job, object, "background_update", "true or false");
     NginxSettings *settings = memory_allocate(job, 1, sizeof *settings);
     int64_t min_uses = 1;
     uint64_t zone = UINT64_MAX;
+    description->ttl = 0;
     description->idle = DEFAULT_INACTIVE;
     if (!settings || !read_time(job, object, "valid", &description->ttl) ||
         !read_time(job, object, "inactive", &description->idle) ||
@@ -44,21 +42,29 @@ static bool read_members(Job *job, const json_t *object, CacheDescription *descr
     if (zone < ZONE_BYTES_MIN)
         return member_refuse(job, object, "keys_zone", "a size of \"12k\" or more");
     settings->zone_keys = zone == UINT64_MAX ? zone : keys_in_zone(zone);
+    settings->has_valid = member_given(object, "valid");
+    settings->updates_in_background = json_is_true(background);
     description->settings = settings;
     description->min_uses = (uint64_t)min_uses;
 
-    buffer_printf(name, " valid=%s", number_format(description->ttl).text);
+    if (settings->has_valid)
+        buffer_printf(name, " valid=%s", number_format(description->ttl).text);
     if (description->idle != DEFAULT_INACTIVE)
         buffer_printf(name, " inactive=%s", number_format(description->idle).text);
     if (min_uses > 1)
         buffer_printf(name, " min_uses=%" PRId64, min_uses);
     if (zone != UINT64_MAX)
         buffer_printf(name, " keys_zone=%" PRIu64, zone);
+    if (settings->updates_in_background)
+        buffer_append_text(name, " background_update");
     return true;
 }
 
-static const char *const members[] = {"server",   "valid",     "inactive",
-                                      "min_uses", "keys_zone", "name"};
+static const char *const members[] = {
+    "server", "valid", "inactive", "min_uses", "keys_zone", "background_update", "name"};
+
+static const char *const signs[] = {"_cache_path", "proxy_pass", "fastcgi_pass",
+                                    "worker_connections", NULL};
 
 /* The map logs whether there was a cookie, and never its value. */
 static const char *const logging_lines[] = {
@@ -83,6 +89,9 @@ const Server nginx_server = {
     .has_cache_path = true,
     .size_unit = 1 << 10,
     .least_size = 32 << 10,
+    .signs = signs,
+    .read_current = nginx_read_current,
+    .apply_current = nginx_apply_current,
     .check = nginx_check,
     .list_choices = nginx_list_choices,
     .list_changes = nginx_list_changes,
