@@ -112,8 +112,16 @@ void memory_detach(Job *job, void *data) {
     job->root->memory_used -= block_of(data)->size;
 }
 
+void *memory_allocate_detached(Job *job, uint64_t count, size_t item_size) {
+    void *data = memory_allocate(job, count, item_size);
+    if (data)
+        memory_detach(job, data);
+    return data;
+}
+
 void memory_free_detached(void *data) {
-    free(block_of(data));
+    if (data)
+        free(block_of(data));
 }
 
 void memory_free(Job *job, void *data) {

@@ -25,6 +25,7 @@ void memory_free(Job *job, void *data);
 
 /* Lets a block outlive its job. The caller then owes it a memory_free_detached(). */
 void memory_detach(Job *job, void *data);
-void memory_free_detached(void *data);
+void *memory_allocate_detached(Job *job, uint64_t count, size_t item_size);
+void memory_free_detached(void *data); /* NULL is ignored */
 
 #endif

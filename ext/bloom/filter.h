@@ -3,7 +3,7 @@
 #define LRUBLOOM_BLOOM_FILTER_H
 
 #include "base/job.h"
-#include "bloom/shape.h"
+#include "bloom/schemes.h"
 
 extern const char *const bloom_scheme_names[BLOOM_SCHEMES];
 
@@ -38,5 +38,13 @@ bool bloom_filter_contains(const BloomFilter *filter, Bytes key);
 
 /* Adds the keys of `other`. A `sum` that is all zeros becomes a copy of it. */
 bool bloom_filter_unite(Job *job, BloomFilter *sum, const BloomFilter *other);
+
+typedef struct BloomStats {
+    uint64_t bits_set;
+    double keys; /* an estimate; infinite if every bit is set */
+    double fpr;  /* the chance that this very filter passes a key it was never given */
+} BloomStats;
+
+bool bloom_filter_stats(Job *job, const BloomFilter *filter, BloomStats *stats);
 
 #endif

@@ -1,5 +1,4 @@
-#include "bloom/stats.h"
-
+#include "bloom/filter.h"
 #include "bloom/schemes.h"
 
 #include <math.h>

@@ -2,9 +2,8 @@
  * brings its own white ground, so that it reads the same on a dark page. From the top: the title,
  * the y label, the plot, the x caption and the legend. */
 #include "base/memory.h"
-#include "chart/label.h"
-#include "chart/line.h"
 #include "chart/markup.h"
+#include "chart/plot.h"
 #include "text/number.h"
 
 #include <math.h>

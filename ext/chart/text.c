@@ -1,7 +1,6 @@
 /* A chart for the terminal: ASCII but for the user's labels, and narrower than 80 columns. */
 #include "base/memory.h"
-#include "chart/label.h"
-#include "chart/line.h"
+#include "chart/plot.h"
 
 #include <math.h>
 

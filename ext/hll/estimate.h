@@ -1,4 +1,4 @@
-/* How many distinct keys a sketch has seen. */
+/* How many distinct keys a sketch has seen, and how far that can be trusted. */
 #ifndef LRUBLOOM_HLL_ESTIMATE_H
 #define LRUBLOOM_HLL_ESTIMATE_H
 
@@ -19,10 +19,24 @@ double hll_estimate_registers(const uint8_t *registers, int precision, HllEstima
 /* The relative standard error of a dense sketch's best estimate, once it has many keys. */
 double hll_standard_error(int precision);
 
-/* The same for any number of keys from 1 up. It is lower while many registers are zero. */
-double hll_standard_error_at(int precision, double keys);
-
 /* How many keys, each put in a cell at random, are likely to have occupied so many. NaN if all. */
 double linear_counting(double cells, double occupied);
+
+/* A confidence interval, with low <= estimate <= high. Round the ends to whole numbers. A
+ * confidence is above 0 and below 1, and each tail gets half of the rest. */
+typedef struct Bounds {
+    double estimate;
+    double low;
+    double high;
+} Bounds;
+
+/* For the number of distinct keys. The estimate is hll_estimate(), but at most 2^64. */
+Bounds hll_bounds(const Hll *sketch, double confidence);
+
+/* The z for which a normal variable lies within z deviations of its mean with this confidence. */
+double normal_critical_value(double confidence);
+
+/* For a count that is `seen`, plus one Poisson number and less another, with means below 100. */
+Bounds poisson_bounds(double seen, double mean_added, double mean_removed, double confidence);
 
 #endif

@@ -9,7 +9,7 @@
  *     1 sparse             the entries (entries.h), as gaps (base/gaps.h) below ENTRY_END
  *     2 sparse_registers   index * 64 + value for each register above zero, as gaps below
  *                          64 * 2^precision; used when at most an eighth of them are
- *     3 dense              all registers, as offsets (offsets.h)
+ *     3 dense              all registers, as offsets from a base (see format.c)
  *
  * The writer has no choices, so equal sketches have equal bytes. */
 #ifndef LRUBLOOM_HLL_FORMAT_H

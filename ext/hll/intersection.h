@@ -2,7 +2,7 @@
 #ifndef LRUBLOOM_HLL_INTERSECTION_H
 #define LRUBLOOM_HLL_INTERSECTION_H
 
-#include "hll/bounds.h"
+#include "hll/estimate.h"
 
 /* From 0 to the smaller of their own estimates. */
 bool hll_estimate_intersection(Job *job, Hll *a, Hll *b, double *shared);

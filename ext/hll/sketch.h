@@ -6,8 +6,37 @@
 #ifndef LRUBLOOM_HLL_SKETCH_H
 #define LRUBLOOM_HLL_SKETCH_H
 
+#include "base/hash.h"
+#include "base/job.h"
 #include "hll/entries.h"
-#include "hll/hashes.h"
+
+/* Our own hash, and those of the systems that we exchange sketches with. BLOBs store these numbers.
+ */
+typedef enum HllHash {
+    HLL_XXH3,
+    HLL_REDIS,
+    HLL_POSTGRES,
+    HLL_POSTGRES_INT4,
+    HLL_POSTGRES_INT8
+} HllHash;
+
+enum { HLL_HASH_COUNT = HLL_POSTGRES_INT8 + 1 };
+
+extern const char *const hll_hash_names[HLL_HASH_COUNT];
+
+static inline bool hll_hash_is_postgres(HllHash hash) {
+    return hash == HLL_POSTGRES || hash == HLL_POSTGRES_INT4 || hash == HLL_POSTGRES_INT8;
+}
+
+bool hll_hash_key_as_peer(Job *job, HllHash hash, Bytes key, uint64_t *hashed);
+
+/* Fails if the hash is for integers and the key is not the decimal text of one that fits. */
+static inline bool hll_hash_key(Job *job, HllHash hash, Bytes key, uint64_t *hashed) {
+    if (hash != HLL_XXH3)
+        return hll_hash_key_as_peer(job, hash, key, hashed);
+    *hashed = hash_xxh3(key);
+    return true;
+}
 
 typedef struct Hll {
     int precision;

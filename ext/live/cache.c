@@ -2,7 +2,7 @@
 #include "live/cache.h"
 
 #include "base/hash.h"
-#include "live/index.h"
+#include "live/entry.h"
 
 #include <inttypes.h>
 
@@ -39,7 +39,8 @@ static void write_value(LiveEntry *entry, const LiveItem *item) {
 }
 
 static LiveEntry *entry_create(Job *job, const LiveItem *item, uint32_t hash) {
-    LiveEntry *entry = allocate_lasting(job, 1, sizeof *entry + item->key.size + item->value.size);
+    LiveEntry *entry =
+        memory_allocate_detached(job, 1, sizeof *entry + item->key.size + item->value.size);
     if (!entry)
         return NULL;
     entry->hash = hash;
@@ -155,8 +156,8 @@ static bool check_budget(Job *job, LiveCache *cache, const LiveItem *item,
     return (is_exact && added <= freed) || held + added - freed <= job->host->memory ||
            job_fail(job,
                     "the cache would outgrow the memory budget of %" PRIu64 " bytes; lower its "
-                    "capacity, or raise the budget with lrubloom_config('memory', bytes)",
-                    job->host->memory);
+                    "capacity, or raise the budget with %s",
+                    job->host->memory, job_memory_remedy(job));
 }
 
 /* The part of a put that can fail. `leaving` is a resident that the item displaces, or NULL. */

@@ -57,14 +57,6 @@ static inline void entry_release(LiveEntry *entry) {
         memory_free_detached(entry);
 }
 
-/* Zeros that outlive the job. */
-static inline void *allocate_lasting(Job *job, uint64_t count, size_t item_size) {
-    void *block = memory_allocate(job, count, item_size);
-    if (block)
-        memory_detach(job, block);
-    return block;
-}
-
 /* Entries in the order of their arrival, linked through `earlier` and `later`. */
 typedef struct Arrivals {
     LiveEntry *first, *last;
@@ -81,5 +73,31 @@ static inline void arrivals_remove(Arrivals *list, const LiveEntry *entry) {
     *(entry->earlier ? &entry->earlier->later : &list->first) = entry->later;
     *(entry->later ? &entry->later->earlier : &list->last) = entry->earlier;
 }
+
+/* A live cache's entries by key: a hash table with linear probing. It starts as zeros.
+ *
+ * A slot repeats its entry's hash, so that probing, removing and growing read no other entry. In a
+ * large cache each of those reads would wait on main memory. */
+
+typedef struct __attribute__((packed, aligned(4))) LiveSlot {
+    LiveEntry *entry; /* NULL if the slot is free */
+    uint32_t hash;
+} LiveSlot;
+
+typedef struct LiveIndex {
+    LiveSlot *slots;
+    size_t slot_count; /* a power of two */
+    size_t count;
+} LiveIndex;
+
+/* Makes room for one more entry. It must have succeeded once before any other use. */
+bool live_index_reserve(Job *job, LiveIndex *index);
+
+/* Releases the entries too. */
+void live_index_destroy(LiveIndex *index);
+
+LiveEntry *live_index_find(const LiveIndex *index, Bytes key, uint32_t hash);
+void live_index_add(LiveIndex *index, LiveEntry *entry);
+void live_index_remove(LiveIndex *index, const LiveEntry *entry);
 
 #endif

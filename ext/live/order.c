@@ -66,7 +66,7 @@ static bool copy_the_rest(Job *job, LiveOrder *order, LiveScan *scan) {
     size_t count = 0;
     for (LiveEntry *entry = scan->current; entry; entry = entry_after(order, &entry->link))
         count++;
-    scan->copied = allocate_lasting(job, count, sizeof(LiveEntry *));
+    scan->copied = memory_allocate_detached(job, count, sizeof(LiveEntry *));
     if (!scan->copied)
         return false;
     LiveEntry **out = scan->copied;

@@ -40,6 +40,15 @@ NumberText number_format(double real);
 /* Writes up to 20 decimal digits so that they end just before `end`, and returns the first. */
 char *number_write_digits(uint64_t value, char *end);
 
+/* An integer in decimal. The result points into `digits`. */
+static inline Bytes number_integer_text(int64_t integer, NumberText *digits) {
+    char *end = digits->text + sizeof digits->text;
+    char *start = number_write_digits(integer < 0 ? -(uint64_t)integer : (uint64_t)integer, end);
+    if (integer < 0)
+        *--start = '-';
+    return (Bytes){(const uint8_t *)start, (size_t)(end - start)};
+}
+
 /* Rounds the exact binary value to `digits` decimals, ties to even, as Python's round() does. */
 double round_half_even(double real, int64_t digits);
 

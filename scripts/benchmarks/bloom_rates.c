@@ -3,8 +3,8 @@
  * a line for the self-sizing xxh3 filter and one for sha256 at the textbook's size: the
  * scheme, m, k, the share of probes that passed, and the mean of bloom_info's fpr. */
 #include "base/memory.h"
+#include "bloom/filter.h"
 #include "bloom/sizing.h"
-#include "bloom/stats.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* A stored Bloom filter, and the import of bare bits. Each input is tried as both. */
 #include "fuzz/fuzz.h"
 
-#include "bloom/stats.h"
+#include "bloom/filter.h"
 
 static void check_filter(Job *job, const BloomFilter *filter) {
     BloomStats stats;

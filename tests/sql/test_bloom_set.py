@@ -93,7 +93,7 @@ class Growth(SqlTest):
                              f"fpr must be a number from 1e-09 to below 1, not '{value}'")
         for options in "capacity=5", "0.1, 0.1":
             self.assertFails(f"CREATE VIRTUAL TABLE s USING bloom_set({options})",
-                             "unexpected argument", "write bloom_set(fpr=0.001)")
+                             "unknown argument", "write bloom_set(fpr=0.001)")
         self.assertFails("CREATE TABLE s_buckets(x); CREATE VIRTUAL TABLE s USING bloom_set",
                          "already exists")
         self.assertEqual(self.db.column("SELECT name FROM sqlite_schema"), ["s_buckets"])

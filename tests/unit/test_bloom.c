@@ -1,7 +1,7 @@
 /* What SQL cannot reach: the portable parquet path, the far end of a huge filter, and Ctrl-C. */
-#include "bloom/builder.h"
+#include "bloom/filter.h"
 #include "bloom/schemes.h"
-#include "bloom/stats.h"
+#include "bloom/sizing.h"
 
 #include "base/memory.h"
 #include "check.h"

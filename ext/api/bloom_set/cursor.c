@@ -1,12 +1,19 @@
 /*   SELECT key FROM seen WHERE key IN ('ada', 'alan');
  *   SELECT user FROM visits WHERE NOT EXISTS (SELECT 1 FROM seen WHERE key = user);
+ *   SELECT keys, bytes, fpr FROM bloom_set_stats('seen');
  *
  * A set does not keep its keys, so a row's `key` is the value that was asked for. Its rowid is the
  * key's hash, by which SQLite sees that two arms of an OR have found the same row. */
-#include "api/bloom_set/table.h"
+#include "api/bloom_set/store.h"
 #include "api/glue/arguments.h"
+#include "api/glue/query.h"
+#include "api/glue/results.h"
 
 #include <stdlib.h>
+
+/* A probe for a pointer of this type fills in the BloomSetStats that it points to. That lets
+ * bloom_set_stats leave it to SQLite to find a table by its name, and to lock it. */
+#define SET_STATS_POINTER "lrubloom_set_stats"
 
 typedef enum Plan { PLAN_SCAN, PLAN_ONE_KEY, PLAN_LIST } Plan;
 
@@ -214,3 +221,49 @@ int set_cursor_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
     *rowid = (sqlite3_int64)current_match(cursor)->hash;
     return SQLITE_OK;
 }
+
+/* The probe of a set. A table of exactly that name comes before `schema.table`. */
+static Query *prepare_probe(Call *call, const char *name) {
+    const char *dot = strchr(name, '.');
+    if (!dot || sqlite3_table_column_metadata(call->connection->db, NULL, name, NULL, NULL, NULL,
+                                              NULL, NULL, NULL) == SQLITE_OK)
+        return query_prepare(call, "the set", "SELECT 1 FROM \"%w\" AS s WHERE s.key = ?", name);
+    return query_prepare(call, "the set", "SELECT 1 FROM \"%.*w\".\"%w\" AS s WHERE s.key = ?",
+                         (int)(dot - name), name, dot + 1);
+}
+
+static bool stats_start(Call *call, void *state, uint64_t *rows) {
+    BloomSetStats *stats = state;
+    const char *name = NULL;
+    Query *query = argument_text(call, 0, &name) ? prepare_probe(call, name) : NULL;
+    if (!query)
+        return false;
+    sqlite3_bind_pointer(query->statement, 1, stats, SET_STATS_POINTER, NULL);
+    bool has_row;
+    if (!query_step(query, &has_row))
+        return false;
+    query_finish(query);
+    *rows = 1;
+    return stats->target_fpr > 0 ||
+           argument_refuse(call, 0, "that of a table made with USING bloom_set");
+}
+
+static bool stats_column(Call *call, void *state, uint64_t row, int column) {
+    (void)row;
+    enum { KEYS, BYTES, FPR, TARGET_FPR };
+    const BloomSetStats *stats = state;
+    switch (column) {
+    case KEYS: return result_count(call, stats->keys);
+    case BYTES: return result_count(call, stats->bytes);
+    case FPR: return result_real(call, stats->fpr);
+    default: return result_real(call, stats->target_fpr);
+    }
+}
+
+const TableFunction set_stats_function = {
+    {"bloom_set_stats", {"name"}, 1},
+    {"keys INTEGER", "bytes INTEGER", "fpr REAL", "target_fpr REAL"},
+    .state_size = sizeof(BloomSetStats),
+    .start = stats_start,
+    .column = stats_column,
+};

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-static const Signature signature = {.name = "bloom_set"};
+static const Signature signature = {"bloom_set", {"fpr"}};
 
 /* These run while SQLite is opening a savepoint. None may need a statement journal, which would
  * open that savepoint early and put the remaining writes inside it. */

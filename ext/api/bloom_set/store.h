@@ -6,6 +6,7 @@
 #define LRUBLOOM_API_BLOOM_SET_STORE_H
 
 #include "api/glue/call.h"
+#include "api/glue/table.h"
 #include "bloom/set/set.h"
 
 #define SHADOW_SUFFIX "buckets"
@@ -59,5 +60,32 @@ void set_store_check_for_changes(SetStore *store);
 
 /* Reads every stored row. Fails the job if any is damaged. */
 bool set_store_verify(Job *job, SetStore *store);
+
+typedef struct SetTable {
+    sqlite3_vtab base;
+    SetStore *store;
+    bool awaits_savepoint; /* it was created in this transaction and has been told of none */
+    int savepoints;        /* how many are open, not counting one that failed to open */
+} SetTable;
+
+static inline SetStore *set_store_of(sqlite3_vtab *table) {
+    return ((SetTable *)table)->store;
+}
+
+/* cursor.c */
+int set_table_best_index(sqlite3_vtab *table, sqlite3_index_info *info);
+int set_cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor);
+int set_cursor_close(sqlite3_vtab_cursor *base);
+int set_cursor_filter(sqlite3_vtab_cursor *cursor, int plan, const char *plan_text, int argc,
+                      sqlite3_value **argv);
+int set_cursor_next(sqlite3_vtab_cursor *cursor);
+int set_cursor_eof(sqlite3_vtab_cursor *cursor);
+int set_cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int column);
+int set_cursor_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid);
+
+extern const TableFunction set_stats_function;
+
+/* module.c */
+int register_bloom_set(Connection *connection);
 
 #endif

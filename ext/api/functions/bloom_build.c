@@ -4,12 +4,11 @@
  *   SELECT bloom_union(filter) FROM shards;
  *   SELECT bloom_from_bits(x'3da9e40d', 29, 7);
  */
-#include "api/functions/bloom_parts.h"
-#include "api/functions/bloom_values.h"
+#include "api/functions/bloom.h"
 #include "api/glue/arguments.h"
 #include "api/glue/function.h"
 #include "api/glue/results.h"
-#include "bloom/builder.h"
+#include "bloom/sizing.h"
 
 #include <inttypes.h>
 

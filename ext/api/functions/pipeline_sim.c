@@ -1,7 +1,7 @@
 /*   SELECT db_calls_saved FROM pipeline_sim('members', 'requests', 29061, 6, 336);
  */
 #include "api/families.h"
-#include "api/functions/bloom_values.h"
+#include "api/functions/bloom.h"
 #include "api/functions/cache_arguments.h"
 #include "api/glue/results.h"
 #include "api/glue/table.h"

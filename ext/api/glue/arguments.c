@@ -12,18 +12,10 @@ Bytes value_bytes(sqlite3_value *value) {
     return (Bytes){text, text ? (size_t)sqlite3_value_bytes(value) : 0};
 }
 
-static Bytes integer_text(int64_t integer, NumberText *digits) {
-    char *end = digits->text + sizeof digits->text;
-    char *start = number_write_digits(integer < 0 ? -(uint64_t)integer : (uint64_t)integer, end);
-    if (integer < 0)
-        *--start = '-';
-    return (Bytes){(const uint8_t *)start, (size_t)(end - start)};
-}
-
 Bytes value_key_bytes(Job *job, sqlite3_value *value, int type, NumberText *digits) {
     switch (type) {
     case SQLITE_NULL: return bytes_of_text("");
-    case SQLITE_INTEGER: return integer_text(sqlite3_value_int64(value), digits);
+    case SQLITE_INTEGER: return number_integer_text(sqlite3_value_int64(value), digits);
     case SQLITE_FLOAT:
         *digits = number_format(sqlite3_value_double(value));
         return bytes_of_text(digits->text);
@@ -96,6 +88,11 @@ bool argument_real(Call *call, int index, double *real) {
     return true;
 }
 
+bool argument_rate(Call *call, int index, double *rate) {
+    return argument_real(call, index, rate) &&
+           ((*rate > 0 && *rate < 1) || argument_refuse(call, index, "above 0 and below 1"));
+}
+
 bool argument_blob(Call *call, int index, Bytes *blob) {
     if (keeps_default(call, index))
         return true;
@@ -152,4 +149,30 @@ bool argument_choice(Call *call, int index, const char *const *names, size_t cou
     return keeps_default(call, index) ||
            value_choice(&call->job, call->argv[index], call->signature->arguments[index], names,
                         count, choice);
+}
+
+static Bytes unquote(Bytes text) {
+    text = bytes_trim(text);
+    bool is_quoted = text.size >= 2 && (text.data[0] == '\'' || text.data[0] == '"') &&
+                     text.data[text.size - 1] == text.data[0];
+    return is_quoted ? (Bytes){text.data + 1, text.size - 2} : text;
+}
+
+bool module_options(Call *call, int argc, const char *const *argv, const char *example,
+                    Bytes *values) {
+    const char *const *names = call->signature->arguments;
+    int count = signature_argument_count(call->signature);
+    for (int i = ARGV_OPTIONS; i < argc; i++) {
+        const char *equals = strchr(argv[i], '=');
+        Bytes name = {(const uint8_t *)argv[i], equals ? (size_t)(equals - argv[i]) : 0};
+        int option = i - ARGV_OPTIONS;
+        bool is_known =
+            equals ? choice_find(unquote(name), names, (size_t)count, &option) : option < count;
+        if (!is_known || values[option].data)
+            return job_fail(&call->job, "%s argument %s; write %s",
+                            is_known ? "repeated" : "unknown",
+                            bytes_quote(bytes_of_text(argv[i])).text, example);
+        values[option] = unquote(bytes_of_text(equals ? equals + 1 : argv[i]));
+    }
+    return true;
 }

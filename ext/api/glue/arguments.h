@@ -75,6 +75,7 @@ static inline bool argument_refuse(Call *call, int index, const char *expectatio
  * that is NULL or left out leaves the output as it was, holding the caller's default. */
 bool argument_integer(Call *call, int index, int64_t min, int64_t max, int64_t *integer);
 bool argument_real(Call *call, int index, double *real);
+bool argument_rate(Call *call, int index, double *rate); /* above 0 and below 1 */
 bool argument_blob(Call *call, int index, Bytes *blob);
 
 /* Text or a number, as text that ends in its only NUL and lasts as long as the argument. */
@@ -92,5 +93,14 @@ bool argument_choice(Call *call, int index, const char *const *names, size_t cou
 /* The same for a value from elsewhere. `noun` says what is being chosen. */
 bool value_choice(Job *job, sqlite3_value *value, const char *noun, const char *const *names,
                   size_t count, int *choice);
+
+/* The positions in the `argv` of a virtual table's xCreate and xConnect. */
+enum { ARGV_SCHEMA = 1, ARGV_NAME, ARGV_OPTIONS };
+
+/* Reads the options of CREATE VIRTUAL TABLE, which are named by the call's signature. Each is
+ * `name=value` or a bare value in its position, with or without quotes. `values` starts as zeros.
+ */
+bool module_options(Call *call, int argc, const char *const *argv, const char *example,
+                    Bytes *values);
 
 #endif

@@ -2,8 +2,16 @@
 #ifndef LRUBLOOM_API_GLUE_CONNECTION_H
 #define LRUBLOOM_API_GLUE_CONNECTION_H
 
-#include "api/glue/sqlite.h"
 #include "base/job.h"
+
+#include <sqlite3ext.h>
+
+SQLITE_EXTENSION_INIT3
+
+/* New hosts demand this flag of a function that returns JSON, and old ones ignore it. */
+#ifndef SQLITE_RESULT_SUBTYPE
+#define SQLITE_RESULT_SUBTYPE 0x001000000
+#endif
 
 typedef struct Connection {
     Host host; /* first, so that a Host pointer is a Connection pointer */

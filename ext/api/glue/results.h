@@ -3,7 +3,26 @@
 #ifndef LRUBLOOM_API_GLUE_RESULTS_H
 #define LRUBLOOM_API_GLUE_RESULTS_H
 
-#include "api/glue/row_store.h"
+#include "api/glue/table.h"
+#include "base/buffer.h"
+
+/* The rows of a stream, kept for a join that asks for them out of order. While a call has a
+ * `store`, its results go there instead of to SQLite.
+ *
+ * A value is its column, its type, its size as a varint, and its bytes. NULLs are left out. */
+typedef struct RowStore {
+    Buffer values;
+    uint64_t *ends; /* of each row's values */
+    size_t count, capacity;
+    int column; /* being written */
+} RowStore;
+
+/* Keeps the stream's current row, which is the next after those kept. */
+bool row_store_append(RowStore *store, Call *call, const TableFunction *function, void *state,
+                      int column_count);
+
+/* A number's bytes are those of an int64_t or a double. */
+bool row_store_write(RowStore *store, int type, const void *data, size_t size);
 
 static inline bool result_integer(Call *call, int64_t integer) {
     if (call->store)
@@ -30,7 +49,9 @@ static inline bool result_rate(Call *call, uint64_t part, uint64_t whole) {
 
 /* Not for the column of a stream, whose rows may have to be stored. */
 bool result_value(Call *call, sqlite3_value *value);
-bool result_stored(Call *call, StoredValue value);
+
+/* One value of a row that was kept. */
+bool result_stored(Call *call, const RowStore *store, uint64_t row, int column);
 
 /* These copy their bytes. */
 bool result_text(Call *call, Bytes text);

@@ -208,8 +208,7 @@ ALWAYS_INLINE bool read_column(Cursor *cursor, int column) {
         column -= table->argument_count + 1;
     }
     if (cursor->pass.is_stored)
-        return result_stored(&cursor->call,
-                             row_store_read(&cursor->pass.store, cursor->row, column));
+        return result_stored(&cursor->call, &cursor->pass.store, cursor->row, column);
     return table->function->column(&cursor->call, cursor->pass.state, cursor->row, column);
 }
 

@@ -1,5 +1,5 @@
-/* The parts of the virtual-table module behind table.h: table_module.c declares a function to
- * SQLite, table_plan.c answers the query planner, and table_cursor.c gives the rows.
+/* The virtual-table module behind table.h. table_module.c declares a function to SQLite and
+ * answers the query planner, and table_cursor.c gives the rows.
  *
  * The declared columns are the visible ones, the arguments, a guard, and the hidden results.
  * SQLite assigns positional arguments to hidden columns in order, and the guard catches one too
@@ -27,8 +27,6 @@ enum { PLAN_LOOKUP = 1 << ARGUMENTS_MAX, PLAN_HIDDEN_SHIFT = ARGUMENTS_MAX + 1 }
 static inline bool plan_has(int plan, int argument) {
     return plan >> argument & 1;
 }
-
-int table_best_index(sqlite3_vtab *base, sqlite3_index_info *info);
 
 /* For a plan that leaves out the implied argument. Fails if that is only because a CROSS JOIN kept
  * its condition from the planner. */

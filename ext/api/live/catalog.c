@@ -1,8 +1,6 @@
 /* The catalog is a list with the most recently named cache first. That one is the right one
  * when a name appears twice: SQLite does not always say that it has undone a CREATE. */
-#include "api/live/catalog.h"
-
-#include "api/live/options.h"
+#include "api/live/table.h"
 #include "os/machine.h"
 
 static const char *file_of(const Connection *connection, const char *schema) {
@@ -62,7 +60,10 @@ NamedCache *catalog_find(Connection *connection, const char *schema, const char 
                          LiveOptions options) {
     NamedCache *cache = find(connection, schema, name);
     /* Another connection may have replaced the table. */
-    return cache && live_options_equal(cache->options, options) ? cache : NULL;
+    bool is_same = cache && cache->options.capacity == options.capacity &&
+                   cache->options.in_bytes == options.in_bytes &&
+                   cache->options.policy == options.policy && cache->options.ttl == options.ttl;
+    return is_same ? cache : NULL;
 }
 
 void catalog_release(void *named_cache) {

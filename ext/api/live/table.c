@@ -10,12 +10,64 @@
  * each cache that is opened for the first time is treated as if it had just been created. */
 #include "api/live/table.h"
 
+#include "api/families.h"
+#include "api/glue/arguments.h"
 #include "api/glue/query.h"
-#include "api/live/options.h"
+#include "cache/capacity.h"
+#include "cache/policy.h"
+#include "text/choice.h"
+#include "text/units.h"
 
 #include <limits.h>
 
-enum { ARGV_SCHEMA = 1, ARGV_NAME, ARGV_OPTIONS };
+#define EXAMPLE "lru_cache(capacity=1000, policy=lru, ttl=60)"
+
+static const Signature table_signature = {"lru_cache", {"capacity", "policy", "ttl"}};
+
+static bool parse_capacity(Job *job, Bytes text, LiveOptions *options) {
+    if (!text.data)
+        return job_fail(job, "capacity is missing; write " EXAMPLE);
+    Capacity capacity;
+    if (!capacity_parse(text, &capacity) || capacity.percentage.data)
+        return job_fail(job,
+                        "capacity must be a size such as '64MB' or a whole number of entries "
+                        "from 0 up, not %s",
+                        bytes_quote(text).text);
+    options->capacity = capacity.amount;
+    options->in_bytes = capacity.in_bytes;
+    return true;
+}
+
+static bool parse_policy(Job *job, Bytes text, LiveOptions *options) {
+    const char *policy_names[LIVE_S3FIFO + 1];
+    for (size_t i = 0; i < COUNT_OF(policy_names); i++)
+        policy_names[i] = policies[i]->name;
+    int policy = LIVE_LRU;
+    if (text.data && !choice_find(text, policy_names, COUNT_OF(policy_names), &policy))
+        return choice_refuse(job, "policy", bytes_quote(text), policy_names,
+                             COUNT_OF(policy_names));
+    options->policy = (LivePolicy)policy;
+    return true;
+}
+
+static bool parse_ttl(Job *job, Bytes text, LiveOptions *options) {
+    options->ttl = 0;
+    if (text.data && !(duration_parse(text, &options->ttl) && options->ttl > 0))
+        return job_fail(job,
+                        "ttl must be a duration such as '5m' or a number of seconds above 0, not "
+                        "%s; leave it out for entries that never expire",
+                        bytes_quote(text).text);
+    return true;
+}
+
+static bool parse_options(Call *call, int argc, const char *const *argv, LiveOptions *options) {
+    enum { CAPACITY, POLICY, TTL, OPTIONS };
+    Bytes values[OPTIONS] = {{0}};
+    return module_options(call, argc, argv, EXAMPLE, values) &&
+           parse_capacity(&call->job, values[CAPACITY], options) &&
+           parse_policy(&call->job, values[POLICY], options) &&
+           parse_ttl(&call->job, values[TTL], options);
+}
 
 /* Without a rowid, SQLite names the row to change by its key. */
 #define DECLARATION "CREATE TABLE x(key TEXT PRIMARY KEY, value) WITHOUT ROWID"
@@ -59,7 +111,7 @@ static int open_table(const Binding *binding, int argc, const char *const *argv,
     Call call;
     call_begin(&call, table->connection, table->signature);
     LiveOptions options;
-    if (live_options_parse(&call.job, argc - ARGV_OPTIONS, argv + ARGV_OPTIONS, &options))
+    if (parse_options(&call, argc, argv, &options))
         table->cache = open_cache(&call, argv[ARGV_SCHEMA], argv[ARGV_NAME], options, is_new);
     if (table->cache) {
         if (is_new)
@@ -74,19 +126,19 @@ static int open_table(const Binding *binding, int argc, const char *const *argv,
     return code;
 }
 
-int live_table_create(sqlite3 *db, void *binding, int argc, const char *const *argv,
-                      sqlite3_vtab **table, char **error) {
+static int live_table_create(sqlite3 *db, void *binding, int argc, const char *const *argv,
+                             sqlite3_vtab **table, char **error) {
     (void)db;
     return open_table(binding, argc, argv, true, table, error);
 }
 
-int live_table_connect(sqlite3 *db, void *binding, int argc, const char *const *argv,
-                       sqlite3_vtab **table, char **error) {
+static int live_table_connect(sqlite3 *db, void *binding, int argc, const char *const *argv,
+                              sqlite3_vtab **table, char **error) {
     (void)db;
     return open_table(binding, argc, argv, false, table, error);
 }
 
-int live_table_disconnect(sqlite3_vtab *base) {
+static int live_table_disconnect(sqlite3_vtab *base) {
     LiveTable *table = (LiveTable *)base;
     catalog_release(table->cache);
     sqlite3_free(table->old_name);
@@ -94,7 +146,7 @@ int live_table_disconnect(sqlite3_vtab *base) {
     return SQLITE_OK;
 }
 
-int live_table_destroy(sqlite3_vtab *base) {
+static int live_table_destroy(sqlite3_vtab *base) {
     LiveTable *table = (LiveTable *)base;
     table->connection->has_lost_cache_history |=
         table->cache->pending_changes > 0 || table->cache->needs_watching;
@@ -126,7 +178,7 @@ bool live_table_watch(Call *call, LiveTable *table) {
     return !cache->needs_watching || join_transaction(call, table);
 }
 
-int live_table_rename(sqlite3_vtab *base, const char *name) {
+static int live_table_rename(sqlite3_vtab *base, const char *name) {
     LiveTable *table = (LiveTable *)base;
     Call call;
     call_begin(&call, table->connection, table->signature);
@@ -144,12 +196,12 @@ int live_table_rename(sqlite3_vtab *base, const char *name) {
 }
 
 /* Its presence is what lets the table join a transaction. */
-int live_table_begin(sqlite3_vtab *base) {
+static int live_table_begin(sqlite3_vtab *base) {
     (void)base;
     return SQLITE_OK;
 }
 
-int live_table_commit(sqlite3_vtab *base) {
+static int live_table_commit(sqlite3_vtab *base) {
     LiveTable *table = (LiveTable *)base;
     table->creation.is_pending = table->rename.is_pending = false;
     table->cache->needs_watching = table->connection->has_lost_cache_history = false;
@@ -157,7 +209,7 @@ int live_table_commit(sqlite3_vtab *base) {
     return SQLITE_OK;
 }
 
-int live_table_savepoint(sqlite3_vtab *base, int savepoint) {
+static int live_table_savepoint(sqlite3_vtab *base, int savepoint) {
     LiveTable *table = (LiveTable *)base;
     if (savepoint < table->creation.earlier_savepoints)
         table->creation.earlier_savepoints = savepoint;
@@ -178,7 +230,7 @@ static bool take_back(NamedCache *cache, PendingChange *change, int savepoint) {
     return true;
 }
 
-int live_table_rollback_to(sqlite3_vtab *base, int savepoint) {
+static int live_table_rollback_to(sqlite3_vtab *base, int savepoint) {
     LiveTable *table = (LiveTable *)base;
     if (take_back(table->cache, &table->rename, savepoint))
         table->old_name = catalog_rename(table->connection, table->cache, table->old_name);
@@ -187,7 +239,46 @@ int live_table_rollback_to(sqlite3_vtab *base, int savepoint) {
     return SQLITE_OK;
 }
 
-int live_table_rollback(sqlite3_vtab *base) {
+static int live_table_rollback(sqlite3_vtab *base) {
     ((LiveTable *)base)->connection->has_lost_cache_history = false;
     return live_table_rollback_to(base, -1);
+}
+
+static const sqlite3_module module = {
+    .iVersion = 2,
+    .xCreate = live_table_create,
+    .xConnect = live_table_connect,
+    .xBestIndex = live_table_plan,
+    .xDisconnect = live_table_disconnect,
+    .xDestroy = live_table_destroy,
+    .xOpen = live_cursor_open,
+    .xClose = live_cursor_close,
+    .xFilter = live_cursor_filter,
+    .xNext = live_cursor_next,
+    .xEof = live_cursor_eof,
+    .xColumn = live_cursor_column,
+    .xUpdate = live_table_write,
+    .xBegin = live_table_begin,
+    .xCommit = live_table_commit,
+    .xRollback = live_table_rollback,
+    .xRename = live_table_rename,
+    .xSavepoint = live_table_savepoint,
+    .xRollbackTo = live_table_rollback_to,
+};
+
+/* SQLite drops the module after the last of its tables, as the connection closes. */
+static void drop_module(void *binding) {
+    Connection *connection = ((Binding *)binding)->connection;
+    while (connection->live_caches)
+        catalog_drop(connection, connection->live_caches);
+    binding_destroy(binding);
+}
+
+int register_live_cache(Connection *connection) {
+    Binding *binding = binding_create(connection, &table_signature);
+    if (!binding)
+        return SQLITE_NOMEM;
+    int code = sqlite3_create_module_v2(connection->db, table_signature.name, &module, binding,
+                                        drop_module);
+    return code == SQLITE_OK ? live_functions_register(connection) : code;
 }

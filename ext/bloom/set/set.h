@@ -12,7 +12,6 @@
 #define LRUBLOOM_BLOOM_SET_SET_H
 
 #include "base/hash.h"
-#include "bloom/set/cache.h"
 #include "bloom/set/format.h"
 
 /* Where the rows are kept. */

@@ -1,6 +1,6 @@
 /* Bloom filters and their parameters as arguments and results. */
-#ifndef LRUBLOOM_API_FUNCTIONS_BLOOM_VALUES_H
-#define LRUBLOOM_API_FUNCTIONS_BLOOM_VALUES_H
+#ifndef LRUBLOOM_API_FUNCTIONS_BLOOM_H
+#define LRUBLOOM_API_FUNCTIONS_BLOOM_H
 
 #include "api/glue/call.h"
 #include "bloom/filter.h"
@@ -8,9 +8,6 @@
 /* A checked shape from the arguments at these positions. The scheme defaults to sha256. */
 bool argument_bloom_shape(Call *call, int m_index, int k_index, int scheme_index,
                           BloomShape *shape);
-
-/* A number strictly between 0 and 1. An optional one that is not given leaves `*rate` alone. */
-bool argument_rate(Call *call, int index, double *rate);
 
 /* A filter that borrows from the value, which errors call `noun`. For NULL it is all zeros, and so
  * has no `bits`. */
@@ -23,5 +20,7 @@ static inline bool argument_bloom_filter(Call *call, int index, BloomFilter *fil
 
 /* Hands over a filter that has bits of its own. One that is all zeros is the shapeless filter. */
 bool result_bloom_filter(Call *call, BloomFilter *filter);
+
+int register_bloom_build(Connection *connection);
 
 #endif

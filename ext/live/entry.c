@@ -1,4 +1,4 @@
-#include "live/index.h"
+#include "live/entry.h"
 
 enum { FIRST_SLOT_COUNT = 16 };
 
@@ -19,14 +19,13 @@ bool live_index_reserve(Job *job, LiveIndex *index) {
     if (index->count < index->slot_count / 8 * 5)
         return true;
     LiveIndex grown = {.slot_count = max_u64(2 * index->slot_count, FIRST_SLOT_COUNT)};
-    grown.slots = allocate_lasting(job, grown.slot_count, sizeof(LiveSlot));
+    grown.slots = memory_allocate_detached(job, grown.slot_count, sizeof(LiveSlot));
     if (!grown.slots)
         return false;
     for (size_t i = 0; i < index->slot_count; i++)
         if (index->slots[i].entry)
             place(&grown, index->slots[i]);
-    if (index->slots)
-        memory_free_detached(index->slots);
+    memory_free_detached(index->slots);
     *index = grown;
     return true;
 }

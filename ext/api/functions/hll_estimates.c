@@ -1,15 +1,42 @@
-/*   SELECT day, estimate, low, high FROM daily, hll_bounds(users, 0.99);
+/*   SELECT hll_count(:monday), hll_intersection(:monday, :tuesday);
+ *   SELECT day, estimate, low, high FROM daily, hll_bounds(users, 0.99);
  *   SELECT shared, shared_low, shared_high, jaccard FROM hll_compare(:monday, :tuesday);
  *
- * A NULL sketch gives a row of NULLs, so that a join does not lose its row.
- */
-#include "api/functions/hll_parts.h"
-#include "api/functions/hll_values.h"
+ * In the table functions a NULL sketch gives a row of NULLs, so that a join keeps its row. */
+#include "api/functions/hll.h"
+#include "api/glue/function.h"
 #include "api/glue/results.h"
 #include "api/glue/table.h"
+#include "hll/estimate.h"
 #include "hll/intersection.h"
 
 #include <math.h>
+
+static bool count(Call *call) {
+    int estimator = HLL_BEST;
+    if (!argument_choice(call, 1, hll_estimator_names, HLL_ESTIMATOR_COUNT, &estimator))
+        return false;
+    if (!argument_given(call, 0))
+        return true;
+    Hll sketch;
+    if (!argument_sketch(call, 0, &sketch))
+        return false;
+    if (estimator == HLL_BEST || hll_is_shapeless(&sketch))
+        return result_estimate(call, hll_estimate(&sketch));
+    return hll_make_dense(&call->job, &sketch, sketch.precision) &&
+           result_estimate(call, hll_estimate_registers(sketch.registers, sketch.precision,
+                                                        (HllEstimator)estimator));
+}
+
+static bool intersection(Call *call) {
+    if (!argument_given(call, 0) || !argument_given(call, 1))
+        return true;
+    Hll a;
+    Hll b;
+    double shared;
+    return argument_sketch(call, 0, &a) && argument_sketch(call, 1, &b) &&
+           hll_estimate_intersection(&call->job, &a, &b, &shared) && result_estimate(call, shared);
+}
 
 #define DEFAULT_CONFIDENCE 0.95
 
@@ -22,17 +49,10 @@ typedef struct Row {
     double values[COLUMNS];
 } Row;
 
-static bool argument_confidence(Call *call, int index, double *confidence) {
-    *confidence = DEFAULT_CONFIDENCE;
-    return argument_real(call, index, confidence) &&
-           ((*confidence > 0 && *confidence < 1) ||
-            argument_refuse(call, index, "above 0 and below 1, such as 0.95"));
-}
-
 static bool bounds_start(Call *call, void *state, uint64_t *rows) {
     *rows = 1;
-    double confidence;
-    if (!argument_confidence(call, 1, &confidence))
+    double confidence = DEFAULT_CONFIDENCE;
+    if (!argument_rate(call, 1, &confidence))
         return false;
     if (!argument_given(call, 0))
         return true;
@@ -47,8 +67,8 @@ static bool bounds_start(Call *call, void *state, uint64_t *rows) {
 
 static bool compare_start(Call *call, void *state, uint64_t *rows) {
     *rows = 1;
-    double confidence;
-    if (!argument_confidence(call, 2, &confidence))
+    double confidence = DEFAULT_CONFIDENCE;
+    if (!argument_rate(call, 2, &confidence))
         return false;
     if (!argument_given(call, 0) || !argument_given(call, 1))
         return true;
@@ -102,7 +122,14 @@ static const TableFunction compare_function = {
     .column = column,
 };
 
-int register_hll_intervals(Connection *connection) {
-    int code = table_register(connection, &bounds_function);
+static const Function functions[] = {
+    {{"hll_count", {"sketch", "estimator"}, 1}, FUNCTION_PURE, .scalar = count},
+    {{"hll_intersection", {"a", "b"}, 2}, FUNCTION_PURE, .scalar = intersection},
+};
+
+int register_hll_estimates(Connection *connection) {
+    int code = functions_register(connection, functions, COUNT_OF(functions));
+    if (code == SQLITE_OK)
+        code = table_register(connection, &bounds_function);
     return code == SQLITE_OK ? table_register(connection, &compare_function) : code;
 }
