@@ -7,11 +7,11 @@ enum { OLDEST_SQLITE = 3040001 };
 
 /* The helpers come last, so that a load that failed halfway does not pass for a whole one. */
 static int (*const families[])(Connection *) = {
-    register_source_feed, register_trace_file, register_trace_rows,   register_trace_stats,
-    register_trace_pack,  register_trace_zipf, register_lru_replay,   register_lru_contents,
-    register_lru_events,  register_lru_curve,  register_pipeline_sim, register_live_cache,
-    register_chart,       register_bloom,      register_hll,          register_advice,
-    register_write,       register_helpers,
+    register_source_feed,  register_trace_file, register_trace_rows, register_trace_stats,
+    register_trace_rules,  register_trace_pack, register_trace_zipf, register_lru_replay,
+    register_lru_contents, register_lru_events, register_lru_curve,  register_pipeline_sim,
+    register_live_cache,   register_chart,      register_bloom,      register_hll,
+    register_advice,       register_write,      register_helpers,
 };
 
 /* Registering again would part the live caches and settings from the functions that use them. */

@@ -8,6 +8,7 @@ int register_source_feed(Connection *connection);
 int register_trace_file(Connection *connection);
 int register_trace_rows(Connection *connection);
 int register_trace_stats(Connection *connection);
+int register_trace_rules(Connection *connection);
 int register_trace_pack(Connection *connection);
 int register_trace_zipf(Connection *connection);
 int register_lru_replay(Connection *connection);

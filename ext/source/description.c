@@ -164,11 +164,18 @@ static bool read_sample(Job *job, const json_t *object, Sampling *sampling) {
                        "\"auto\", or a share of the keys from 1e-9 to 1 such as 0.01", member);
 }
 
+static bool read_rules(Job *job, const json_t *object, Description *description) {
+    const json_t *member = member_given(object, "rules");
+    if (member)
+        description->ignores_rules = json_is_false(member);
+    return !member || json_is_boolean(member) || refuse_item(job, "rules", "true or false", member);
+}
+
 bool description_apply(Job *job, json_t *object, Description *description) {
     static const char *const known[] = {
         "file", "from",       "format", "log_format", "separator", "key",       "size",
         "time", "op",         "ttl",    "cost",       "count",     "time_unit", "size_unit",
-        "ops",  "drop_query", "order",  "sample",     "seed",
+        "ops",  "drop_query", "order",  "sample",     "seed",      "rules",
     };
     if (!members_check(job, "the source", object, known, COUNT_OF(known)))
         return false;
@@ -184,7 +191,7 @@ bool description_apply(Job *job, json_t *object, Description *description) {
            read_ops(job, object, description) &&
            read_drop_query(job, object, &description->drop_query) &&
            read_time_unit_and_order(job, object, description) &&
-           read_sample(job, object, &description->sample);
+           read_rules(job, object, description) && read_sample(job, object, &description->sample);
 }
 
 bool description_check(Job *job, const Description *description) {

@@ -54,6 +54,12 @@ typedef struct QueryFilter {
     size_t count;
 } QueryFilter;
 
+/* What the user has said about the cache that wrote a web log. Zeros say nothing. */
+typedef struct RuleHints {
+    double ttl;      /* the cache's own, which stands wherever the log does not contradict it */
+    bool is_varnish; /* though its statuses may be spelled otherwise */
+} RuleHints;
+
 typedef struct Description {
     /* Files or `from`, never both. A path that names no file is tried as a glob. */
     const char *const *files;
@@ -72,6 +78,8 @@ typedef struct Description {
     QueryFilter drop_query;
     Order order;
     Sampling sample;
+    bool ignores_rules; /* a web log's headers and cache statuses change nothing */
+    RuleHints hints;
 
     /* It is trace_file's, which gives a file as it stands: no log is recognised, only the key, size
      * and time are read, and a value that is no number is absent. */

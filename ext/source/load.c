@@ -5,6 +5,7 @@
 #include "source/missing.h"
 #include "source/query_filter.h"
 #include "source/records.h"
+#include "source/rules/rules.h"
 #include "text/mask.h"
 #include "trace/rearrange.h"
 
@@ -33,6 +34,12 @@ static bool changes_rows(const Description *description) {
     return query_filter_is_set(&description->drop_query);
 }
 
+/* A user who says what the operations are has no use for rules that would change them. */
+static bool has_rules(const Description *description) {
+    const Choice *op = &description->choices[ROLE_OP];
+    return !description->ignores_rules && !op->is_left_out && op->count == 0;
+}
+
 bool loader_start(Job *job, ReadOptions options, Content content, Loader *loader) {
     const Description *description = options.description;
     const Needs needs = options.needs;
@@ -45,6 +52,8 @@ bool loader_start(Job *job, ReadOptions options, Content content, Loader *loader
         return false;
     if (content > CONTENT_KEYS_SIZES_TIMES)
         trace_builder_keep_operations(loader->builder);
+    if (has_rules(description))
+        trace_builder_keep_evidence(loader->builder);
     const Sampling *sampling = &description->sample;
     if (!needs.takes_sample)
         return !sampling_is_fixed(sampling) || trace_refuse_sample(job);
@@ -62,9 +71,14 @@ static inline bool pass_on(Loader *loader, const Access *access) {
 
 /* Most rows need no copy, which would stall on the narrow stores that their reader just made. */
 bool loader_add_refined(Loader *loader, const Access *access) {
-    if (!loader->changes_rows && access->size != 0)
+    if (!loader->changes_rows && access->size != 0 && access->stated_size == 0)
         return pass_on(loader, access);
     Access refined = *access;
+    if (refined.stated_size > 0 && has_rules(loader->description) &&
+        loader->description->choices[ROLE_SIZE].count == 0)
+        refined.size = refined.stated_size;
+    else
+        refined.evidence.is_least_size = false;
     return access_refine(loader->description, &refined, &loader->scratch) &&
            pass_on(loader, &refined);
 }
@@ -103,17 +117,21 @@ static bool prepare_for_replay(Job *job, const Loader *loader, Trace *trace) {
         return false;
     if (must_sort)
         reading->caveats.backward_rows = reading->caveats.backward_row = 0;
+    if (!trace_trim_period(job, trace) || (must_sort && !trace_renumber(job, trace)) ||
+        (trace->evidence && !rules_apply(job, loader->description->hints, trace)))
+        return false;
+    if (loader->description->choices[ROLE_TTL].is_left_out) {
+        memory_free(job, trace->ttls);
+        trace->ttls = NULL;
+    }
+    if (!missing_values_fill(job, trace) ||
+        (reading->fills > 0 && !(trace_drop_fills(job, trace) && trace_renumber(job, trace))))
+        return false;
+    trace_drop_blank_columns(job, trace);
     if (loader->needs.time == NEED_IGNORED && !trace->ttls) {
         memory_free(job, trace->times);
         trace->times = NULL;
     }
-    if (!trace_trim_period(job, trace))
-        return false;
-    bool has_fills = reading->fills > 0;
-    if (!missing_values_fill(job, trace) || (has_fills && !trace_drop_fills(job, trace)) ||
-        ((must_sort || has_fills) && !trace_renumber(job, trace)))
-        return false;
-    trace_drop_blank_columns(job, trace);
     return loader->needs.size != NEED_REQUIRED || trace->sizes || trace->count == 0 ||
            job_fail(job,
                     "this needs sizes, but no request of the source has one; name their "

@@ -33,8 +33,9 @@ bool loader_add_refined(Loader *loader, const Access *access);
 
 /* Adds one request, whatever its `repeats`. */
 static inline bool loader_add(Loader *loader, const Access *access) {
-    return loader->is_direct && access->size != 0 ? trace_builder_add(loader->builder, access)
-                                                  : loader_add_refined(loader, access);
+    return loader->is_direct && access->size != 0 && access->stated_size == 0
+               ? trace_builder_add(loader->builder, access)
+               : loader_add_refined(loader, access);
 }
 
 /* `reading` has what the rows' reader knows: the format, files, tally and caveats. */

@@ -125,5 +125,6 @@ bool missing_sizes_refill(Job *job, Trace *trace) {
 
 bool missing_values_fill(Job *job, Trace *trace) {
     job_stage(job, "filling in sizes and TTLs", 0);
-    return (!trace->sizes || fill_sizes(job, trace)) && (!trace->ttls || fill_ttls(job, trace));
+    return (!trace->sizes || fill_sizes(job, trace)) &&
+           (!trace->ttls || trace->rules || fill_ttls(job, trace));
 }

@@ -48,6 +48,9 @@ typedef enum PassCause {
     PASS_CAUSE_COUNT
 } PassCause;
 
+static const char *const pass_cause_names[PASS_CAUSE_COUNT] = {
+    "none", "bypass", "status", "no_store", "private", "cookie", "never_stored", "unexplained"};
+
 /* What a trace keeps of a row's evidence once the rules have been applied. */
 typedef struct Observation {
     uint8_t cache : 4; /* a CacheStatus */
@@ -55,15 +58,14 @@ typedef struct Observation {
 } Observation;
 
 /* What the Vary header says. */
-typedef enum Vary { VARY_NOT_LOGGED, VARY_NOTHING, VARY_ENCODING, VARY_OTHER } Vary;
+typedef enum Vary { VARY_NOT_LOGGED, VARY_NOTHING, VARY_SOMETHING } Vary;
 
 /* What one line states, in 8 bytes. It is all zeros for a plain 200 in a log without statuses. */
 typedef struct LineEvidence {
-    uint16_t lifetime; /* as the headers give it, packed by lifetime_pack(); 0 if they do not */
-    uint16_t client;   /* a hash of the Accept-Encoding or the browser; or the slice's number */
-    unsigned edge : 8; /* a hash of the CDN's location, or 0 */
-    unsigned
-        http_status : 9;  /* less 100; 0 for 200 and for the 203, 206 and 304 that stand for it */
+    uint16_t lifetime;    /* as the headers give it, packed; 0 if they do not */
+    uint16_t client;      /* a hash of the Accept-Encoding or the browser; or a slice's number */
+    unsigned edge : 8;    /* a hash of the CDN's location, or 0 */
+    unsigned detail : 9;  /* the HTTP status, or a slice's size; see source/rules/line.h */
     unsigned cache : 4;   /* a CacheStatus */
     unsigned forbids : 3; /* the PassCause that the headers give */
     unsigned vary : 2;    /* a Vary */
@@ -95,15 +97,25 @@ typedef struct Family {
     Bytes name;           /* a pattern, in which a star stands for an id or the rest of the path */
     unsigned http_status; /* that its paths answer with, or 0 for 200 */
     uint64_t reads, hits; /* the hits are by the log's own status */
-    uint64_t passes[PASS_CAUSE_COUNT];
+    uint64_t passes[PASS_CAUSE_COUNT]; /* by cause; PASS_NONE counts the gets */
     uint32_t paths;
-    bool is_cacheable; /* some of its reads are no passes */
+    bool is_cacheable; /* a tenth or more of the reads that reach the cache are gets */
     double ttl;        /* the usual one, or the bound; 0 if unknown */
     TtlBasis ttl_basis;
     bool varies;    /* by browser */
     bool is_sliced; /* each aligned range is an object */
     EvidenceLevel evidence;
 } Family;
+
+/* The commonest cause of its passes. A bypass counts only if no other cause has a tenth as many. */
+static inline PassCause family_main_cause(const Family *family) {
+    PassCause main = PASS_STATUS;
+    for (PassCause cause = PASS_STATUS; cause < PASS_CAUSE_COUNT; cause++)
+        main = family->passes[cause] > family->passes[main] ? cause : main;
+    if (10 * family->passes[main] < family->passes[PASS_BYPASS])
+        return PASS_BYPASS;
+    return family->passes[main] > 0 ? main : PASS_NONE;
+}
 
 enum { FAMILIES_MAX = 1024 };
 
@@ -113,8 +125,9 @@ typedef struct Rules {
     size_t family_count;
     uint16_t *family_of; /* by KeyId */
     uint64_t min_uses;   /* the request from which the cache was seen to store a path; usually 1 */
-    uint64_t reads_without_ttl; /* gets that are left to the cache's own TTL */
+    uint64_t reads_without_ttl; /* repeated gets that are left to the cache's own TTL */
     uint64_t least_sizes;       /* objects of which the log shows only parts */
+    bool gives_all_ttls;        /* the source has no column of its own for them */
     bool has_edges;             /* each location of a CDN keeps its own copies */
 } Rules;
 

@@ -69,8 +69,12 @@ static bool start(Call *call, void *state, uint64_t *rows) {
     Trace *trace = &points->trace;
     if ((argument_given(call, CAPACITIES) && !read_capacities(call, points, rows)) ||
         !argument_integer(call, WARMUP, 0, INT64_MAX, &warmup) ||
-        !source_read(call, SOURCE, (Needs){.takes_sample = true}, trace) ||
-        !(trace->sample
+        !source_read(call, SOURCE, (Needs){.takes_sample = true}, trace))
+        return false;
+    /* A curve cannot count expiry, so it does without the TTLs that a web log's rules gave. */
+    if (trace->rules ? trace->rules->gives_all_ttls : trace->reading.tally.server_lookups > 0)
+        trace->ttls = NULL;
+    if (!(trace->sample
               ? sampled_curve_compute(&call->job, trace, (uint64_t)warmup, &points->sampled)
               : curve_compute(&call->job, trace, (uint64_t)warmup, &points->curve)))
         return false;

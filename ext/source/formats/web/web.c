@@ -1,5 +1,6 @@
 #include "source/formats/web/web.h"
 
+#include "source/rules/line.h"
 #include "text/date.h"
 
 static bool is_storable(int64_t status) {
@@ -71,6 +72,7 @@ LineKind web_make_row(Reader *reader, Web *web) {
     request->cache = cache_status_parse(request->cache_status);
     reader->tally.server_lookups += request->cache > CACHE_NONE;
     reader->tally.server_hits += cache_status_is_hit(request->cache);
+    line_read_evidence(request, status, access);
     return set_key(reader, web) ? LINE_ROW : LINE_FAILED;
 }
 
