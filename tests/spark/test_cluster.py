@@ -207,6 +207,12 @@ class Use(unittest.TestCase):
             "SELECT CAST(key AS BLOB), size, time, op, ttl, cost, fields FROM trace_rows(?)",
             [json.dumps({"file": paths, "drop_query": True})]).fetchall())
 
+    def test_times_in_milliseconds_and_columns_that_only_share_a_name(self):
+        frame = spark.sql("""SELECT 'a' AS key, 1709287200000 + 1000 * id AS time, 'long' AS ttl,
+                                    -1 AS count FROM range(10)""")
+        result, = replay(frame, 1, shards=1, ttl=60, warm_until=1709287204)
+        self.assertEqual((result.accesses, result.hits), (6, 6))
+
     def test_no_rows(self):
         result, = replay(spark.range(0), "10%", shards=2)
         self.assertEqual((result.capacity, result.accesses, result.hit_rate), (1, 0, None))
@@ -218,7 +224,9 @@ class Use(unittest.TestCase):
                                 ("'a' AS key, 0 AS size", "no request has one"),
                                 ("'a' AS key, 1.5 AS size", "has the size '1.5'"),
                                 ("'a' AS key, 1 AS size, 'post' AS op", "has the op 'post'"),
-                                ("'a' AS key, 1 AS size, -1 AS time", "has the time '-1'")]:
+                                ("'a' AS key, 1 AS size, '10m' AS ttl", "has the ttl '10m'"),
+                                ("'a' AS key, 1 AS size, explode(array(-1, 1)) AS time",
+                                 "has the time '-1'")]:
             with self.subTest(values), self.assertRaisesRegex(Exception, message):
                 replay(spark.sql(f"SELECT {values}"), "1MB", shards=2)
         with self.assertRaisesRegex(db.Error, "bloom_contains: "):

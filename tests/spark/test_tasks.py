@@ -246,6 +246,7 @@ class ReaderTasks(unittest.TestCase):
         for name, rows in [("part10.csv", b"\xff,1\n"), ("part9.csv", b"b,7\nc,0\n"),
                            ("part2.csv", b""), ("part[1].csv", b"d,7\n"), (".part.csv", b"e,1\n")]:
             (self.folder / name).write_bytes(b"key,time\n" + rows)
+        (self.folder / "copy.csv").write_bytes((self.folder / "part9.csv").read_bytes())
         self.check_rows(f"{self.folder}/*.csv")
         self.check_rows([f"{self.folder}/part[1].csv", f"{self.folder}/*.csv"], time=None)
 

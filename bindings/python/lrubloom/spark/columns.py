@@ -14,6 +14,13 @@ OP_WORDS = {
     Op.FILL: ["fill"],
 }
 
+FIRST_ROWS = 100  # that are looked at to tell what a column is
+
+# A time is a date since 1970 if it falls between 1990 and 2100 in one of these units: s, ms, us,
+# ns and Windows's FILETIME. Each has its ticks in a second, and its seconds before 1970.
+TIME_UNITS = [(1, 0), (10**3, 0), (10**6, 0), (10**9, 0), (10**7, 11644473600)]
+DATED_SECONDS = 631152000, 4102444800
+
 
 def requests_of(frame: DataFrame, with_sizes: bool) -> DataFrame:
     """The rows that are requests, with a binary key and otherwise as rows.py describes them.
@@ -28,6 +35,10 @@ def requests_of(frame: DataFrame, with_sizes: bool) -> DataFrame:
                "n": position}
     if with_sizes:
         readers["size"] = whole
+    first_rows = FirstRows(frame, names)
+    names -= {name for name in ("time", "ttl", "cost", "count") if first_rows.is_another(name)}
+    if first_rows.has_dated_times():
+        readers["time"] = seconds_since_1970
     key = key_bytes(frame)
     columns = {"key": key, "op": F.lit(Op.GET.value).cast("byte"),
                "n": F.monotonically_increasing_id()}
@@ -41,6 +52,45 @@ def requests_of(frame: DataFrame, with_sizes: bool) -> DataFrame:
                                .when(op.isin(SIZED_OPS), size)
                                .otherwise(F.coalesce(size, F.lit(0))))
     return rows
+
+
+class FirstRows:
+    """Tells what a DataFrame's columns hold. Only a column whose first values are all unfit takes
+    a pass over the rest."""
+
+    def __init__(self, frame: DataFrame, names: set[str]) -> None:
+        self.frame = frame
+        tests = {name: may_be_of_its_kind(frame, name)
+                 for name in names & {"time", "ttl", "cost", "count"}}
+        if "time" in names and has_numbers(frame, "time"):
+            tests["dated"] = dated_seconds(frame).isNotNull()
+        rows = frame.select(*(test.alias(name) for name, test in tests.items()))
+        self.rows = [row.asDict() for row in rows.take(FIRST_ROWS)] if tests else []
+
+    def is_another(self, name: str) -> bool:
+        """Whether the column has values, but none of the kind that its name stands for."""
+        found = {row.get(name) for row in self.rows} - {None}
+        return (found == {False}
+                and not self.frame.where(may_be_of_its_kind(self.frame, name)).take(1))
+
+    def has_dated_times(self) -> bool:
+        dated = [row.get("dated", False) for row in self.rows if row.get("time")]
+        return 2 * dated.count(True) > len(dated)
+
+
+def has_numbers(frame: DataFrame, name: str) -> bool:
+    return isinstance(type_of(frame, frame[name]), (T.NumericType, T.StringType, T.NullType))
+
+
+def may_be_of_its_kind(frame: DataFrame, name: str) -> Column:
+    """NULL where a row has no value. Text such as '10m' or a date counts, so that it is refused
+    later and not left out in silence. So does any type that could be cast."""
+    if not has_numbers(frame, name):
+        return F.lit(True)
+    real = number(frame, name, "double")
+    is_fit = (real >= 0) & (real == number(frame, name, "long")) if name == "count" else real >= 0
+    return F.when(~is_lacking(frame, name),
+                  F.coalesce(is_fit, frame[name].cast("string").rlike(r"^\W*\d")))
 
 
 def key_bytes(frame: DataFrame, key: str | Column | None = None) -> Column:
@@ -101,6 +151,17 @@ def seconds(frame: DataFrame, name: str) -> Column:
     return checked(frame, name, real, real.between(0, 1e308), "seconds from 0 up, or a timestamp")
 
 
+def dated_seconds(frame: DataFrame) -> Column:
+    """NULL where the time is no date since 1970 in any unit."""
+    reals = [number(frame, "time", "double") / ticks - epoch for ticks, epoch in TIME_UNITS]
+    first, last = DATED_SECONDS
+    return F.coalesce(*(F.when((real >= first) & (real < last), real) for real in reals))
+
+
+def seconds_since_1970(frame: DataFrame, name: str) -> Column:
+    return F.coalesce(dated_seconds(frame), seconds(frame, name))
+
+
 def amount(frame: DataFrame, name: str) -> Column:
     real = number(frame, name, "double")
     return checked(frame, name, real, real.between(0, 1e308), "a number from 0 up")
@@ -114,17 +175,19 @@ def whole(frame: DataFrame, name: str) -> Column:
 
 def number(frame: DataFrame, name: str, as_type: str) -> Column:
     """NULL where the value is no number."""
-    kind = type_of(frame, frame[name])
-    if not isinstance(kind, (T.NumericType, T.StringType, T.NullType)):
-        raise TypeError(f"replay: the column {name} must hold numbers, not {kind.simpleString()}; "
-                        "cast it")
+    if not has_numbers(frame, name):
+        kind = type_of(frame, frame[name]).simpleString()
+        raise TypeError(f"replay: the column {name} must hold numbers, not {kind}; cast it")
     return frame[name].try_cast(as_type)
 
 
+def is_lacking(frame: DataFrame, name: str) -> Column:
+    return frame[name].isNull() | F.trim(frame[name].cast("string")).isin("", "-", "NaN")
+
+
 def checked(frame: DataFrame, name: str, value: Column, is_valid: Column, wanted: str) -> Column:
-    text = frame[name].cast("string")
-    is_lacking = frame[name].isNull() | F.trim(text).isin("", "-", "NaN")
-    return F.when(is_valid, value).when(is_lacking, None).otherwise(refusal(frame, name, wanted))
+    return (F.when(is_valid, value).when(is_lacking(frame, name), None)
+            .otherwise(refusal(frame, name, wanted)))
 
 
 def refusal(frame: DataFrame, name: str, wanted: str) -> Column:

@@ -5,7 +5,6 @@ import functools
 import glob
 import json
 import os
-import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -81,19 +80,11 @@ def describe(files: str | list[str], members: dict[str, Any]) -> str:
 
 
 def order_files(files: list[str], members: dict[str, Any]) -> list[str]:
-    """Puts the files in the order of their first times, if each that has rows has one."""
+    """The files in the order in which one machine reads them, without those that are copies."""
     with connect() as db:
-        # Opening them together refuses a bad member, and a mix of logs and other files.
-        first_time(db, describe(files, members))
-        times = {file: first_time(db, describe(file, members)) for file in files}
-    return files if None in times.values() else sorted(files, key=lambda file: times[file] or 0)
-
-
-def first_time(db: sqlite3.Connection, source: str) -> float | None:
-    """None if the first row has no time, and 0 if there is no row."""
-    row = db.execute("SELECT time FROM trace_rows(?) LIMIT 1", [source]).fetchone()
-    time: float | None = row[0] if row else 0
-    return time
+        rows = db.execute("SELECT path FROM trace_files(?) WHERE copy_of IS NULL ORDER BY n",
+                          [describe(files, members)])
+        return [path for path, in rows]
 
 
 def read_file(path: str, place: int, members: dict[str, Any],

@@ -51,11 +51,11 @@ def replay_nothing(plan: Plan) -> list[dict[str, Any]]:
 
 
 def source_of(path: str, plan: Plan) -> str:
-    source: dict[str, Any] = {"file": path, "format": "csv", "separator": ",",
+    source: dict[str, Any] = {"file": path, "format": "csv", "separator": ",", "time_unit": "s",
                               "ops": {str(op.value): op.name.lower() for op in Op}}
     if plan.has_server:
         source = {"from": "SELECT from_hex(substr(key, 2)) AS key, size, time, op, ttl, cost "
-                          f"FROM trace_rows('{json.dumps(source)}')"}
+                          f"FROM trace_rows('{json.dumps(source)}')", "time_unit": "s"}
     if plan.order == "read":
         source["order"] = "read"
     return json.dumps(source)
