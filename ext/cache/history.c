@@ -8,7 +8,7 @@
 #include "cache/history.h"
 
 #include "base/hash.h"
-#include "base/memory.h"
+#include "cache/containers/bitmap.h"
 
 enum {
     SLICES = 8,
@@ -27,14 +27,13 @@ enum {
 #define LEAST_FADING 0.2
 
 /* Without a status, any first request may be a hit in a cache that keeps keys for this long. */
-#define BLIND_REACH 3.0
+#define BLIND_REACH 2.5
 
 /* Beyond what was observed, a gap g may really be from g ^ (1 / DOUBT) to g ^ DOUBT. */
 #define DOUBT 2.5
 
 typedef struct KeyUses {
     uint32_t count[2]; /* in each half of the trace */
-    uint32_t first[2]; /* positions; valid if the count is not 0 */
     uint32_t last;
     uint32_t loaded; /* one past the last position at which the log's cache fetched it, or 0 */
     uint8_t slices;  /* a bit for each */
@@ -43,9 +42,10 @@ typedef struct KeyUses {
 typedef struct Inference {
     const Trace *trace;
     Retention present;
-    KeyUses *uses; /* by id */
-    double *decay; /* b, by family */
-    double fading; /* the share of the keys that are replaced in a length of the trace */
+    KeyUses *uses;    /* by id */
+    uint64_t *firsts; /* a bit at the first use of each key in each half, and one at the end */
+    double *decay;    /* b, by family */
+    double fading;    /* the share of the keys that are replaced in a length of the trace */
     bool has_statuses;
     bool logs_expiry;                  /* otherwise a stale entry is logged as a plain miss */
     int64_t held_less_absent[BUCKETS]; /* by the statuses of repeats, for each bucket of gaps */
@@ -81,16 +81,19 @@ static double time_left(const Trace *trace, uint32_t begin, Arrival arrival, dou
     return fmax(ttl - age - since - fmax(before, 0) * duration_of(trace), 0);
 }
 
-double history_time_left(const Trace *trace, uint32_t begin, Arrival arrival, Retention cache) {
-    const double horizon = arrival.witness == WITNESS_NONE ? fmin(cache.horizon, 1) : cache.horizon;
-    if (arrival.gap >= horizon || arrival.has_faded)
-        return 0;
-    return time_left(trace, begin, arrival, ttl_at(trace, arrival.position, cache.description));
+/* Whether the key also had the earlier requests that `min_uses` asks for. */
+static bool was_admitted(Arrival arrival, Retention cache) {
+    if (cache.description->min_uses == 1)
+        return true;
+    const double one_more = 1 - pow(1 + fmin(cache.horizon, 1), -arrival.requests);
+    return (arrival.luck + 0.5) / 32 < pow(one_more, (double)cache.description->min_uses - 1);
 }
 
-/* The same doubt applies to a reach as to the gaps that are compared with it. */
-static double stretch(double reach, double known, double power) {
-    return known * pow(reach / known, power);
+double history_time_left(const Trace *trace, uint32_t begin, Arrival arrival, Retention cache) {
+    const double horizon = arrival.witness == WITNESS_NONE ? fmin(cache.horizon, 1) : cache.horizon;
+    if (arrival.gap >= horizon || arrival.has_faded || !was_admitted(arrival, cache))
+        return 0;
+    return time_left(trace, begin, arrival, ttl_at(trace, arrival.position, cache.description));
 }
 
 Guesses history_guesses(const History *history, const Trace *trace, Retention cache) {
@@ -104,7 +107,8 @@ Guesses history_guesses(const History *history, const Trace *trace, Retention ca
         if (arrival.witness == WITNESS_NONE) {
             const bool is_hit = history_time_left(trace, 0, arrival, cache) > 0;
             guesses.blind_hits += is_hit * fmin(reach, 1);
-            guesses.blind_misses += !is_hit && place < reach ? fmin(reach / BLIND_REACH, 1) : 0;
+            guesses.blind_misses +=
+                !is_hit && place < reach ? fmin(pow(reach / BLIND_REACH, 2), 1) : 0;
         }
         guesses.beyond_horizon += arrival.gap >= cache.horizon && place < ttl;
         if (arrival.witness == WITNESS_NONE || reach <= 1 || arrival.gap <= 1)
@@ -113,9 +117,10 @@ Guesses history_guesses(const History *history, const Trace *trace, Retention ca
         if (is_absent ? reach <= known : reach >= history->longest_held)
             continue; /* the status settles it */
         if (history_time_left(trace, 0, arrival, cache) > 0)
-            guesses.hits += arrival.gap >= stretch(reach, is_absent ? known : 1, 1 / DOUBT);
+            guesses.hits += is_absent || arrival.gap >= pow(reach, 1 / DOUBT);
         else if (arrival.gap >= reach || arrival.has_faded)
-            guesses.misses += arrival.gap < stretch(reach, is_absent ? known : 1, DOUBT);
+            guesses.misses +=
+                arrival.gap < (is_absent ? known * pow(reach / known, DOUBT) : pow(reach, DOUBT));
     }
     return guesses;
 }
@@ -150,7 +155,9 @@ static void note_status(Inference *all, KeyUses *key, uint32_t position) {
     const bool is_hit = cache_status_is_hit(trace_status_at(trace, position));
     all->has_statuses |= witness != WITNESS_NONE;
     all->logs_expiry |= witness == WITNESS_HELD && !is_hit;
-    if (key->loaded && witness != WITNESS_NONE &&
+    const bool was_stored =
+        (uint64_t)key->count[0] + key->count[1] > all->present.description->min_uses;
+    if (key->loaded && was_stored && witness != WITNESS_NONE &&
         trace_time_at(trace, position) - trace_time_at(trace, key->loaded - 1) <
             ttl_at(trace, key->loaded - 1, all->present.description)) {
         const float gap = (float)(position - key->last) / (float)trace->count;
@@ -169,12 +176,13 @@ static bool count_uses(Job *job, Inference *all) {
         KeyUses *key = &all->uses[trace->ids[i]];
         const bool half = i >= trace->count / 2;
         if (key->count[half]++ == 0)
-            key->first[half] = i;
+            bitmap_set(all->firsts, i);
         key->slices |= (uint8_t)(1 << (uint64_t)i * SLICES / trace->count);
         if (trace->observed)
             note_status(all, key, i);
         key->last = i;
     }
+    bitmap_set(all->firsts, trace->count);
     return job_ok(job);
 }
 
@@ -224,14 +232,23 @@ static uint16_t steady_requests(const KeyUses *key) {
                              for_slices[__builtin_popcount(key->slices)]);
 }
 
-/* Whether this row is its key's arrival in a replay from `begin`. If so, fills that in, except for
- * what is drawn. */
+/* Moves on to a row in `firsts`. False at the end, or if the job must stop. */
+static bool next_first(Job *job, const Inference *all, uint32_t *position) {
+    const uint32_t from = *position;
+    *position = bitmap_find(all->firsts, from);
+    return *position < all->trace->count &&
+           (from / JOB_STRIDE == (*position + 1) / JOB_STRIDE || job_advance(job, JOB_STRIDE));
+}
+
+/* Whether a row in `firsts` is an arrival in a replay from `begin`. If so, this fills in all of it
+ * that is not drawn. */
 static bool find_arrival(const Inference *all, uint32_t begin, uint32_t position,
                          Arrival *arrival) {
     const Trace *trace = all->trace;
     const KeyUses *key = &all->uses[trace->ids[position]];
-    const bool half = begin > 0 || key->count[0] == 0;
-    if (key->first[half] != position || trace_op_at(trace, position) != OP_GET)
+    const bool is_repeat =
+        begin < trace->count / 2 && position >= trace->count / 2 && key->count[0] > 0;
+    if (is_repeat || trace_op_at(trace, position) != OP_GET)
         return false;
     *arrival = (Arrival){position, .requests = steady_requests(key),
                          .witness = witness_at(trace, position) & 3};
@@ -249,6 +266,7 @@ static void draw(const Inference *all, uint32_t begin, Arrival *arrival, uint64_
     const double before = shape > 0 ? fmin(pow(chance, -1 / shape) - 1, 1e30) : INFINITY;
     arrival->gap = (float)((double)(arrival->position - begin) / trace->count + before);
     arrival->phase = (uint8_t)bits;
+    arrival->luck = bits >> 24 & 31;
     arrival->has_faded = arrival->gap > 1 && (double)(bits >> 8 & 0xffff) * 0x1p-16 >=
                                                  exp(all->fading * (1 - arrival->gap));
 }
@@ -258,11 +276,13 @@ static bool explains_status(const Inference *all, uint32_t begin, Arrival arriva
     const Trace *trace = all->trace;
     const double ttl = ttl_at(trace, arrival.position, all->present.description);
     const bool is_fresh = time_left(trace, begin, arrival, ttl) > 0;
+    const Retention present = {all->present.description, all->history->present_horizon};
+    const bool is_held =
+        arrival.gap < present.horizon && !arrival.has_faded && was_admitted(arrival, present);
     if (arrival.witness == WITNESS_HELD)
-        return arrival.gap < all->history->longest_held && !arrival.has_faded &&
+        return is_held && arrival.gap < all->history->longest_held &&
                is_fresh == cache_status_is_hit(trace_status_at(trace, arrival.position));
-    return arrival.witness == WITNESS_NONE || arrival.gap >= all->history->present_horizon ||
-           arrival.has_faded || (!is_fresh && !all->logs_expiry);
+    return arrival.witness == WITNESS_NONE || !is_held || (!is_fresh && !all->logs_expiry);
 }
 
 /* False if the key is to be taken for a new one. */
@@ -275,6 +295,7 @@ static bool draw_to_fit(const Inference *all, uint32_t begin, Arrival *arrival) 
     }
     arrival->gap = (float)fmin(arrival->gap, 0.99 * fmin(all->history->longest_held, 1e30));
     arrival->has_faded = false;
+    arrival->luck = 0;
     arrival->witness = WITNESS_FRESH;
     return cache_status_is_hit(trace_status_at(all->trace, arrival->position));
 }
@@ -282,7 +303,7 @@ static bool draw_to_fit(const Inference *all, uint32_t begin, Arrival *arrival) 
 static bool draw_arrivals(Job *job, const Inference *all, uint32_t begin, Arrivals *arrivals) {
     Arrival *each = memory_resize(job, NULL, all->trace->keys.count + 1, sizeof *each);
     uint32_t count = 0;
-    for (uint32_t i = begin; each && i < all->trace->count && job_step(job, i); i++)
+    for (uint32_t i = begin; each && next_first(job, all, &i); i++)
         count += find_arrival(all, begin, i, &each[count]) && draw_to_fit(all, begin, &each[count]);
     *arrivals =
         (Arrivals){each ? memory_resize(job, each, count, sizeof *each) : NULL, count, begin};
@@ -310,7 +331,7 @@ static double horizon_by_arrivals(Job *job, const Inference *all) {
     uint32_t would_hit[BUCKETS] = {0};
     int64_t hits = 0;
     uint64_t random = 0;
-    for (uint32_t i = 0; i < trace->count && job_step(job, i); i++) {
+    for (uint32_t i = 0; next_first(job, all, &i); i++) {
         Arrival arrival;
         if (!find_arrival(all, 0, i, &arrival) || arrival.witness == WITNESS_NONE)
             continue;
@@ -338,9 +359,11 @@ static void find_horizons(Job *job, const Inference *all) {
 
 const History *history_draw(Job *job, const Trace *trace, Retention present) {
     Inference all = {trace, present, memory_allocate(job, trace->keys.count, sizeof(KeyUses)),
+                     bitmap_allocate(job, trace->count),
                      .history = memory_allocate(job, 1, sizeof(History))};
     job_stage(job, "measuring", 3 * (uint64_t)trace->count);
-    if (!all.uses || !all.history || !count_uses(job, &all) || !find_decay(job, &all))
+    if (!all.uses || !all.firsts || !all.history || !count_uses(job, &all) ||
+        !find_decay(job, &all))
         return NULL;
     if (all.has_statuses)
         find_horizons(job, &all);
@@ -348,6 +371,7 @@ const History *history_draw(Job *job, const Trace *trace, Retention present) {
         !draw_arrivals(job, &all, trace->count / 2, &all.history->from_middle))
         return NULL;
     memory_free(job, all.uses);
+    memory_free(job, all.firsts);
     memory_free(job, all.decay);
     return all.history;
 }

@@ -28,6 +28,7 @@ typedef struct Arrival {
     uint8_t phase;         /* a random number that decides how old the entry was a gap ago */
     uint8_t has_faded : 1; /* the gap is what steady requests would give, but the key is newer */
     uint8_t witness : 2;   /* a Witness */
+    uint8_t luck : 5;      /* a random number that decides how many requests came before that */
 } Arrival;
 
 /* The arrivals in a replay that starts at `begin`, in order. Keys that are new have none. */

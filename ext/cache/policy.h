@@ -24,6 +24,7 @@ struct Policy {
     bool needs_future;          /* it reads the trace's `next`, and in bytes gives only a bound */
     bool is_server;             /* a model, which needs a capacity in bytes, sizes and times */
     bool weighs_sizes;          /* it is only worth advising for a capacity in bytes */
+    bool has_short_memory;      /* once it has been filled, it keeps no trace of earlier requests */
     unsigned complexity; /* its place in the advice, from 1 for the simplest; 0 to leave it out */
 };
 

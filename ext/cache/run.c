@@ -23,10 +23,6 @@ static void fit_to_trace(Run *run) {
         cache->capacity = min_u64(cache->capacity, cache->trace->keys.count);
 }
 
-static double scale_of(const Trace *trace) {
-    return trace->sample ? trace->sample->scale : 1;
-}
-
 static Run *start(Job *job, const Setup *setup, const Trace *trace, double scale, bool is_running) {
     Run *run = run_check(job, setup) ? memory_allocate(job, 1, sizeof *run) : NULL;
     if (!run)
@@ -56,12 +52,12 @@ Run *run_start_scaled(Job *job, const Setup *setup, const Trace *trace, double s
 }
 
 Run *run_start(Job *job, const Setup *setup, const Trace *trace) {
-    return start(job, setup, trace, scale_of(trace), false);
+    return start(job, setup, trace, trace_scale(trace), false);
 }
 
 Run *run_start_warm(Job *job, const Setup *setup, const Trace *trace, Arrivals arrivals,
                     double horizon) {
-    Run *run = start(job, setup, trace, scale_of(trace), true);
+    Run *run = start(job, setup, trace, trace_scale(trace), true);
     if (!run)
         return NULL;
     run->position = arrivals.begin;

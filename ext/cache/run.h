@@ -23,6 +23,11 @@ typedef struct Run {
     uint32_t held_count; /* the arrivals so far that it held */
 } Run;
 
+/* The share of the source's keys that the trace has. */
+static inline double trace_scale(const Trace *trace) {
+    return trace->sample ? trace->sample->scale : 1;
+}
+
 /* Fails for a bound, which cannot be replayed row by row. */
 bool run_check(Job *job, const Setup *setup);
 

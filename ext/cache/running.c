@@ -42,6 +42,8 @@ static bool find_horizon(Job *job, const Setup *setup, const Trace *trace, doubl
 
 const History *history_infer(Job *job, Trace *trace, const Setup *present) {
     Setup setup = present ? *present : setup_of(cache_description_of(policies[0]), (Capacity){0});
+    if (!present && trace->rules)
+        setup.cache.min_uses = max_u64(trace->rules->min_uses, 1);
     Retention retention = {&setup.cache, -1};
     if (present && trace->observed &&
         !(setup_prepare(job, &setup, trace) &&
@@ -87,59 +89,92 @@ static void add_loss(Loss *loss, const Totals *part, double times) {
     loss->cost += times * part->missed_cost;
 }
 
-static double lacking_hits(const Replay *whole, const Replay *restarted, size_t part) {
-    return (double)whole->parts[part].hits - (double)restarted->parts[part].hits;
+/* The three or four replays that an estimate rests on. */
+typedef struct Replays {
+    Retention retention;
+    Replay whole, restarted;
+    Replay cold; /* only of a sample */
+} Replays;
+
+static bool replay_all(Job *job, const Setup *setup, const Trace *trace, bool has_bytes,
+                       Replays *all) {
+    const History *history = setup->history;
+    double horizon;
+    if (!find_horizon(job, setup, trace, &horizon))
+        return false;
+    *all = (Replays){{&setup->cache, horizon}};
+    return count_parts(job, run_start_warm(job, setup, trace, history->from_start, horizon),
+                       has_bytes, &all->whole) &&
+           count_parts(job, run_start_warm(job, setup, trace, history->from_middle, horizon),
+                       has_bytes, &all->restarted) &&
+           (!trace->sample ||
+            count_parts(job, run_start(job, setup, trace), has_bytes, &all->cold));
+}
+
+/* Whether it may hold a key for much longer than its horizon, because that key is often used. */
+static bool has_long_memory(const CacheDescription *cache) {
+    return !cache->policy->is_server &&
+           (!cache->policy->has_short_memory || cache->min_uses > 1 || cache->doorkeeper > 0);
 }
 
 static uint64_t clamp_count(double count, uint64_t most) {
     return min_u64(round_to_count(count), most);
 }
 
-bool running_totals(Job *job, const Setup *setup, const Trace *trace, Totals *totals) {
-    const History *history = setup->history;
-    const bool has_bytes = totals->has_bytes;
-    Retention retention = {&setup->cache};
-    Replay whole, restarted, cold = {0};
-    if (!find_horizon(job, setup, trace, &retention.horizon) ||
-        !count_parts(job, run_start_warm(job, setup, trace, history->from_start, retention.horizon),
-                     has_bytes, &whole) ||
-        !count_parts(job,
-                     run_start_warm(job, setup, trace, history->from_middle, retention.horizon),
-                     has_bytes, &restarted) ||
-        (trace->sample && !count_parts(job, run_start(job, setup, trace), has_bytes, &cold)))
-        return false;
-
-    const double scale = trace->sample ? trace->sample->scale : 1;
-    const double weights[] = {0, 1, 1};
+/* Starting empty costs a few misses for each key, however hot it is. So a sample's difference from
+ * its empty start is scaled as a count of keys is. */
+static void find_estimate(const Replays *all, const Trace *trace, Totals *totals) {
+    const double scale = trace_scale(trace);
+    /* A long memory is still warming up when the trace ends, so the last quarter counts twice. */
+    const double corrections[] = {0, 1, has_long_memory(all->retention.description) ? 2 : 1};
     Loss loss = {0};
     add_loss(&loss, totals, 1);
-    for (size_t i = 0; i < COUNT_OF(weights); i++) {
-        add_loss(&loss, &whole.parts[i], (1 + weights[i]) / scale);
-        add_loss(&loss, &restarted.parts[i], -weights[i] / scale);
-        add_loss(&loss, &cold.parts[i], -1 / scale);
-        totals->accesses += trace->sample ? 0 : whole.parts[i].accesses;
-        totals->bytes += trace->sample ? 0 : whole.parts[i].bytes;
+    for (size_t i = 0; i < COUNT_OF(corrections); i++) {
+        const Totals *part = &all->whole.parts[i];
+        add_loss(&loss, part, (1 + corrections[i]) / scale);
+        add_loss(&loss, &all->restarted.parts[i], -corrections[i] / scale);
+        add_loss(&loss, &all->cold.parts[i], -1 / scale);
+        if (trace->sample)
+            continue;
+        totals->accesses += part->accesses;
+        totals->bytes += part->bytes;
+        totals->counts = part->counts;
+        totals->peak_bytes = part->peak_bytes;
     }
-    if (!trace->sample) {
-        totals->counts = whole.parts[2].counts;
-        totals->peak_bytes = whole.parts[2].peak_bytes;
-    }
-    const double reads = (double)totals->accesses;
-    totals->hits = clamp_count(reads - loss.misses, totals->accesses);
+    totals->hits = clamp_count((double)totals->accesses - loss.misses, totals->accesses);
     totals->missed_bytes = clamp_count(loss.bytes, totals->bytes);
     totals->missed_cost = fmax(loss.cost, 0);
+    totals->is_exact = false;
+}
 
-    const double hits = (double)totals->hits;
-    const double early = lacking_hits(&whole, &restarted, 1),
-                 late = lacking_hits(&whole, &restarted, 2);
-    const Guesses guesses = history_guesses(history, trace, retention);
-    const double error = Z_90 * sqrt(2 * (whole.held + restarted.held)) + 0.5 * fabs(early) +
-                         3 * fabs(late) + 0.05 * whole.held;
-    const double below = error + guesses.hits + 0.2 * guesses.blind_hits;
-    const double above = error + guesses.misses + guesses.blind_misses;
-    const double of_sample = totals->hit_rate_error * reads;
+static double correction_in(const Replays *all, size_t part) {
+    return fabs((double)all->whole.parts[part].hits - (double)all->restarted.parts[part].hits);
+}
+
+/* The range adds up the chance in the history's draws and in the real past, how far the correction
+ * may be from the one that the start needs, and what the history could only guess. The factors were
+ * chosen so that it holds nine times in ten on real traces; `scripts/bench running` checks that. */
+static void find_range(const Replays *all, const Setup *setup, const Trace *trace, Totals *totals) {
+    const Guesses guesses = history_guesses(setup->history, trace, all->retention);
+    const double early = correction_in(all, 1), late = correction_in(all, 2);
+    const double by_chance = Z_90 * sqrt(2 * (all->whole.held + all->restarted.held + early));
+    const double error = by_chance + 0.5 * early + 2 * late + 0.05 * all->whole.held;
+    const double remembered = has_long_memory(&setup->cache)
+                                  ? guesses.beyond_horizon * sqrt(fmin(all->retention.horizon, 1))
+                                  : 0;
+    const double below = error + guesses.hits + 0.3 * guesses.blind_hits + 0.1 * remembered;
+    const double above = error + guesses.misses + guesses.blind_misses + 0.2 * remembered;
+    const double hits = (double)totals->hits, scale = trace_scale(trace);
+    const double of_sample = totals->hit_rate_error * (double)totals->accesses;
     totals->hits_low = clamp_count(hits - of_sample - below / scale, totals->hits);
     totals->hits_high = clamp_count(hits + of_sample + above / scale, totals->accesses);
-    totals->is_exact = false;
+}
+
+bool running_totals(Job *job, const Setup *setup, const Trace *trace, Totals *totals) {
+    Replays all;
+    if (!replay_all(job, setup, trace, totals->has_bytes, &all))
+        return false;
+    find_estimate(&all, trace, totals);
+    find_range(&all, setup, trace, totals);
     return true;
 }

@@ -46,7 +46,7 @@ static Site make_site(uint64_t seed) {
     Site site = {.random = hash_mix(seed)};
     uint64_t *random = &site.random;
     site.rows_an_hour = (uint32_t)between(random, 20000, 100000);
-    site.hours = seed % 3 == 0 ? 3 : 9;
+    site.hours = (uint32_t[]){2, 4, 9}[seed % 3];
     site.repeats = seed % 2 ? between(random, 0.05, 0.3) : 0;
     site.swing = uniform(random) / 2;
     double shares = 0;
@@ -160,8 +160,10 @@ static bool measure_cache(Job *job, Trace *trace, uint32_t begin, Trace *window,
         setups[i] =
             setup_of(present.cache,
                      (Capacity){(uint64_t)(sizes[i] * (double)present.capacity.amount), true});
+    /* The log is written by a plain cache, whichever one is to be estimated. */
     const char *name = present.cache.name;
     present.cache.policy = present.cache.policy->is_server ? present.cache.policy : policies[0];
+    present.cache.min_uses = 1;
     const Totals *truths = sweep(job, trace, setups, COUNT_OF(setups), begin);
     Observation *observed = truths ? observe(job, trace, begin, present) : NULL;
     for (size_t level = 0; observed && level < COUNT_OF(evidence); level++) {
@@ -184,6 +186,8 @@ static bool measure_site(Job *job, uint64_t seed) {
         "{\"name\": \"lru\"}",
         "{\"name\": \"lazy\", \"expiry\": \"lazy\"}",
         "{\"name\": \"nginx\", \"server\": \"nginx\", \"valid\": 600, \"inactive\": \"1d\"}",
+        ("{\"name\": \"min_uses\", \"server\": \"nginx\", \"valid\": 600, \"inactive\": \"1d\", "
+         "\"min_uses\": 2}"),
         "{\"name\": \"s3fifo\", \"policy\": \"s3fifo\"}",
     };
     Site site = make_site(seed);

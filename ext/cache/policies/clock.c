@@ -49,4 +49,4 @@ static const Ordering ordering = {start,
 
 #include "cache/engine.h"
 
-const Policy clock_policy = {"clock", &engine_replayer, .complexity = 3};
+const Policy clock_policy = {"clock", &engine_replayer, .has_short_memory = true, .complexity = 3};

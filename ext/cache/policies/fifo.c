@@ -33,4 +33,4 @@ static const Ordering ordering = {start, .evict = evict, .insert = insert, .remo
 
 #include "cache/engine.h"
 
-const Policy fifo_policy = {"fifo", &engine_replayer, .complexity = 2};
+const Policy fifo_policy = {"fifo", &engine_replayer, .has_short_memory = true, .complexity = 2};

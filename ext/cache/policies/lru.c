@@ -59,4 +59,4 @@ static const Ordering ordering = {start,
 
 #include "cache/engine.h"
 
-const Policy lru_policy = {"lru", &engine_replayer, .complexity = 1};
+const Policy lru_policy = {"lru", &engine_replayer, .has_short_memory = true, .complexity = 1};
