@@ -22,7 +22,7 @@ SELECT @source, path, @members, out,
        (SELECT json_group_object(column1, iif(column2 GLOB '*[^0-9]*', column2, column2 + 0))
         FROM (VALUES ('key', @key), ('size', @size), ('time', @time), ('format', @format))),
        json_object(
-           'policy', @policy, 'show_keys', @show_keys,
+           'current', @current, 'policy', @policy, 'show_keys', @show_keys,
            'target', @target, 'ttl', @ttl, 'capacity', @capacity, 'warmup', @warmup,
            'server', @server, 'server_version', @server_version, 'cache_path', @cache_path,
            'memory_price', @memory_price, 'miss_price', @miss_price,

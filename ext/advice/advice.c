@@ -31,6 +31,7 @@ static bool refuse_missing(const Workload *workload, const char *reason, bool of
 
 static bool check_sizes(const Question *question, const Workload *workload) {
     const char *reason = question->server              ? question->server->policy.name
+                         : question->current           ? "the present size"
                          : question->has_prices        ? "a cost"
                          : question->capacity.in_bytes ? "a capacity in bytes"
                                                        : NULL;
@@ -114,6 +115,9 @@ json_t *advise(const Question *asked, const AdviceInput *input) {
     if (!open_workload(study.job, &question, input->trace, &workload) ||
         (question.has_prices && !prices_fit(&workload, &question.prices)))
         return NULL;
+    if (question.kind == QUESTION_TARGET && !question.has_target &&
+        present_is_known(&question, input->trace))
+        question.kind = QUESTION_REVIEW;
     bool in_bytes =
         question.kind == QUESTION_CAPACITY ? question.capacity.in_bytes : workload.has_sizes;
     bool ok = comparison_make(&question, &workload, false, &study.entries) &&

@@ -23,6 +23,11 @@ static inline json_t *count_value(uint64_t count) {
 /* To six decimals, or null over nothing. */
 json_t *rate_value(uint64_t part, uint64_t whole);
 
+/* A rate, or a difference of rates, to six decimals. */
+static inline json_t *share_value(double share) {
+    return json_real(round_half_even(share, 6) + 0.0);
+}
+
 static inline json_t *money_value(double amount) {
     return json_real(round_to_digits(amount, 9));
 }

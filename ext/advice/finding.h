@@ -49,6 +49,15 @@ extern const Finding *const findings[];
 /* The files' names without their folders, since the advice may be sent on, or else the source. */
 Wording say_source;
 
+/* The cache whose misses are explained and on which changes are tried: the advised one, or if the
+ * answer has no size the one that runs now. It may have no candidate. */
+static inline Found study_subject(const Study *study) {
+    const Answer *answer = &study->answer;
+    return answer_names_a_cache(answer)          ? answer->chosen
+           : answer->kind == ANSWER_NOT_WORTH_IT ? (Found){0}
+                                                 : answer->now.model;
+}
+
 /* Sets a field of the advice, and takes over the reference to `value`. */
 static inline bool study_put(const Study *study, const char *field, json_t *value) {
     return field_put(study->job, study->json, field, value) && job_ok(study->job);

@@ -1,6 +1,7 @@
 #include "advice/question.h"
 
 #include "advice/fields.h"
+#include "base/memory.h"
 #include "source/load.h"
 #include "text/choice.h"
 
@@ -68,6 +69,7 @@ static const char *read_capacity(Question *question, const Option *option, const
 }
 
 static const char *read_warmup(Question *question, const Option *option, const char *text) {
+    question->has_warmup = true;
     Capacity *warmup = field_of(question, option);
     return capacity_parse(bytes_of_text(text), warmup) && !warmup->in_bytes
                ? NULL
@@ -152,10 +154,14 @@ static const char *read_description(Question *question, const Option *option, co
 #define AT(field) offsetof(Question, field)
 
 const Option options[] = {
+    {ABOUT_QUESTION, "current", "CONFIG",
+     "what runs now: nginx.conf, redis.conf, a server's arguments, or a size", read_text,
+     AT(current_given)},
     {ABOUT_QUESTION, "server", "NAME",
      "the server to advise on, such as nginx or redis (default: an ideal cache)", read_server},
-    {ABOUT_QUESTION, "target", "RATE", "the hit rate to reach, as 0.9 or 90% (default: 90%)",
-     read_target, AT(target)},
+    {ABOUT_QUESTION, "target", "RATE",
+     "the hit rate to reach, as 0.9 or 90% (default: 90%, or review what runs now)", read_target,
+     AT(target)},
     {ABOUT_QUESTION, "capacity", "SIZE",
      "instead, what this would give: 2GB, 512MiB, or a number of entries", read_capacity,
      AT(capacity)},
@@ -172,8 +178,9 @@ const Option options[] = {
      "how long an entry lasts where the log does not say: 90s, 10m, 1h30m", read_duration, AT(ttl)},
     {ABOUT_QUESTION, "policy", "NAME", "consider only this policy, such as lru (default: the best)",
      read_text, AT(policy)},
-    {ABOUT_QUESTION, "warmup", "N", "do not count the first N reads, or a share such as 10%",
-     read_warmup, AT(warmup)},
+    {ABOUT_QUESTION, "warmup", "N",
+     "replay from an empty cache, and do not count the first N reads, or 10%", read_warmup,
+     AT(warmup)},
     {ABOUT_QUESTION, "members", "FILE",
      "the keys that exist in the database: try a Bloom filter of them", read_text, AT(members)},
     {ABOUT_QUESTION, "server_version", "N", "the major version of Redis or Valkey", read_number,
@@ -265,7 +272,21 @@ static bool fit_capacity(Question *question) {
     return true;
 }
 
-bool question_finish(Question *question) {
+static bool read_current(Question *question, const char *log_path) {
+    (void)log_path;
+    Job *job = question->job;
+    Current *current = memory_allocate(job, 1, sizeof *current);
+    if (!current || !size_parse(bytes_of_text(question->current_given), &current->capacity))
+        return job_fail(job, "%s must be " SIZE_EXPECTED, option_name(job, "current").text);
+    question->current = current;
+    return question->kind != QUESTION_CAPACITY || question->capacity.in_bytes ||
+           job_fail(job, "beside %s, the capacity must be in bytes, such as 2GB",
+                    option_name(job, "current").text);
+}
+
+bool question_finish(Question *question, const char *log_path) {
+    if (question->current_given && !read_current(question, log_path))
+        return false;
     ServerQuestion asked = question_for_server(question);
     return check_prices(question) && server_check(&asked) &&
            (!question->server || question->kind != QUESTION_CAPACITY || fit_capacity(question));
@@ -295,14 +316,14 @@ bool question_read(Job *job, json_t *object, Question *question) {
     for (size_t i = 0; i < count && job_ok(job); i++)
         if (member_given(object, names[i]))
             set_from_json(question, &options[i], json_object_get(object, names[i]));
-    return job_ok(job) && question_finish(question);
+    return job_ok(job);
 }
 
 ServerQuestion question_for_server(const Question *question) {
-    return (ServerQuestion){
-        question->job,        question->server,
-        question->ttl,        question->server_version,
-        question->cache_path, member_given(question->description, "drop_query")};
+    return (ServerQuestion){question->job,        question->server,
+                            question->ttl,        question->server_version,
+                            question->cache_path, member_given(question->description, "drop_query"),
+                            question->current};
 }
 
 json_t *question_ideal_cache(const Question *question, const char *policy) {

@@ -11,6 +11,7 @@ typedef enum QuestionKind {
     QUESTION_TARGET,   /* the least room that reaches a hit rate */
     QUESTION_CAPACITY, /* what a given room reaches */
     QUESTION_COST,     /* the cheapest room */
+    QUESTION_REVIEW,   /* whether the cache that runs now should grow, shrink or stay as it is */
 } QuestionKind;
 
 typedef struct Prices {
@@ -31,6 +32,7 @@ typedef struct Question {
     Prices prices;
     double ttl;          /* seconds, or NO_TTL */
     Capacity warmup;     /* a number of reads, or a percentage of them */
+    bool has_warmup;     /* one was given, even of 0, so the cache is replayed from empty */
     const char *policy;  /* the only one to consider, or NULL */
     const char *members; /* the source of the keys that exist, or NULL */
     bool shows_keys;     /* without masking them */
@@ -38,6 +40,8 @@ typedef struct Question {
     const Server *server;  /* NULL for an ideal cache */
     double server_version; /* 0 for the model's default */
     const char *cache_path;
+    const char *current_given; /* the configuration that runs now: a path, its text or a size */
+    const Current *current;    /* the same once it has been read, or NULL */
 
     json_t *description; /* the members of a source's description that the options stand for */
     Sampling sampling;   /* for a source that names none of its own */
@@ -66,12 +70,13 @@ enum { OPTIONS_MAX = 64 };
 /* An option's name as this caller writes it: --memory-price, or in SQL memory_price. */
 Shown option_name(const Job *job, const char *name);
 
-/* A question is begun, given any options, and finished, which checks that they go together. */
+/* A question is begun, given any options, and finished, which checks that they go together.
+ * `log_path` picks the part of a configuration that wrote that log, and may be NULL. */
 bool question_begin(Job *job, Question *question);
 bool question_set(Question *question, const Option *option, const char *text);
-bool question_finish(Question *question);
+bool question_finish(Question *question, const char *log_path);
 
-/* All three, from lru_advise's JSON object, which may be NULL. */
+/* The first two, from lru_advise's JSON object, which may be NULL. */
 bool question_read(Job *job, json_t *object, Question *question);
 
 /* Whether the answer must reach the target. */

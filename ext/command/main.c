@@ -1,15 +1,14 @@
 /*   lrubloom-advise --server nginx --ttl 10m --target 80% /var/log/nginx/access.log* */
 #include "advice/advice.h"
 #include "base/memory.h"
+#include "os/file.h"
+#include "os/machine.h"
 #include "os/replace.h"
 #include "source/load.h"
 
 #include <getopt.h>
-#include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { EXIT_BAD_COMMAND_LINE = 2 };
 
@@ -39,17 +38,8 @@ static void print_help(const Command *command) {
 }
 
 /* The advice names its files by absolute paths, so that its `source` works from any folder. */
-static const char *absolute(Job *job, const char *path) {
-    char folder[PATH_MAX];
-    if (path[0] == '/' || !getcwd(folder, sizeof folder))
-        return path;
-    Buffer joined = {.job = job};
-    buffer_printf(&joined, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, path);
-    return buffer_text(&joined);
-}
-
 static const char *file_path(Job *job, const char *argument) {
-    return strcmp(argument, "-") == 0 ? "/dev/stdin" : absolute(job, argument);
+    return strcmp(argument, "-") == 0 ? "/dev/stdin" : path_absolute(job, argument);
 }
 
 /* `argument` is the last that getopt_long() took. A flag is not taken for the value of another. */
@@ -129,7 +119,7 @@ static bool run(Job *job, Command *command) {
     Trace trace, members;
     AdviceInput input = {.trace = &trace, .members = question->members ? &members : NULL};
     const char *members_file = question->members ? file_path(job, question->members) : NULL;
-    if (!question_finish(question) ||
+    if (!question_finish(question, command->files[0]) ||
         (members_file &&
          !trace_load_files(job, &(Description){.files = &members_file, .file_count = 1}, (Needs){0},
                            &members)) ||
@@ -137,7 +127,7 @@ static bool run(Job *job, Command *command) {
         return false;
     const json_t *advice = advise(question, &input);
     Buffer screen = {.job = job};
-    if (!advice || !publish(job, advice, absolute(job, question->out), &screen))
+    if (!advice || !publish(job, advice, path_absolute(job, question->out), &screen))
         return false;
     progress_erase(&job->progress);
     return (puts(buffer_text(&screen)) != EOF && fflush(stdout) == 0) ||
@@ -147,8 +137,7 @@ static bool run(Job *job, Command *command) {
 int main(int argc, char **argv) {
     if (argc < 1)
         return EXIT_BAD_COMMAND_LINE;
-    /* A write past the limit on a file's size then fails like any other. */
-    signal(SIGXFSZ, SIG_IGN);
+    machine_survive_file_size_limit();
     Host host = host_defaults();
     host.progress = 1;
     host.is_command = true;

@@ -41,6 +41,7 @@ typedef struct Caveats {
 typedef struct Reading {
     const char *format; /* of the first file; NULL if the source was no file */
     bool is_log;        /* the format is a server's own */
+    bool is_cdn;        /* and that server is a CDN */
     const char *layout; /* how the first file's fields were understood, as JSON; or NULL */
 
     /* The `file_count` files in the order read, and then the `copy_count` that were left out

@@ -96,9 +96,9 @@ class AdviceTest(SqlTest):
             "one_hit_keys": list(counts.values()).count(1),
             "top10_share": round(sum(count for _, count in counts.most_common(10)) / len(keys), 6),
             "max_hits": most, "max_hit_rate": round(most / len(keys), 6)})
-        self.assertEqual([advice[f] for f in ("target_hit_rate", "ttl_seconds",
-                                              "is_target_reachable")],
-                         [target, ttl, most / len(keys) >= target])
+        self.assertEqual((advice["target_hit_rate"], advice["ttl_seconds"]), (target, ttl))
+        if advice["question"]["start"] == "empty":
+            self.assertEqual(advice["is_target_reachable"], most / len(keys) >= target)
         self.assertEqual(advice["bytes"] is None, sizes is None)
         nothing = [None] * len(keys)
         self.db.table("accesses", list(zip(keys, sizes or nothing, times or nothing)),

@@ -67,6 +67,9 @@ class Claims:
                 self.check_comparison(unit, most)
         self.equal(self.advice["is_target_reachable"], self.advice["shortfall"] is None)
         self.true(not (self.advice["recommendation"] and self.advice["fallback"]))
+        if self.question["start"] == "running":
+            self.check_running()
+            return
         if self.answer:
             self.check_answer()
             self.check_choice()
@@ -77,6 +80,18 @@ class Claims:
             self.check_shortfall()
         if self.answer and self.advice["cost"]:
             self.check_cost()
+
+    def check_running(self):
+        """No replay gives a running cache's figures: test_advise_now.py holds them to the truth."""
+        if not (answer := self.answer):
+            return
+        cold = self.replay(answer["cache"], answer["capacity"])
+        self.equal((answer["cold_hit_rate"], answer["hit_rate"]),
+                   (rate(cold.hits, self.reads), rate(answer["hits"], self.reads)))
+        self.true(answer["hit_rate_low"] <= answer["hit_rate"] <= answer["hit_rate_high"])
+        if self.advice["recommendation"] and self.question["kind"] == "target":
+            self.true(self.reaches_target(answer["hits"]))
+        self.check_curve()
 
     def check_sizes(self, unit, most):
         ideal, is_reachable = self.advice[unit], self.reaches_target(most)

@@ -40,6 +40,10 @@ def fill_sizes(requests):
 
 
 class LogTest(AdviceTest):
+    def command(self, *arguments):
+        """From an empty start, where a plain model gives every figure exactly."""
+        return super().command("--warmup=0", *arguments)
+
     def advise(self, keys, *options):
         return self.advice(self.command(self.write("trace.txt", keys), *options))
 
@@ -102,7 +106,7 @@ class Sizes(LogTest):
     def test_a_warm_up_is_not_counted(self):
         advice = self.advise(list("abc") * 10, "--warmup", "10%", "--target", "1")
         self.assertEqual(advice["recommendation"]["hit_rate"], 1)
-        self.assertIn("Expect 100% after a warm-up of 3 reads", self.words)
+        self.assertIn("Expect 100% of reads after a warm-up of 3 reads", self.words)
 
     def test_the_cheapest_size(self):
         """A MB of room costs 1 a month. Over a month, a hot key saves 2.97 and a warm one 0.03."""
@@ -133,7 +137,7 @@ class Sizes(LogTest):
 
     def test_degenerate_traces_get_whole_sentences(self):
         for keys, phrase in [("a", "at 0 s. 1 read;"), ("a" * 20, "run lru with"),
-                             ("aba", "For nearly every possible hit, run lru with"),
+                             ("aba", "for nearly every possible hit, run lru with"),
                              ("abcdefghijklm", "single hit on this log. Every read is its key's")]:
             for size in 1, 7:
                 log = keys, [size] * len(keys), range(len(keys))
@@ -271,7 +275,8 @@ class Servers(LogTest):
         advice = self.advice(run)
         self.assertHolds(advice)
         self.assertEqual(re.findall(r"^ {4}(\S.*)", run.stdout, re.M),
-                         advice["recommendation"]["settings"])
+                         [line for line in advice["recommendation"]["settings"]
+                          + advice["logging_settings"] if line[0] != " "])
         return advice["recommendation"]["settings"]
 
     def test_each_servers_own_words(self):
@@ -319,7 +324,7 @@ class Servers(LogTest):
                  for n, status in enumerate(["MISS", "HIT", "EXPIRED", "MISS"])]
         advice = self.advice(self.command(self.write("access.log", lines), "--target=0.7"))
         self.assertEqual(advice["observed"], {"reads": 4, "hits": 1, "hit_rate": 0.25})
-        self.assertIn("the server hit 25.0% of 4 reads, against 75.0% here", self.words)
+        self.assertIn("Now The cache hits 25.0% of reads", self.words)
 
 
 class Readme(AdviceTest):
@@ -336,7 +341,7 @@ class Readme(AdviceTest):
         run = subprocess.run([*command, "--out", self.out], cwd=ROOT, text=True,
                              capture_output=True)
         advice = self.advice(run)
-        for line in re.findall(r"^(?:Read|Answer|    proxy_cache).*", run.stdout, re.M):
+        for line in re.findall(r"^(?:Read|Now|Advised|    proxy_cache).*", run.stdout, re.M):
             self.assertIn(line, readme)
 
         printed = subprocess.check_output(["awk", self.AWK, EXAMPLE_LOG], text=True)

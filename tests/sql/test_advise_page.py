@@ -36,22 +36,24 @@ class Page(AdviceTest):
     def test_the_screen_is_80_wide_and_has_the_curve(self):
         run = self.command(EXAMPLE_LOG, *NGINX)
         curve = self.advice(run)["curve"]
-        prose = [line for line in run.stdout.splitlines() if not re.match("    proxy|Wrote", line)]
+        prose = [line for line in run.stdout.splitlines()
+                 if not re.match(r" {4}\S| {8}\S|Wrote", line)]
         self.assertLessEqual(max(map(len, prose)), 80)
-        self.assertLess(len(prose), 24)
+        self.assertLess(len(prose), 36)
         sizes, rates = re.search(r"^Size (.*)\nHit rate (.*)", run.stdout, re.M).groups()
         self.assertEqual(list(zip(re.findall(r"\d+", sizes), rates.split())), [
             (str(point["capacity"] >> 20), f"{100 * rate:.1f}%")
-            for point in curve for rate in point["hit_rates"].values()])
+            for point in curve for rate in point["expected_hit_rates"].values()])
 
     def test_the_page_stands_alone_and_leads_with_the_answer(self):
         advice = self.advice(self.command(EXAMPLE_LOG, *NGINX))
         page = self.page()
         self.assertFalse({"script", "link", "img", "src", "href"} & {*page.tags, *page.attributes})
         self.assertNotRegex((self.out / "advice.html").read_text(), r"url\(|@import")
-        parts = [re.search(r"For a hit rate of 80%.*?10m\.", self.words)[0],
+        parts = [re.search(r"for a hit rate of 80%.*?B\.", self.words)[0],
                  *advice["recommendation"]["settings"], "Hit rate by size", "Why reads miss",
-                 "Share of reads that miss", "Dropping utm_*", "What was read"]
+                 "Share of reads that miss", "Dropping utm_*", "Why believe it",
+                 "What was read"]
         places = [page.text.index(part) for part in parts]
         self.assertEqual(places, sorted(places))
 
@@ -61,7 +63,7 @@ class Page(AdviceTest):
         points = re.search(r'class="chosen" points="(.*?) "', html)[1].split()
         rates = sorted([advice["recommendation"]["hit_rate"],
                         *(rate for point in advice["curve"]
-                          for rate in point["hit_rates"].values())])
+                          for rate in point["expected_hit_rates"].values())])
         self.assertEqual([float(point.split(",")[1]) for point in points],
                          [round(100 - 100 * rate, 2) for rate in rates])
         self.assertIn('class="rule target" style="bottom:80%"', html)

@@ -39,7 +39,7 @@ def make_options(chance):
     options = chance.choice([{}, {}, {}, {"server": "redis"}, {"server": "valkey"},
                              {"server": "memcached"}, {"server": "nginx", "ttl": "2m"}])
     options = options | chance.choice([{}, {}, {"ttl": chance.choice([5, 90])}])
-    options |= chance.choice([{}, {}, {}, {"warmup": "10%"}])
+    options |= chance.choice([{}, {"warmup": 0}, {"warmup": 0}, {"warmup": "10%"}])
     prices = {"memory_price": chance.choice([3, 3000]), "miss_price": 1e-7, "missed_gb_price": 0.01}
     target = {"target": chance.choice([0.2, 0.45, 0.7])}
     return options | chance.choice([{}, target, target, target, prices, prices | target,
@@ -76,7 +76,7 @@ class Properties(AdviceTest):
         return self.db.value("SELECT lru_advice_render({}, {})", json.dumps(advice), form)
 
     def assertFiguresAreIn(self, advice, text):
-        numbers = [leaf for leaf in leaves(advice) if type(leaf) in (int, float)]
+        numbers = [abs(leaf) for leaf in leaves(advice) if type(leaf) in (int, float)]
         quoted = {leaf for leaf in leaves(advice)
                   if isinstance(leaf, str) and re.search(r"\d", leaf)}
         dates = {datetime.fromtimestamp(int(number), timezone.utc).strftime("%F %T")

@@ -48,7 +48,8 @@ class Reading(AdviceTest):
         for names, dropped in ("x, y", ["x", "y"]), ("all", True):
             advice = self.advice(self.command(
                 "log.csv", "--key=1", "--time=ms", "--op=verb", "--ttl-column=life",
-                "--drop-query", names, "--describe", json.dumps(members), "--capacity=1"))
+                "--drop-query", names, "--describe", json.dumps(members), "--capacity=1",
+                "--warmup=0"))
             self.assertEqual(json.loads(advice["source"]), members | {
                 "file": [str(self.folder.resolve() / "log.csv")], "key": 1, "time": "ms",
                 "op": "verb", "ttl": "life", "drop_query": dropped})

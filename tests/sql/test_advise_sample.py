@@ -29,7 +29,8 @@ class Sample(AdviceTest):
 
     def test_the_command_gives_intervals_that_hold_the_truth(self):
         for options in [], ["--server=redis"], ["--server=nginx", "--ttl=20m"]:
-            advice = self.advice(self.command("log.csv", "--sample=20%", "--target=0.6", *options))
+            advice = self.advice(self.command("log.csv", "--sample=20%", "--target=0.6",
+                                              "--warmup=0", *options))
             answer, cache = advice["recommendation"], advice["recommendation"]["cache"]
             self.assertEqual([advice["reading"][f]
                               for f in ("reads", "sample", "is_sampled_to_fit")],
@@ -47,6 +48,13 @@ class Sample(AdviceTest):
             for text in self.words, self.page().text:
                 self.assertIn(shown, text)
                 self.assertIn("A sample of 20% of the keys", text)
+
+    def test_the_range_of_a_running_cache_allows_for_the_sample(self):
+        whole, sampled = (self.advise(self.whole, capacity="20MB", policy="lru",
+                                      sample=rate)["recommendation"] for rate in (1, 0.2))
+        self.assertTrue(sampled["hit_rate_low"] < whole["hit_rate"] < sampled["hit_rate_high"])
+        self.assertGreater(sampled["hit_rate_high"] - sampled["hit_rate_low"],
+                           2 * sampled["hit_rate_error"])
 
     def test_misses_and_keys_are_those_of_the_whole_source(self):
         whole = self.advise(self.whole, server="memcached", capacity="40MiB", warmup="10%")
@@ -86,7 +94,7 @@ class Sample(AdviceTest):
         self.assertNotIn("was tried too", self.words)
 
     def test_a_target_out_of_reach(self):
-        shortfall = self.advise(self.whole, sample=0.2, server="redis")["shortfall"]
+        shortfall = self.advise(self.whole, sample=0.2, server="redis", warmup=0)["shortfall"]
         self.assertIn("By the sample, no size reaches 90%", self.words)
         self.assertAlmostEqual(shortfall["hit_rate"],
                                self.replay(self.whole, {"policy": "lru"}, 1 << 40),

@@ -73,12 +73,13 @@ static void a_question_is_read_from_text_or_numbers(Job *job) {
     CHECK(question.target == 0.29 && question.ttl == 90);
     CHECK(
         question_read(job, parse(job, "{\"memory_price\": 1, \"miss_price\": \"2\"}"), &question));
-    CHECK(question.kind == QUESTION_COST && question.prices.miss == 2);
+    CHECK(question_finish(&question, NULL) && question.kind == QUESTION_COST &&
+          question.prices.miss == 2);
     CHECK(question_read(job, parse(job, "{\"server\": \"memcached\", \"capacity\": \"2GB\"}"),
                         &question));
-    CHECK(question.kind == QUESTION_CAPACITY && question.capacity.amount == 1907 << 20);
-    CHECK(!question_read(job, parse(job, "{\"server\": \"nginx\"}"), &question));
-    CHECK(failed_with(job, "nginx needs --ttl"));
+    CHECK(question_finish(&question, NULL) && question.capacity.amount == 1907 << 20);
+    CHECK(!question_read(job, parse(job, "{\"ttl\": \"soon\"}"), &question));
+    CHECK(failed_with(job, "ttl must be"));
 }
 
 static void the_fewest_hits_make_the_rate(Job *job) {

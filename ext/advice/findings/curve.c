@@ -4,34 +4,54 @@
 /* LABEL_GAP is the least distance between two labels of the plot's axis. */
 enum { SIZES_SHOWN_MAX = 7, LABEL_GAP = 22 };
 
+static json_t *rates_value(const Workload *workload, const Candidates *caches, uint64_t capacity) {
+    json_t *rates = json_object();
+    for (size_t i = 0; i < caches->count; i++)
+        field_put(workload->job, rates, caches->each[i]->label,
+                  rate_value(candidate_hits(caches->each[i], capacity), workload->counted));
+    return rates;
+}
+
+/* A server's model is slow, so only its chosen form is drawn. Ideal caches are all given from
+ * empty, and as the question takes them only the chosen one and the simplest. */
 static bool measure(Study *study) {
-    const Workload *workload = study->workload;
+    Workload *workload = study->workload;
     const Answer *answer = &study->answer;
-    Job *job = workload->job;
-    Candidates shown =
-        study->question->server ? candidates_of(answer->chosen.candidate) : answer->choices;
+    const Ladder *ladder = &answer->ladder;
+    Candidate *chosen = answer->chosen.candidate;
     json_t *points = json_array();
-    for (size_t i = 0; answer->chosen.candidate && i < answer->ladder.count; i++) {
-        uint64_t capacity = answer->ladder.rungs[i];
-        json_t *rates = json_object();
-        for (size_t j = 0; j < shown.count; j++)
-            field_put(job, rates, shown.each[j]->label,
-                      rate_value(candidate_hits(shown.each[j], capacity), workload->counted));
-        const Totals *chosen = candidate_totals(answer->chosen.candidate, capacity);
-        list_add(job, points,
+    if (!study_put(study, "curve", points) || !chosen)
+        return job_ok(study->job);
+    Candidates expected = candidates_of(chosen);
+    Candidates cold = study->question->server ? expected : answer->choices;
+    if (cold.each[0] != chosen)
+        expected.each[expected.count++] = cold.each[0];
+    for (size_t i = 0; i < cold.count; i++)
+        cold.each[i] = cold.each[i]->cold;
+    if (!replay_all(workload, &expected, ladder->rungs, ladder->count) ||
+        !replay_all(workload, &cold, ladder->rungs, ladder->count))
+        return false;
+    for (size_t i = 0; i < ladder->count; i++) {
+        uint64_t capacity = ladder->rungs[i];
+        Range range = answer_range(workload, answer, (Found){chosen, capacity});
+        list_add(study->job, points,
                  object_value((Field[]){
                      {"capacity", count_value(capacity)},
-                     {"hit_rates", rates},
-                     {"hit_rate_error", error_value(workload, chosen)},
+                     {"hit_rates", rates_value(workload, &cold, capacity)},
+                     {"expected_hit_rates", rates_value(workload, &expected, capacity)},
+                     {"hit_rate_low", share_value(range.low)},
+                     {"hit_rate_high", share_value(range.high)},
+                     {"hit_rate_error", error_value(workload, (Found){chosen, capacity})},
                      {0},
                  }));
     }
-    return study_put(study, "curve", points);
+    return job_ok(study->job);
 }
 
 static double rate_at(View curve, size_t index, View answer) {
-    return view_rate(view_object(list_object(curve, index), "hit_rates"),
-                     view_text(answer, "choice"));
+    View point = list_object(curve, index);
+    const char *rates = view_has(point, "expected_hit_rates") ? "expected_hit_rates" : "hit_rates";
+    return view_rate(view_object(point, rates), view_text(answer, "choice"));
 }
 
 /* A few points below the answer, but none without a hit. */
@@ -80,7 +100,7 @@ static void print(View advice, Buffer *screen) {
         buffer_printf(screen, "\n±%*s%s", SCREEN_INDENT - 1, "", buffer_text(&errors));
 }
 
-/* A log scale that holds the curve and the answer. */
+/* A log scale that holds the curve, the answer and the present size. */
 typedef struct Scale {
     double low, high;
 } Scale;
@@ -89,8 +109,9 @@ static double log_capacity(View point) {
     return log((double)max_u64(1, view_count(point, "capacity")));
 }
 
-static Scale fit_scale(View curve, View answer) {
-    Scale scale = {log_capacity(answer), log_capacity(answer)};
+static Scale fit_scale(View curve, View answer, View now) {
+    double advised = log_capacity(answer), present = now.json ? log_capacity(now) : advised;
+    Scale scale = {fmin(advised, present), fmax(advised, present)};
     for (size_t i = 0; i < list_size(curve); i++) {
         double at = log_capacity(list_object(curve, i));
         scale = (Scale){fmin(scale.low, at), fmax(scale.high, at)};
@@ -108,7 +129,6 @@ static void put_point(Buffer *html, double x, double rate) {
 
 /* Joins the curve's points for one choice, and the point at which that choice answers. */
 static void put_line(Buffer *html, const char *style, View curve, Scale scale, View answer) {
-    const char *choice = view_text(answer, "choice");
     double answer_x = x_of(scale, answer);
     bool is_answer_due = answer_x >= 0 && answer_x <= 100;
     buffer_printf(html, "<polyline class=\"%s\" points=\"", style);
@@ -118,11 +138,42 @@ static void put_line(Buffer *html, const char *style, View curve, Scale scale, V
             put_point(html, answer_x, view_rate(answer, "hit_rate"));
             is_answer_due = false;
         }
-        put_point(html, x_of(scale, point), view_rate(view_object(point, "hit_rates"), choice));
+        put_point(html, x_of(scale, point), rate_at(curve, i, answer));
     }
     if (is_answer_due)
         put_point(html, answer_x, view_rate(answer, "hit_rate"));
     buffer_append_text(html, "\"/>\n");
+}
+
+/* Out along the high ends of the ranges, and back along the low ones. */
+static void put_band(Buffer *html, View curve, Scale scale) {
+    size_t count = list_size(curve);
+    buffer_append_text(html, "<polygon points=\"");
+    for (size_t i = 0; i < 2 * count; i++) {
+        View point = list_object(curve, i < count ? i : 2 * count - 1 - i);
+        put_point(html, x_of(scale, point),
+                  view_rate(point, i < count ? "hit_rate_high" : "hit_rate_low"));
+    }
+    buffer_append_text(html, "\"/>\n");
+}
+
+static void put_dot(Buffer *html, const char *style, double x, double rate, Shown label) {
+    buffer_printf(
+        html, "<div class=\"dot%s%s%s\" style=\"left:%s%%;bottom:%s%%\"><span>%s</span></div>\n",
+        style,
+        x > 72   ? " last"
+        : x < 28 ? " first"
+                 : "",
+        rate < 0.25 ? " low" : "", plot_position(x).text, plot_position(100 * rate).text,
+        label.text);
+}
+
+/* The advice's `now`, if it has a size to plot. */
+static View now_with_size(View advice) {
+    View now = view_has(advice, "now") ? view_object(advice, "now") : (View){advice.job};
+    return view_has(now, "capacity") && !view_says(now, "capacity_basis", "at_least")
+               ? now
+               : (View){advice.job};
 }
 
 static void put_grid(Buffer *html, View advice, View curve, Scale scale) {
@@ -145,29 +196,35 @@ static void put_grid(Buffer *html, View advice, View curve, Scale scale) {
 static void plot_curve(Buffer *html, View advice, View answer) {
     View curve = view_list(advice, "curve");
     View question = view_object(advice, "question");
-    Scale scale = fit_scale(curve, answer);
+    View now = now_with_size(advice);
+    Scale scale = fit_scale(curve, answer, now);
     bool has_baseline = view_has(advice, "baseline") && !view_has(question, "server");
     buffer_append_text(html, "<div class=\"plot\" role=\"img\" aria-label=\"Hit rate by size\">\n");
     put_grid(html, advice, curve, scale);
     buffer_append_text(html, "<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\">\n");
+    if (is_running(advice))
+        put_band(html, curve, scale);
     if (has_baseline)
         put_line(html, "baseline", curve, scale, view_object(advice, "baseline"));
     put_line(html, "chosen", curve, scale, answer);
     buffer_append_text(html, "</svg>\n");
     double target = view_rate(advice, "target_hit_rate");
-    if (view_says(question, "kind", "target") || view_flag(question, "has_target"))
+    if (has_target(advice))
         plot_rule(html, "rule target", 100 * target, show_target(target).text);
-    double x = x_of(scale, answer);
-    double rate = view_rate(answer, "hit_rate");
-    buffer_printf(html,
-                  "<div class=\"dot%s%s\" style=\"left:%s%%;bottom:%s%%\"><span>%s<br>%s</span>"
-                  "</div>\n</div>\n<p class=\"legend\">",
-                  x > 72 ? " last" : "", rate < 0.25 ? " low" : "", plot_position(x).text,
-                  plot_position(100 * rate).text, capacity_of(advice, answer).text,
-                  show_percent_beside(rate, target).text);
+    if (now.json) {
+        double rate = view_rate(now, view_has(now, "hit_rate") ? "hit_rate" : "model_hit_rate");
+        put_dot(html, " present", x_of(scale, now), rate,
+                shown_of("Now: %s, %s", capacity_of(advice, now).text, show_percent(rate).text));
+    }
+    put_dot(html, "", x_of(scale, answer), view_rate(answer, "hit_rate"),
+            shown_of("%s<br>%s", capacity_of(advice, answer).text,
+                     hit_rate_of(advice, answer, "hit_rate").text));
+    buffer_append_text(html, "</div>\n<p class=\"legend\">");
     plot_key(html, "line chosen", view_text(answer, "choice"));
     if (has_baseline)
         plot_key(html, "line baseline", view_text(view_object(advice, "baseline"), "choice"));
+    if (is_running(advice))
+        plot_key(html, "range", "Range");
     buffer_printf(html, "<span>Size in %s, on a log scale</span></p>\n",
                   view_says(question, "unit", "bytes") ? "bytes" : "entries");
 }
@@ -178,7 +235,8 @@ static void put_hit_rates(Buffer *html, View advice, View answer) {
     if (list_size(curve) == 0)
         return;
     View measured = view_object(list_object(curve, 0), "hit_rates");
-    buffer_append_text(html, "<details><summary>The figures</summary>\n<table>\n<tr><th>Size");
+    buffer_append_text(
+        html, "<details><summary>The figures from an empty start</summary>\n<table>\n<tr><th>Size");
     for (size_t j = 0; j < list_size(choices); j++) {
         if (!view_has(measured, list_text(choices, j)))
             continue;

@@ -156,10 +156,10 @@ static json_t *periods_value(Job *job, const Timeline *timeline, uint64_t reads_
 }
 
 static bool measure(Study *study) {
-    if (!answer_names_a_cache(&study->answer))
-        return true;
     Workload *workload = study->workload;
-    Found chosen = study->answer.chosen;
+    Found chosen = study_subject(study);
+    if (!chosen.candidate)
+        return true;
     Job *job = workload->job;
     RowOutcomes replay;
     Timeline timeline;

@@ -138,7 +138,7 @@ static void say_baseline(View advice, View answer, Buffer *text) {
     View baseline = view_object(advice, "baseline");
     buffer_printf(next_sentence(text), "%s does better than %s, which ",
                   view_text(answer, "choice"), view_text(baseline, "choice"));
-    if (is_asked(advice, "capacity"))
+    if (is_asked(advice, "capacity") || is_asked(advice, "review"))
         buffer_printf(text, "would hit %s.", hit_rate_of(advice, baseline, "hit_rate").text);
     else if (is_asked(advice, "cost"))
         buffer_printf(text, "would cost %s.", show_money(view_real(baseline, "cost")).text);

@@ -26,11 +26,13 @@ static json_t *shortfall_value(const Question *question, Workload *workload, con
     memory_free(workload->job, replay.outcomes);
     const Totals *totals = candidate_totals(simplest, answer->ample);
     cold = min_u64(round_to_count(replay.weight * (double)cold), workload->counted - totals->hits);
+    if (simplest->history)
+        cold = totals->hits_high - totals->hits;
     bool is_short = totals->hits + cold >= hits_for_rate(workload->counted, question->target);
     return object_value((Field[]){
         {"limit", json_string(is_short ? "log" : "workload")},
         {"hit_rate", rate_below_value(totals->hits, workload->counted)},
-        {"hit_rate_error", error_value(workload, totals)},
+        {"hit_rate_error", error_value(workload, (Found){answer->choices.each[0], answer->ample})},
         {"warm_hit_rate", rate_value(totals->late_hits, totals->late_accesses)},
         {"running_hit_rate", rate_below_value(totals->hits + cold, workload->counted)},
         {"share_by_cause", causes_value(workload->job, &all, workload->counted)},
@@ -48,6 +50,14 @@ static bool measure(Study *study) {
 }
 
 static void say_limit(View advice, View shortfall, Buffer *text) {
+    if (view_says(shortfall, "limit", "log") && is_running(advice)) {
+        buffer_printf(next_sentence(text),
+                      "That is a limit of this log, which cannot show all that a large cache would "
+                      "already hold. A longer one may %s %s.",
+                      view_rate(advice, "target_hit_rate") < 1 ? "reach" : "come near",
+                      target_of(advice).text);
+        return;
+    }
     if (view_says(shortfall, "limit", "log")) {
         buffer_printf(next_sentence(text),
                       "That is a limit of this log, which starts from an empty cache. A longer one "

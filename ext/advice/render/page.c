@@ -7,12 +7,11 @@ static void say_title(View advice, Buffer *text) {
 }
 
 static void say_method(View advice, Buffer *text) {
-    buffer_printf(text,
-                  "The figures come from replaying the log into an empty cache%s. \"Once "
-                  "warm\" is over the log's second half. Made by lrubloom %s.",
-                  view_has(view_object(advice, "question"), "server") ? ", in a model of the server"
-                                                                      : "",
-                  view_text(advice, "version"));
+    buffer_printf(
+        text, "The figures come from replaying the log%s, as a cache that %s. Made by lrubloom %s.",
+        view_has(question_of(advice), "server") ? " in a model of the server" : "",
+        is_running(advice) ? "was already running when it began" : "starts empty",
+        view_text(advice, "version"));
 }
 
 static void put_findings(Buffer *html, View advice, bool of_background) {

@@ -36,6 +36,11 @@ uint64_t view_count(View view, const char *name) {
     return (uint64_t)json_integer_value(checked(view.job, name, value, is_count, "a count"));
 }
 
+double view_number(View view, const char *name) {
+    const json_t *value = json_object_get(view.json, name);
+    return json_number_value(checked(view.job, name, value, json_is_number(value), "a number"));
+}
+
 double view_real(View view, const char *name) {
     const json_t *value = json_object_get(view.json, name);
     bool is_real = json_is_number(value) && json_number_value(value) >= 0;

@@ -21,6 +21,7 @@ View view_list(View view, const char *name);
 
 bool view_flag(View view, const char *name);
 uint64_t view_count(View view, const char *name);
+double view_number(View view, const char *name);
 double view_real(View view, const char *name); /* from 0 up */
 double view_rate(View view, const char *name); /* from 0 to 1 */
 

@@ -69,6 +69,11 @@ static inline const char *server_title(View advice) {
     return view_text(question, view_has(question, "server_title") ? "server_title" : "server");
 }
 
+/* Whether the hit rates are those of a cache that was already running when the log began. */
+static inline bool is_running(View advice) {
+    return view_says(question_of(advice), "start", "running");
+}
+
 static inline bool is_in_bytes(View advice) {
     return view_says(question_of(advice), "unit", "bytes");
 }

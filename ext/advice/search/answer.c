@@ -17,9 +17,7 @@ static bool has_policy(const json_t *cache, const char *policy) {
            (own && bytes_match(bytes_of_text(policy), own));
 }
 
-/* A server needs about as much as an ideal LRU, so its search starts there. */
-static bool open_server(const Question *question, Workload *workload, const Comparison *ideal,
-                        Answer *answer) {
+static bool list_server_choices(const Question *question, Workload *workload, Answer *answer) {
     Job *job = workload->job;
     const Server *server = question->server;
     ServerChoices choices = {0};
@@ -43,19 +41,16 @@ static bool open_server(const Question *question, Workload *workload, const Comp
     Grid grid = {server->size_unit, server_least_size(server, &answer->choices.each[0]->cache)};
     answer->grid = workload_grid(workload, grid, true);
     answer->ample = CAPACITY_MAX;
-    Found near = ideal->target.candidate ? ideal->target : ideal->plateau;
-    uint64_t capacities[] = {answer->ample, grid_round_from(answer->grid, near.capacity)};
-    Candidates simplest = candidates_of(answer->choices.each[0]);
-    return replay_all(workload, &simplest, capacities, COUNT_OF(capacities));
+    return true;
 }
 
-static bool open_choices(const Question *question, Workload *workload, const Comparison *ideal,
-                         Answer *answer) {
-    if (question->server)
-        return open_server(question, workload, ideal, answer);
-    answer->choices = ideal->policies;
+static bool list_ideal_choices(const Question *question, Workload *workload,
+                               const Comparison *ideal, Answer *answer) {
+    /* The user's real cache is taken for an LRU, and a review of it keeps to that. */
+    answer->choices = question->kind == QUESTION_REVIEW ? candidates_of(ideal->policies.each[0])
+                                                        : ideal->policies;
     answer->grid = ideal->grid;
-    answer->ample = ideal->ample;
+    answer->ample = question->has_warmup ? ideal->ample : CAPACITY_MAX;
     if (!question->policy)
         return true;
     Candidate *only =
@@ -63,14 +58,33 @@ static bool open_choices(const Question *question, Workload *workload, const Com
                          ideal->policies.each[0]->in_bytes);
     if (!only)
         return false;
-    if (only->cache.policy->needs_future)
-        return job_fail(
-            workload->job,
-            "optimal must know the future, so no cache can run it; choose another policy");
     only->label = only->cache.policy->name;
     answer->choices = candidates_of(only);
-    return replay_one(workload, only, answer->ample, &(Totals){0}) &&
-           replay_all(workload, &answer->choices, ideal->ladder.rungs, ideal->ladder.count);
+    return !only->cache.policy->needs_future ||
+           job_fail(workload->job,
+                    "optimal must know the future, so no cache can run it; choose another policy");
+}
+
+/* Any cache needs about as much room as an ideal LRU from empty, so searches start there. */
+static bool open_choices(const Question *question, Workload *workload, const Comparison *ideal,
+                         Answer *answer) {
+    Candidates *choices = &answer->choices;
+    bool seeks_target = question_seeks_target(question) && ideal->target.candidate;
+    uint64_t near = seeks_target ? ideal->target.capacity : ideal->plateau.capacity;
+    if (!(question->server ? list_server_choices(question, workload, answer)
+                           : list_ideal_choices(question, workload, ideal, answer)) ||
+        !present_find(question, workload, choices->each[0], answer->grid, near, &answer->now))
+        return false;
+    Candidate *present = answer->now.model.candidate;
+    for (size_t i = 0; i < choices->count; i++)
+        choices->each[i] =
+            present && present->cold == choices->each[i]
+                ? present
+                : candidate_running(workload->job, choices->each[i], answer->now.history);
+    uint64_t capacities[] = {answer->ample, grid_round_from(answer->grid, near)};
+    Candidates simplest = candidates_of(choices->each[0]);
+    return job_ok(workload->job) &&
+           replay_all(workload, &simplest, capacities, question->kind == QUESTION_CAPACITY ? 1 : 2);
 }
 
 /* Whether the choices are the comparison's own, whose searches then need not be made again. */
@@ -108,15 +122,21 @@ static bool answer_target(Workload *workload, const Comparison *ideal, uint64_t 
 static bool answer_capacity(const Question *question, Workload *workload, Answer *answer) {
     Capacity capacity = question->capacity;
     capacity_resolve(&capacity, workload->trace);
-    uint64_t room = capacity.amount;
-    if (!replay_all(workload, &answer->choices, &room, 1))
+    answer->simplest = (Found){answer->choices.each[0], capacity.amount};
+    return search_best(workload, &answer->choices, capacity.amount, &answer->chosen);
+}
+
+/* Nobody chooses the size of a CDN. */
+static bool answer_review(const Question *question, Workload *workload, Answer *answer) {
+    bool is_cdn = workload->trace->reading.is_cdn && !question->server && !question->current;
+    if (!is_cdn &&
+        !present_review(workload, &answer->now, &answer->choices, answer->grid, &answer->chosen))
         return false;
-    Candidate *simplest = answer->choices.each[0];
-    Candidate *best = candidates_best(&answer->choices, room);
-    answer->chosen = answer->simplest = (Found){simplest, room};
-    if (is_clear_gain(workload, candidate_hits(simplest, room), candidate_hits(best, room)))
-        answer->chosen.candidate = best;
-    return true;
+    answer->simplest = (Found){answer->choices.each[0], answer->chosen.capacity};
+    if (!answer->chosen.candidate)
+        answer->kind = ANSWER_NO_SIZE;
+    return !answer->chosen.candidate || replay_one(workload, answer->simplest.candidate,
+                                                   answer->simplest.capacity, &(Totals){0});
 }
 
 /* The most that a server uses, when it never has to evict. */
@@ -155,6 +175,8 @@ static bool choose(const Question *question, Workload *workload, const Compariso
         answer->kind = ANSWER_NO_HITS;
         return true;
     }
+    if (question->kind == QUESTION_REVIEW)
+        return answer_review(question, workload, answer);
     if (hits > answer->max_hits && question_seeks_target(question)) {
         answer->kind = ANSWER_OUT_OF_REACH;
         answer->chosen = answer->simplest = ideal->plateau;
@@ -165,28 +187,51 @@ static bool choose(const Question *question, Workload *workload, const Compariso
                                            : answer_target(workload, ideal, hits, answer);
 }
 
-/* A server's model is slow, so its curve is drawn only near the answer. */
-static bool measure_around(Workload *workload, Answer *answer) {
-    uint64_t top = min_u64(answer->chosen.capacity, server_peak(answer));
-    answer->ladder =
-        ladder_between(workload, answer->grid, top / 16, min_u64(2 * top, CAPACITY_MAX));
-    Candidates chosen = candidates_of(answer->chosen.candidate);
-    return replay_all(workload, &chosen, answer->ladder.rungs, answer->ladder.count);
+/* A server's model is slow, so its curve is drawn only near the answer and the present size. */
+static Ladder server_ladder(const Workload *workload, const Answer *answer) {
+    uint64_t chosen = min_u64(answer->chosen.capacity, server_peak(answer));
+    uint64_t now = answer->now.model.candidate
+                       ? min_u64(answer->now.model.capacity, server_peak(answer))
+                       : chosen;
+    return ladder_between(workload, answer->grid, min_u64(chosen, now) / 8,
+                          min_u64(2 * max_u64(chosen, now), CAPACITY_MAX));
 }
 
 bool answer_find(const Question *question, Workload *workload, const Comparison *ideal,
                  Answer *answer) {
-    *answer = (Answer){.server = question_for_server(question),
-                       .ladder = question->server ? (Ladder){.count = 0} : ideal->ladder};
+    *answer = (Answer){.server = question_for_server(question)};
     if (!open_choices(question, workload, ideal, answer))
         return false;
     answer->max_hits = candidate_hits(answer->choices.each[0], answer->ample);
-    return choose(question, workload, ideal, answer) &&
-           (!question->server || !answer->chosen.candidate || measure_around(workload, answer));
+    if (!choose(question, workload, ideal, answer) || !answer->chosen.candidate)
+        return job_ok(workload->job);
+    answer->ladder = question->server ? server_ladder(workload, answer) : ideal->ladder;
+    Candidates chosen = candidates_of(answer->chosen.candidate);
+    return replay_all(workload, &chosen, answer->ladder.rungs, answer->ladder.count);
 }
 
-json_t *error_value(const Workload *workload, const Totals *totals) {
-    if (!workload->trace->sample && !totals->is_exact)
+/* The range allows for what the cache held when the log began, for a sample's error, for a server
+ * being modelled, and for how far the model is from the log's own hit rate. That last moves the
+ * end that lies towards the log's rate, and both ends if the model fails its check. */
+Range answer_range(const Workload *workload, const Answer *answer, Found cache) {
+    const double server_model_error = 0.005; /* as docs/accuracy.md gives it */
+    const Totals *totals = candidate_totals(cache.candidate, cache.capacity);
+    bool is_running = cache.candidate->history;
+    double reads = (double)workload->counted;
+    double error = answer->now.model_error;
+    double margin = totals->hit_rate_error +
+                    (cache.candidate->cache.policy->is_server ? server_model_error : 0);
+    double low = (double)(is_running ? totals->hits_low : totals->hits) / reads - margin;
+    double high = (double)(is_running ? totals->hits_high : totals->hits) / reads + margin;
+    bool fails_check = fabs(error) > MODEL_ERROR_MAX;
+    low -= error > 0 || fails_check ? fabs(error) : 0;
+    high += error < 0 || fails_check ? fabs(error) : 0;
+    return (Range){fmax(low, 0), fmin(high, 1)};
+}
+
+json_t *error_value(const Workload *workload, Found cache) {
+    if (!workload->trace->sample && cache.candidate->cache.policy->is_server)
         return json_null();
-    return json_real(round_half_even(totals->hit_rate_error, 6));
+    return json_real(
+        round_half_even(candidate_totals(cache.candidate, cache.capacity)->hit_rate_error, 6));
 }

@@ -52,8 +52,8 @@ Grid workload_grid(const Workload *workload, Grid grid, bool in_bytes) {
 
 const Curve *workload_curve(Workload *workload, const Candidate *candidate) {
     const CacheDescription *cache = &candidate->cache;
-    if (candidate->in_bytes || cache->policy != policies[0] || cache->ttl != NO_TTL ||
-        description_filters(cache) || workload->trace->sample ||
+    if (candidate->in_bytes || candidate->history || cache->policy != policies[0] ||
+        cache->ttl != NO_TTL || description_filters(cache) || workload->trace->sample ||
         !curve_is_possible(workload->trace))
         return NULL;
     bool is_known = workload->curve.hits || curve_compute(workload->job, workload->trace,
@@ -66,8 +66,15 @@ Candidate *candidate_create(Job *job, const char *label, json_t *json, bool in_b
         document_keep(job, json) ? memory_allocate(job, 1, sizeof *candidate) : NULL;
     if (!candidate)
         return NULL;
-    *candidate = (Candidate){label, json, .in_bytes = in_bytes};
+    *candidate = (Candidate){label, json, .in_bytes = in_bytes, .cold = candidate};
     return cache_description_read(job, json, &candidate->cache) ? candidate : NULL;
+}
+
+Candidate *candidate_running(Job *job, Candidate *cold, const History *history) {
+    Candidate *running = history ? memory_allocate(job, 1, sizeof *running) : cold;
+    if (history && running)
+        *running = (Candidate){cold->label, cold->json, cold->cache, cold->in_bytes, history, cold};
+    return running;
 }
 
 const Totals *candidate_totals(const Candidate *candidate, uint64_t capacity) {
@@ -98,13 +105,15 @@ static bool remember(Job *job, Candidate *candidate, Measurement measurement) {
     return true;
 }
 
-static Setup setup_for(const Candidate *candidate, uint64_t capacity) {
-    return setup_of(candidate->cache, (Capacity){capacity, candidate->in_bytes});
+Setup candidate_setup(const Candidate *candidate, uint64_t capacity) {
+    Setup setup = setup_of(candidate->cache, (Capacity){capacity, candidate->in_bytes});
+    setup.history = candidate->history;
+    return setup;
 }
 
 static bool evicts_nothing(const Workload *workload, Probe probe) {
     const CacheDescription *cache = &probe.candidate->cache;
-    return !cache->policy->is_server && !description_filters(cache) &&
+    return !cache->policy->is_server && !probe.candidate->history && !description_filters(cache) &&
            probe.capacity >= workload_room_for_all(workload, probe.candidate->in_bytes);
 }
 
@@ -131,7 +140,7 @@ bool replay_each(Workload *workload, const Probe *probes, size_t count) {
             served_by[i]++;
         if (served_by[i] == setup_count) {
             distinct[setup_count] = probes[i];
-            setups[setup_count++] = setup_for(probes[i].candidate, probes[i].capacity);
+            setups[setup_count++] = candidate_setup(probes[i].candidate, probes[i].capacity);
         }
     }
     Totals *totals = sweep(job, workload->trace, setups, setup_count, workload->warmup);
@@ -166,7 +175,7 @@ bool replay_errors(Workload *workload, Candidate *candidate, const uint64_t *cap
     if (!setups)
         return false;
     for (size_t i = 0; i < count; i++) {
-        setups[i] = setup_for(candidate, capacities[i]);
+        setups[i] = candidate_setup(candidate, capacities[i]);
         setups[i].wants_error = true;
     }
     Totals *totals = sweep(job, workload->trace, setups, count, workload->warmup);
@@ -189,7 +198,8 @@ typedef struct Recording {
 static bool record(Job *job, void *context, size_t task) {
     (void)task;
     const Recording *recording = context;
-    Run *run = run_start(job, &recording->setup, recording->trace);
+    const Setup *setup = &recording->setup;
+    Run *run = (setup->history ? running_start : run_start)(job, setup, recording->trace);
     while (run && run->position < recording->trace->count && job_advance(job, SPAN_MAX)) {
         Span span = run_span(run, recording->trace->count);
         memcpy(recording->outcomes + span.begin, span.outcomes, span.end - span.begin);
@@ -200,7 +210,7 @@ static bool record(Job *job, void *context, size_t task) {
 uint8_t *replay_outcomes(Workload *workload, const Candidate *candidate, uint64_t capacity) {
     Job *job = workload->job;
     Trace *trace = workload->trace;
-    Recording recording = {trace, setup_for(candidate, capacity),
+    Recording recording = {trace, candidate_setup(candidate, capacity),
                            memory_resize(job, NULL, trace->count, 1)};
     if (!recording.outcomes || !setup_prepare(job, &recording.setup, trace))
         return NULL;

@@ -4,6 +4,7 @@
 
 #include "advice/search/grid.h"
 #include "cache/curve.h"
+#include "cache/running.h"
 #include "cache/sweep.h"
 
 /* A trace to replay. */
@@ -30,6 +31,8 @@ typedef struct Candidate {
     json_t *json;      /* its description, as lru_replay takes it */
     CacheDescription cache;
     bool in_bytes;
+    const History *history;    /* what it holds when the log begins, or NULL if it starts empty */
+    struct Candidate *cold;    /* the same cache from empty, which may be this one */
     Measurement *measurements; /* by rising capacity */
     size_t count, room;
 } Candidate;
@@ -61,7 +64,12 @@ const Curve *workload_curve(Workload *workload, const Candidate *candidate);
 /* Takes over the reference to `json`. The candidate belongs to the job. */
 Candidate *candidate_create(Job *job, const char *label, json_t *json, bool in_bytes);
 
-/* The same, at the end of a list. */
+/* The same cache with a history, or `cold` itself if that is NULL. */
+Candidate *candidate_running(Job *job, Candidate *cold, const History *history);
+
+Setup candidate_setup(const Candidate *candidate, uint64_t capacity);
+
+/* candidate_create(), at the end of a list. */
 static inline void candidates_add(Job *job, Candidates *list, const char *label, json_t *json,
                                   bool in_bytes) {
     list->each[list->count++] = candidate_create(job, label, json, in_bytes);

@@ -53,7 +53,9 @@ static void narrow(Search *search) {
 
 static bool is_done(const Search *search) {
     Grid grid = search->goal.grid;
-    return search->high <= grid.least || search->high - search->low <= search->high / 100 ||
+    return search->high <= grid.least ||
+           100 * (Uint128)(search->high - search->low) <=
+               (Uint128)search->high * max_u64(search->goal.slack_percent, 1) ||
            grid_next(grid, search->low) >= search->high;
 }
 
@@ -168,4 +170,15 @@ bool search_smallest(Workload *workload, Candidates candidates, Goal goal, Found
     if (search.high <= goal.limit)
         *found = (Found){search.rivals.each[0], search.high, search.low};
     return job_ok(workload->job);
+}
+
+bool search_best(Workload *workload, const Candidates *choices, uint64_t capacity, Found *found) {
+    if (!replay_all(workload, choices, &capacity, 1))
+        return false;
+    Candidate *first = choices->each[0];
+    Candidate *best = candidates_best(choices, capacity);
+    bool is_better =
+        is_clear_gain(workload, candidate_hits(first, capacity), candidate_hits(best, capacity));
+    *found = (Found){is_better ? best : first, capacity};
+    return true;
 }

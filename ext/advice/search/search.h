@@ -18,7 +18,8 @@ typedef struct Found {
 typedef struct Goal {
     uint64_t hits; /* at least 1 */
     Grid grid;
-    uint64_t limit; /* the largest capacity of interest */
+    uint64_t limit;         /* the largest capacity of interest */
+    unsigned slack_percent; /* how far above the least capacity will do, if more than 1 */
 } Goal;
 
 /* The fewest hits that make this rate. */
@@ -31,5 +32,8 @@ static inline uint64_t plateau_hits(uint64_t max_hits) {
 
 /* A candidate drops out when it fails where another succeeds. Of those left, the first wins. */
 bool search_smallest(Workload *workload, Candidates candidates, Goal goal, Found *found);
+
+/* The first choice in this room, unless another has clearly more hits there. */
+bool search_best(Workload *workload, const Candidates *choices, uint64_t capacity, Found *found);
 
 #endif

@@ -18,6 +18,8 @@ static bool read_source(Call *call, Question *question, AdviceInput *input) {
     Description *description = &source.description;
     const Sampling *asked = &question->sampling;
     bool is_file = input->source && strncmp(input->source, "file:", strlen("file:")) == 0;
+    if (!question_finish(question, is_file ? description->files[0] : NULL))
+        return false;
     if (is_file)
         return question_load_files(question, description->files, 1, input);
     if (json_object_size(question->description) > 0)

@@ -1,0 +1,119 @@
+#include "advice/search/present.h"
+
+/* Whether it saves 5% of the misses, and more of them than chance would. */
+static bool saves_enough(const Workload *workload, uint64_t base_hits, uint64_t hits) {
+    double misses = (double)(workload->counted - base_hits);
+    return hits > base_hits &&
+           (double)(hits - base_hits) >=
+               fmax(misses / 20, 2 * sqrt(misses / trace_rate(workload->trace)));
+}
+
+/* The least round size up to `limit` that loses nothing against `hits`. Being round, it has room to
+ * spare. */
+static bool search_lossless(Workload *workload, Candidate *cache, uint64_t hits, Grid grid,
+                            uint64_t limit, Found *found) {
+    Goal goal = {max_u64(hits_without_loss(workload, hits), 1), grid, limit, .slack_percent = 60};
+    if (!search_smallest(workload, candidates_of(cache), goal, found) || !found->candidate)
+        return job_ok(workload->job);
+    Totals totals;
+    uint64_t round = grid_round_from(grid, found->capacity);
+    if (!replay_one(workload, cache, round, &totals))
+        return false;
+    *found = (Found){cache, totals.hits >= goal.hits ? round : found->capacity};
+    return true;
+}
+
+static bool estimate_size(Workload *workload, Grid grid, uint64_t near, Present *present) {
+    Candidate *cache = present->model.candidate;
+    Candidates only = candidates_of(cache);
+    uint64_t observed = workload->trace->reading.tally.server_hits;
+    if (!replay_all(workload, &only, (uint64_t[]){CAPACITY_MAX, grid_round_from(grid, near)}, 2))
+        return false;
+    uint64_t most = candidate_hits(cache, CAPACITY_MAX);
+    if (observed == 0 || most == 0)
+        return true;
+    present->basis = saves_enough(workload, observed, most) ? SIZE_ESTIMATED : SIZE_AT_LEAST;
+    if (present->basis == SIZE_AT_LEAST)
+        return search_lossless(workload, cache, most, grid, CAPACITY_MAX, &present->model);
+    Goal goal = {observed, grid, CAPACITY_MAX, .slack_percent = 3};
+    return search_smallest(workload, only, goal, &present->model);
+}
+
+/* Makes the model a cache that was running when the log began, at its size if that is known. */
+static bool infer_history(Workload *workload, Present *present) {
+    Found *model = &present->model;
+    Setup setup = candidate_setup(model->candidate->cold, model->capacity);
+    bool has_size = present->basis == SIZE_GIVEN || present->basis == SIZE_ESTIMATED;
+    present->history = history_infer(workload->job, workload->trace, has_size ? &setup : NULL);
+    model->candidate = candidate_running(workload->job, model->candidate->cold, present->history);
+    return job_ok(workload->job);
+}
+
+bool present_find(const Question *question, Workload *workload, Candidate *likeliest, Grid grid,
+                  uint64_t near, Present *present) {
+    const Current *current = question->current;
+    const Trace *trace = workload->trace;
+    *present = (Present){{likeliest, CAPACITY_MAX}, current ? SIZE_GIVEN : SIZE_UNKNOWN};
+    if (current && current->capacity > 0)
+        present->model.capacity = min_u64(current->capacity, CAPACITY_MAX);
+    if (current && current->cache && !json_equal(current->cache, likeliest->json))
+        present->model.candidate =
+            candidate_create(workload->job, "now", json_incref(current->cache), true);
+    if (!job_ok(workload->job) || (!question->has_warmup && !infer_history(workload, present)))
+        return false;
+    if (!present_is_known(question, trace)) {
+        present->model = (Found){0};
+        return true;
+    }
+    Totals totals;
+    if ((!current && !estimate_size(workload, grid, near, present)) ||
+        (present->basis == SIZE_ESTIMATED && !infer_history(workload, present)) ||
+        !replay_one(workload, present->model.candidate, present->model.capacity, &totals))
+        return false;
+    if (has_statuses(trace) && !question->has_warmup)
+        present->model_error = ((double)totals.hits - (double)trace->reading.tally.server_hits) /
+                               (double)workload->counted;
+    return true;
+}
+
+/* A choice that is clearly better at one size may go on gaining where the last one stopped. */
+static bool grow(Workload *workload, const Candidates *choices, Found *cache) {
+    for (uint64_t compared = 0; compared < cache->capacity;) {
+        compared = cache->capacity;
+        if (!search_best(workload, choices, compared, cache))
+            return false;
+        Totals doubled;
+        while (
+            cache->capacity <= CAPACITY_MAX / 2 &&
+            replay_one(workload, cache->candidate, 2 * cache->capacity, &doubled) &&
+            saves_enough(workload, candidate_hits(cache->candidate, cache->capacity), doubled.hits))
+            cache->capacity *= 2;
+    }
+    return job_ok(workload->job);
+}
+
+/* Without statuses, a cache that the log does not fill may owe many hits to what it held before. */
+static bool can_judge_shrinking(const Workload *workload, Found cache) {
+    const Totals *totals = candidate_totals(cache.candidate, cache.capacity);
+    return workload->trace->observed || !cache.candidate->history ||
+           100 * (totals->hits_high - totals->hits) <= workload->counted;
+}
+
+bool present_review(Workload *workload, const Present *present, const Candidates *choices,
+                    Grid grid, Found *chosen) {
+    uint64_t size = present->model.capacity;
+    *chosen = (Found){.capacity = size};
+    if (!grow(workload, choices, chosen))
+        return false;
+    Found smaller = {0};
+    bool may_shrink = chosen->capacity == size &&
+                      (present->basis == SIZE_GIVEN || size == CAPACITY_MAX) &&
+                      can_judge_shrinking(workload, *chosen);
+    if (may_shrink &&
+        !search_lossless(workload, chosen->candidate, candidate_hits(chosen->candidate, size), grid,
+                         size / 2, &smaller))
+        return false;
+    if ((smaller.candidate && smaller.capacity < size - size / 4) || size == CAPACITY_MAX)
+        *chosen = smaller;
+    return true;
+}
