@@ -49,6 +49,14 @@ ALWAYS_INLINE bool scan_is_digit(uint8_t byte) {
     return byte >= '0' && byte <= '9';
 }
 
+ALWAYS_INLINE bool scan_is_letter(uint8_t byte) {
+    return (byte | ' ') >= 'a' && (byte | ' ') <= 'z';
+}
+
+ALWAYS_INLINE bool scan_holds(Bytes text, const char *part) {
+    return memmem(text.data, text.size, part, strlen(part)) != NULL;
+}
+
 /* How many digits it begins with. */
 ALWAYS_INLINE size_t scan_count_digits(Bytes text) {
     size_t at = 0;

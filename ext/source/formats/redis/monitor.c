@@ -4,6 +4,7 @@
 #include "source/formats/log.h"
 #include "source/formats/redis/monitor_history.h"
 #include "source/formats/redis/monitor_line.h"
+#include "source/formats/wrappers.h"
 
 enum { COUNTER_SIZE = 8, BURSTS_PER_SECOND = 10 };
 
@@ -36,6 +37,7 @@ typedef struct RedisMonitor {
     MonitorLine line;     /* the latest */
     Client *client;       /* that sent it */
     const Waiting *given; /* the row last given to the caller */
+    Unwrapper unwrapper;
 } RedisMonitor;
 
 static bool start(Reader *reader) {
@@ -305,10 +307,30 @@ static LineKind judge_other_line(Bytes line) {
     return is_aside ? LINE_ASIDE : LINE_UNREADABLE;
 }
 
+/* Parses a line that may have anything before MONITOR's own time, such as another clock's. */
+static bool parse_after_prefix(Bytes text, MonitorLine *line) {
+    Bytes before = scan_first(text, scan_find(text, '"'));
+    while (before.size > 0 && !scan_begins(scan_take_last(&before, ' '), "["))
+        continue;
+    if (before.size == 0)
+        return false;
+    while (before.size > 0 &&
+           (scan_is_digit(before.data[before.size - 1]) || scan_ends(before, ".")))
+        before.size--;
+    return monitor_parse_line(bytes_after(text, before.size), line);
+}
+
 static LineKind read_line(Reader *reader, Bytes text) {
     RedisMonitor *log = reader->state;
-    if (!monitor_parse_line(text, &log->line))
-        return judge_other_line(text);
+    if (!monitor_parse_line(text, &log->line)) {
+        log->unwrapper.job = reader->input->job;
+        Bytes inner = unwrap_line(&log->unwrapper, text);
+        if (!job_ok(reader->input->job))
+            return LINE_FAILED;
+        if (!parse_after_prefix(inner, &log->line))
+            return inner.size < text.size && !scan_holds(inner, "] \"") ? LINE_ASIDE
+                                                                        : judge_other_line(inner);
+    }
     log->line.command = monitor_find_command(log->line.name);
     if (!log->line.command)
         return LINE_NO_REQUEST;
@@ -351,7 +373,7 @@ static void list_fields(Reader *reader, Fields *fields) {
 
 static LineKind recognise(Job *job, Bytes line) {
     (void)job;
-    return monitor_parse_line(line, &(MonitorLine){0}) ? LINE_ROW : judge_other_line(line);
+    return parse_after_prefix(line, &(MonitorLine){0}) ? LINE_ROW : judge_other_line(line);
 }
 
 const Format format_monitor = {
