@@ -2,6 +2,7 @@
 
 #include "advice/finding.h"
 #include "advice/search/cost.h"
+#include "servers/current.h"
 #include "trace/stats.h"
 
 enum { SAMPLE_KEYS_MIN = 100 };
@@ -112,7 +113,8 @@ json_t *advise(const Question *asked, const AdviceInput *input) {
     Question question = *asked;
     Workload workload;
     Study study = {question.job, &question, input, &workload};
-    if (!open_workload(study.job, &question, input->trace, &workload) ||
+    if ((question.current && !current_apply(study.job, question.current, input->trace)) ||
+        !open_workload(study.job, &question, input->trace, &workload) ||
         (question.has_prices && !prices_fit(&workload, &question.prices)))
         return NULL;
     if (question.kind == QUESTION_TARGET && !question.has_target &&

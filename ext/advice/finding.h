@@ -19,7 +19,8 @@ typedef struct Study {
     Workload *workload;
     Comparison entries, bytes; /* of ideal caches; the second only if the workload has sizes */
     Answer answer;
-    json_t *json; /* the advice, with the fields of earlier findings */
+    uint8_t *subject_outcomes; /* see outcomes_of_subject() */
+    json_t *json;              /* the advice, with the fields of earlier findings */
 } Study;
 
 /* The columns of the screen, and those that labels take up. */

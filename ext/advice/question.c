@@ -2,6 +2,7 @@
 
 #include "advice/fields.h"
 #include "base/memory.h"
+#include "servers/current.h"
 #include "source/load.h"
 #include "text/choice.h"
 
@@ -109,7 +110,7 @@ static const char *read_threads(Question *question, const Option *option, const 
 }
 
 /* The options about files set members of the source's description, which checks them later. */
-static const char *describe(Question *question, const char *member, json_t *value) {
+static const char *describe(const Question *question, const char *member, json_t *value) {
     field_put(question->job, question->description, member, value);
     return NULL;
 }
@@ -273,12 +274,13 @@ static bool fit_capacity(Question *question) {
 }
 
 static bool read_current(Question *question, const char *log_path) {
-    (void)log_path;
     Job *job = question->job;
     Current *current = memory_allocate(job, 1, sizeof *current);
-    if (!current || !size_parse(bytes_of_text(question->current_given), &current->capacity))
-        return job_fail(job, "%s must be " SIZE_EXPECTED, option_name(job, "current").text);
+    if (!current ||
+        !current_read(job, question->current_given, question->server, log_path, current))
+        return false;
     question->current = current;
+    question->server = current->server ? current->server : question->server;
     return question->kind != QUESTION_CAPACITY || question->capacity.in_bytes ||
            job_fail(job, "beside %s, the capacity must be in bytes, such as 2GB",
                     option_name(job, "current").text);
@@ -346,11 +348,26 @@ static const char *name_source(Job *job, const char *const *paths, size_t count,
     return buffer_text(&text);
 }
 
+RuleHints question_rule_hints(const Question *question) {
+    const Current *current = question->current;
+    CacheDescription cache = {.ttl = question->ttl};
+    if (question->ttl == NO_TTL && current && current->cache)
+        cache_description_read(question->job, current->cache, &cache);
+    return (RuleHints){.ttl = cache.ttl == NO_TTL ? 0 : cache.ttl,
+                       .is_varnish = question->server && question->server->hits_in_grace,
+                       .log_format = current ? current->log_format : NULL};
+}
+
 bool question_load_files(const Question *question, const char *const *paths, size_t count,
                          AdviceInput *input) {
     Job *job = question->job;
     json_t *members = question->description;
-    Description description = {.files = paths, .file_count = count, .sample = question->sampling};
+    Description description = {.files = paths,
+                               .file_count = count,
+                               .sample = question->sampling,
+                               .hints = question_rule_hints(question)};
+    if (question->current && question->current->drops_query && !member_given(members, "drop_query"))
+        describe(question, "drop_query", json_true());
     if ((sampling_is_fixed(&question->sampling) &&
          !field_put(job, members, "sample", json_real(question->sampling.rate))) ||
         !description_apply(job, members, &description) || !description_check(job, &description))

@@ -102,6 +102,9 @@ typedef struct AdviceInput {
     Trace *members;      /* NULL unless the question has them */
 } AdviceInput;
 
+/* What the question tells about the cache that wrote a web log. */
+RuleHints question_rule_hints(const Question *question);
+
 /* Reads files as the options describe them, and fills in the input but for its members. The paths
  * must last as long as the trace. */
 bool question_load_files(const Question *question, const char *const *paths, size_t count,

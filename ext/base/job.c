@@ -97,8 +97,9 @@ static void poll_host(Job *root) {
         return;
     root->host->next_poll_ms = now + POLL_INTERVAL_MS;
     root->has_polled = true;
-    if (root->host->interrupted && root->host->interrupted(root->host))
-        job_record_status(root, STATUS_INTERRUPTED);
+    Status status = root->host->poll ? root->host->poll(root->host) : STATUS_OK;
+    if (status != STATUS_OK)
+        job_record_status(root, status);
     else if (root->host->progress)
         progress_draw(&root->progress, (ProgressPlace)root->host->progress, now);
 }

@@ -13,6 +13,8 @@
 
 #include <stdatomic.h>
 
+typedef enum Status { STATUS_OK, STATUS_ERROR, STATUS_NO_MEMORY, STATUS_INTERRUPTED } Status;
+
 /* What the embedding program allows its jobs. */
 typedef struct Host {
     uint64_t threads;
@@ -22,14 +24,12 @@ typedef struct Host {
     bool is_command;   /* the user runs a command, not SQL; see job_remedy() */
     bool shows_keys;   /* the advice may quote keys without masking them */
 
-    /* Both may be NULL, and are called on the host's thread only. `stop_polling` is called at the
-     * end of a job that has called `interrupted`. */
-    bool (*interrupted)(struct Host *host);
+    /* Both may be NULL, and are called on the host's thread only. `poll` gives STATUS_OK unless the
+     * job must stop. `stop_polling` is called at the end of a job that has called `poll`. */
+    Status (*poll)(struct Host *host);
     void (*stop_polling)(struct Host *host);
     uint64_t next_poll_ms;
 } Host;
-
-typedef enum Status { STATUS_OK, STATUS_ERROR, STATUS_NO_MEMORY, STATUS_INTERRUPTED } Status;
 
 typedef struct Job {
     Host *host;

@@ -117,6 +117,29 @@ bool server_ttl_is_default(const Trace *trace, uint32_t position, double seconds
            fabs(trace->ttls[position] - seconds) <= seconds / 4;
 }
 
+/* A name with & or = matches no parameter. */
+void server_append_parameters(Buffer *pattern, const json_t *names) {
+    const size_t start = pattern->size, count = json_is_array(names) ? json_array_size(names) : 1;
+    for (size_t i = 0; i < count; i++) {
+        const char *name =
+            json_string_value(json_is_array(names) ? json_array_get(names, i) : names);
+        if (!name || strpbrk(name, "&="))
+            continue;
+        for (; *name; name++) {
+            if (*name == '*')
+                buffer_append_text(pattern, "[^=&]*");
+            else
+                buffer_printf(pattern, strchr(NAME_CHARACTERS, *name) ? "%c" : "\\x%02x",
+                              (uint8_t)*name);
+        }
+        buffer_append_byte(pattern, '|');
+    }
+    if (pattern->size == start)
+        buffer_append_text(pattern, "(?!)");
+    else
+        pattern->size--;
+}
+
 SizeSetting size_setting(uint64_t bytes, const char *letters, const char *suffix) {
     char letter[2] = "";
     for (; bytes > 0 && bytes % 1024 == 0 && *letters; bytes /= 1024)

@@ -50,6 +50,28 @@ typedef struct ServerChoices {
     size_t count;
 } ServerChoices;
 
+/* A change to what a site lets its web cache do. */
+typedef enum SiteChangeKind {
+    SITE_LONGER_TTL,
+    SITE_STORE,      /* a family that is never stored */
+    SITE_NO_COOKIE,  /* on those paths of a family that set one */
+    SITE_NO_BYPASS,  /* for the visitors who now go past the cache */
+    SITE_NO_VARY,    /* one copy for all browsers */
+    SITE_DROP_QUERY, /* some parameters */
+} SiteChangeKind;
+
+typedef struct SiteChange {
+    SiteChangeKind kind;
+    const Family *family; /* NULL if it is for the whole site */
+    double ttl;           /* the new one, or 0 */
+    json_t *parameters;   /* an array of the names to drop, or NULL */
+
+    /* For the user: the family's masked name, and lines to add with a sentence that says where. */
+    const char *paths;
+    json_t *lines;
+    const char *instruction;
+} SiteChange;
+
 struct Server {
     /* The model. Its name is the server's, it has `is_server` set, and its replay decides for
      * itself what to store and remove (see cache.h). */
@@ -67,6 +89,7 @@ struct Server {
     const char *peak_words; /* a sentence that the size at its peak completes */
     bool is_web;            /* it caches HTTP answers */
     bool needs_ttl;         /* it stores nothing unless the rows or the question give a TTL */
+    bool hits_in_grace;     /* it logs an expired copy that it still serves as a plain hit */
     bool has_versions, has_cache_path;
 
     /* Lines that make a web server log its cache's status and the origin's headers, and then NULL.
@@ -103,6 +126,10 @@ struct Server {
      * `notes` a sentence for each thing that their reader must know. */
     bool (*write_settings)(const ServerQuestion *question, const json_t *cache, uint64_t capacity,
                            json_t *settings, json_t *notes);
+
+    /* Sets the `instruction` and adds the `lines` of a change that is made in this server rather
+     * than at the origin. May be NULL. */
+    bool (*write_site_change)(const ServerQuestion *question, SiteChange *change);
 };
 
 extern const Server *const servers[];
@@ -126,6 +153,8 @@ uint64_t server_least_size(const Server *server, const CacheDescription *cache);
 
 /* The rest is for the servers themselves. */
 
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
 /* Takes over the reference to `members`, where NULL fails the job. */
 bool server_add_choice(Job *job, ServerChoices *choices, const char *label, json_t *members);
 
@@ -141,6 +170,15 @@ double server_default_ttl(const Trace *trace);
 
 /* Whether a row's TTL was learned for an answer without headers, and is about `seconds`. */
 bool server_ttl_is_default(const Trace *trace, uint32_t position, double seconds);
+
+/* Appends the names of query parameters as the alternatives of a regular expression, which is safe
+ * between double quotes. `names` is one name or an array. */
+void server_append_parameters(Buffer *pattern, const json_t *names);
+
+/* Whether a source's `drop_query` drops anything. */
+static inline bool server_drops_query(const json_t *member) {
+    return json_is_true(member) || json_is_string(member) || json_array_size(member) > 0;
+}
 
 typedef struct SizeSetting {
     char text[24];

@@ -58,6 +58,7 @@ typedef struct QueryFilter {
 typedef struct RuleHints {
     double ttl;      /* the cache's own, which stands wherever the log does not contradict it */
     bool is_varnish; /* though its statuses may be spelled otherwise */
+    const char *log_format; /* its configuration's, which is used if it fits the lines; or NULL */
 } RuleHints;
 
 typedef struct Description {

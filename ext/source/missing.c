@@ -116,9 +116,10 @@ static bool fill_ttls(Job *job, Trace *trace) {
 bool missing_sizes_refill(Job *job, Trace *trace) {
     if (!trace->filled_sizes)
         return true;
-    for (uint32_t i = 0; i < trace->count && job_step(job, i); i++)
-        if (trace->filled_sizes[i / 8] >> i % 8 & 1)
-            trace->sizes[i] = ABSENT;
+    int64_t *sizes = memory_resize(job, NULL, trace->count, sizeof *sizes);
+    for (uint32_t i = 0; sizes && i < trace->count && job_step(job, i); i++)
+        sizes[i] = trace_size_is_filled(trace, i) ? ABSENT : trace->sizes[i];
+    trace->sizes = sizes;
     trace->reading.guessed_sizes = 0;
     return job_ok(job) && fill_sizes(job, trace);
 }

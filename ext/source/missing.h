@@ -10,7 +10,8 @@
  * The rows are in the order of replay, and may still include fills. */
 bool missing_values_fill(Job *job, Trace *trace);
 
-/* For a trace whose keys have changed: works out again the sizes that were filled in. */
+/* For a trace whose keys have changed: works out again the sizes that were filled in, in a new
+ * column. */
 bool missing_sizes_refill(Job *job, Trace *trace);
 
 #endif

@@ -76,34 +76,38 @@ bool query_filter_apply(const QueryFilter *filter, Bytes *url, Buffer *scratch) 
     return true;
 }
 
-/* A trace of each of the keys once, filtered. Its ids thus map the old ids to the new. */
-static bool filter_keys(Job *job, const Dictionary *keys, const QueryFilter *filter, Trace *map) {
-    Buffer scratch = {.job = job};
-    TraceBuilder *builder = trace_builder_start(job, (Needs){0});
-    Access access = access_blank();
-    for (KeyId id = 0; builder && id < keys->count; id++) {
-        access.key = dictionary_key(keys, id);
-        access.is_blob = dictionary_is_blob(keys, id);
-        if (!query_filter_apply(filter, &access.key, &scratch) ||
-            !trace_builder_add(builder, &access))
-            return false;
-    }
-    memory_free(job, scratch.data);
-    return builder && trace_builder_finish(builder, map);
+/* The rules mark a key's slice, edge and variant after a #, and the variant comes last. */
+static Bytes merged_key(const Trace *trace, KeyId id, KeyMerge merge, Buffer scratch[2]) {
+    Bytes marks = dictionary_key(&trace->keys, id);
+    Bytes url = trace->rules ? take_until(&marks, '#') : marks;
+    if (!query_filter_apply(&merge.filter, &url, &scratch[0]) || !trace->rules || marks.size == 0)
+        return url;
+    scratch[1].size = 0;
+    buffer_append(&scratch[1], url);
+    buffer_append(&scratch[1], merge.of_variants ? take_until(&marks, 'v') : marks);
+    scratch[1].size -= job_ok(scratch->job) && scratch[1].data[scratch[1].size - 1] == '#';
+    return buffer_bytes(&scratch[1]);
 }
 
-bool trace_drop_query(Job *job, Trace *trace, const QueryFilter *filter) {
-    Trace map;
-    memory_free(job, trace->next);
-    trace->next = NULL;
-    if (!filter_keys(job, &trace->keys, filter, &map))
-        return false;
-    for (uint32_t i = 0; i < trace->count; i++) {
-        trace->ids[i] = map.ids[trace->ids[i]];
-        if (!job_step(job, i))
-            return false;
+bool trace_merge_keys(Job *job, const Trace *trace, KeyMerge merge, Trace *merged) {
+    /* A trace of each key once, as it becomes, has ids that map the old ids to the new. */
+    Buffer scratch[2] = {{.job = job}, {.job = job}};
+    TraceBuilder *builder = trace_builder_start(job, (Needs){0});
+    Access access = access_blank();
+    for (KeyId id = 0; job_ok(job) && id < trace->keys.count; id++) {
+        access.key = merged_key(trace, id, merge, scratch);
+        access.is_blob = dictionary_is_blob(&trace->keys, id);
+        if (job_ok(job))
+            trace_builder_add(builder, &access);
     }
-    memory_free(job, map.ids);
-    trace->keys = map.keys;
-    return missing_sizes_refill(job, trace);
+    Trace map;
+    if (!job_ok(job) || !trace_builder_finish(builder, &map))
+        return false;
+    *merged = *trace;
+    merged->keys = map.keys;
+    merged->next = NULL;
+    merged->ids = memory_resize(job, NULL, trace->count, sizeof *merged->ids);
+    for (uint32_t i = 0; merged->ids && i < trace->count && job_step(job, i); i++)
+        merged->ids[i] = map.ids[trace->ids[i]];
+    return job_ok(job) && (trace->rules || missing_sizes_refill(job, merged));
 }

@@ -13,8 +13,15 @@ static inline bool query_filter_is_set(const QueryFilter *filter) {
 /* Shortens `*url`, which then lies where it did or in `scratch`. A ? with nothing left goes too. */
 bool query_filter_apply(const QueryFilter *filter, Bytes *url, Buffer *scratch);
 
-/* Puts the rows under the filtered keys, and drops `next`. Sizes that rows lacked are filled in
- * anew, unless the source had fills or was packed. A failure leaves the trace unusable. */
-bool trace_drop_query(Job *job, Trace *trace, const QueryFilter *filter);
+/* Which of a web log's keys are to become one. */
+typedef struct KeyMerge {
+    QueryFilter filter;
+    bool of_variants; /* those for different browsers */
+} KeyMerge;
+
+/* Makes a trace with the merged keys, which borrows the other columns. Without rules, sizes that
+ * rows lacked are filled in anew, unless the source had fills or was packed. With them, `family_of`
+ * is still by the old ids. */
+bool trace_merge_keys(Job *job, const Trace *trace, KeyMerge merge, Trace *merged);
 
 #endif

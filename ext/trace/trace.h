@@ -44,6 +44,10 @@ static inline int64_t trace_size_at(const Trace *trace, uint32_t position) {
     return trace->sizes ? trace->sizes[position] : ABSENT;
 }
 
+static inline bool trace_size_is_filled(const Trace *trace, uint32_t position) {
+    return trace->filled_sizes && trace->filled_sizes[position / 8] >> position % 8 & 1;
+}
+
 static inline double trace_time_at(const Trace *trace, uint32_t position) {
     return trace->times ? trace->times[position] : ABSENT;
 }

@@ -2,7 +2,8 @@
 
 A real server serves a made-up site for two hours. The advice reads the log of the second hour and
 the configuration, and is asked about other sizes. The server then starts again with the printed
-lines, and its second hour is compared with the promise.
+lines, and its second hour is compared with the promise. So is each of the first three changes that
+the advice suggests, made for real.
 """
 
 import hashlib
@@ -11,8 +12,9 @@ import pickle
 import re
 import statistics
 import subprocess
+import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
 import rig_nginx
 import rig_varnish
@@ -23,9 +25,11 @@ import site_maps
 import site_news
 import site_shop
 from fidelity import Fidelity
+from changed_site import ChangedSite
 from rig import Run, Site
-from server import BUILD
+from server import BUILD, require
 
+STARTED = time.time()
 HOUR = 3600
 FACTORS = [0.25, 1, 4]  # of the present size
 # By the evidence in the log: the most error in points at or below the present size, and above it.
@@ -58,14 +62,20 @@ class Outcome(NamedTuple):
     real: float
 
 
-def real_run(fidelity: Fidelity, server: str, deployment: Deployment, settings: list[str]) -> Run:
-    """Each set of settings is run once, or with --reuse once for all."""
-    digest = hashlib.sha256(" ".join(settings).encode()).hexdigest()[:10]
+def real_run(fidelity: Fidelity, server: str, deployment: Deployment, settings: list[str],
+             change: Optional[Any] = None) -> Run:
+    """Each case is run once, or with --reuse once for all."""
+    site = deployment.site
+    case = [settings, *(change[field] for field in ("change", "family", "lines") if change)]
+    if change:
+        site = ChangedSite(site, server, change)
+        settings = site.settings(settings)
+    digest = hashlib.sha256(json.dumps(case).encode()).hexdigest()[:10]
     folder = BUILD / "fidelity" / f"{server}-{deployment.name}-{digest}"
     saved = folder / "run.pickle"
-    if not saved.exists():
+    if not saved.exists() or not (fidelity.reuse or saved.stat().st_mtime > STARTED):
         rig = rig_nginx if server == "nginx" else rig_varnish
-        saved.write_bytes(pickle.dumps(rig.run(deployment.site, folder, settings, 2 * HOUR)))
+        saved.write_bytes(pickle.dumps(rig.run(site, folder, settings, 2 * HOUR)))
     run: Run = pickle.loads(saved.read_bytes())
     return run
 
@@ -110,6 +120,24 @@ def try_sizes(fidelity: Fidelity, server: str, deployment: Deployment) -> list[O
     return outcomes
 
 
+def try_changes(fidelity: Fidelity, server: str, deployment: Deployment) -> list[bool]:
+    """Whether each gains within a third of what was promised, or within a point."""
+    present = real_run(fidelity, server, deployment, present_settings(server, deployment))
+    verdicts = []
+    for evidence in MOST_ERROR:
+        advice = advice_for(present, evidence, f"--capacity={deployment.mebibytes}MiB")
+        settings = advice["recommendation"]["settings"]
+        before = real_run(fidelity, server, deployment, settings).hit_rate(HOUR)
+        for change in [change for change in advice["what_if"] if change["risk"]][:3]:
+            after = real_run(fidelity, server, deployment, settings, change).hit_rate(HOUR)
+            promised, real = 100 * change["gain"], 100 * (after - before)
+            verdicts.append(abs(real - promised) <= max(promised / 3, 1))
+            print(f"  {evidence:<8}{change['change']} {change['family'] or ''}: promised "
+                  f"{promised:+.2f}, real {real:+.2f}{'' if verdicts[-1] else ', MISSED'}",
+                  flush=True)
+    return verdicts
+
+
 def judge(fidelity: Fidelity, claim: str, is_met: bool) -> None:
     print(f"{claim}: {'ok' if is_met else 'MISSED'}")
     fidelity.missed += [] if is_met else [claim]
@@ -132,6 +160,12 @@ def judge_sizes(fidelity: Fidelity, server: str, outcomes: list[Outcome]) -> Non
 
 
 def run(fidelity: Fidelity) -> None:
+    require("nginx-light", "varnish")
     for server in "nginx", "varnish":
-        judge_sizes(fidelity, server, [outcome for deployment in DEPLOYMENTS
-                                       for outcome in try_sizes(fidelity, server, deployment)])
+        outcomes, verdicts = [], []
+        for deployment in DEPLOYMENTS:
+            outcomes += try_sizes(fidelity, server, deployment)
+            verdicts += try_changes(fidelity, server, deployment)
+        judge_sizes(fidelity, server, outcomes)
+        judge(fidelity, f"{server}: {sum(verdicts)} of {len(verdicts)} changes gain as promised",
+              all(verdicts))

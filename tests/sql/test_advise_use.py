@@ -96,7 +96,8 @@ class Command(AdviceTest):
         prices = "--memory-price=1", "--miss-price=1"
         for arguments, phrase in [
                 (["trace.txt", "--server=squid"], "choose from redis, valkey, memcached, nginx"),
-                (["trace.txt", "--server=nginx"], "nginx needs --ttl"),
+                (["log.csv", "--key=url", "--size=bytes", "--time=at", "--server=nginx"],
+                 "nginx needs --ttl"),
                 (["trace.txt", "--server=nginx", "--ttl=0.5"], "whole seconds"),
                 (["trace.txt", "--server=nginx", "--ttl=1", "--cache-path=/a;b"], "not '/a;b'"),
                 (["trace.txt", "--cache-path=/a"], "is for --server nginx"),

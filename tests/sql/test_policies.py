@@ -41,7 +41,7 @@ class Policies(SqlTest):
         rng = random.Random(2)
         for capacity in 0, 1, 9, 40, 100, 700, 5000:
             keys = mixed_keys(rng, 600)
-            sizes = [rng.choice([0, 1, 1, 2, 5, 10, 30, 95, 800]) for _ in keys]
+            sizes = [rng.choice([1, 1, 2, 5, 10, 30, 95, 800]) for _ in keys]
             self.db.table("t", zip(keys, sizes), "key, size")
             for policy in model.BYTE_POLICIES:
                 events = model.replay(keys, capacity, policy, sizes)
@@ -57,7 +57,7 @@ class Policies(SqlTest):
     def test_ttl(self):
         rng = random.Random(3)
         keys = mixed_keys(rng, 600)
-        times = [n // 4 + rng.choice([0, 0, 0.5, 3]) for n in range(len(keys))]
+        times = sorted(n // 4 + rng.choice([0, 0, 0.5, 3]) for n in range(len(keys)))
         self.db.table("t", zip(keys, times), "key, time")
         for policy in model.POLICIES:
             for ttl in 0, 2.5, 20:

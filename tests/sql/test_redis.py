@@ -204,7 +204,7 @@ class Descriptions(RedisTest):
     def test_bad_members(self):
         self.load(gets("a"))
         for members, *phrases in [
-                ({"server": "varnish"}, "varnish", "redis, valkey"),
+                ({"server": "squid"}, "squid", "redis, valkey"),
                 ({"policy": "lru"}, "'lru'", "allkeys-lru", "noeviction"),
                 ({"version": 6}, "7.2, 7.4, 8.8", "not 6"), ({"version": "new"}, "not 'new'"),
                 ({"server": "valkey", "version": 7}, "9.1", "not 7"),

@@ -65,13 +65,14 @@ static void one_failure_stops_every_thread_and_is_the_one_reported(Job *job) {
     CHECK(!run_in_parallel(job, endless_task, &failing, 9) && failed_with(job, "task 3 broke"));
 }
 
-static bool always(Host *host) {
-    return host != NULL;
+static Status always(Host *host) {
+    (void)host;
+    return STATUS_INTERRUPTED;
 }
 
 static void an_interruption_stops_every_thread(Job *job) {
     size_t failing = 99;
-    *job->host = (Host){.threads = 3, .memory = 1 << 20, .interrupted = always};
+    *job->host = (Host){.threads = 3, .memory = 1 << 20, .poll = always};
     CHECK(!run_in_parallel(job, endless_task, &failing, 3) && job->status == STATUS_INTERRUPTED);
 }
 

@@ -45,16 +45,16 @@ static void every_scheme_uses_the_bits_beyond_2_to_the_32(Job *job) {
     }
 }
 
-static bool pressed(Host *host) {
+static Status pressed(Host *host) {
     (void)host;
-    return true;
+    return STATUS_INTERRUPTED;
 }
 
 static void ctrl_c_stops_a_union(Job *job) {
     BloomFilter large;
     BloomFilter sum = {0};
     CHECK(bloom_filter_create(job, (BloomShape){1 << 25, 1, BLOOM_XXH3}, &large));
-    job->host->interrupted = pressed;
+    job->host->poll = pressed;
     CHECK(!bloom_filter_unite(job, &sum, &large) && job->status == STATUS_INTERRUPTED);
 }
 
@@ -62,7 +62,7 @@ static void ctrl_c_stops_a_stats(Job *job) {
     BloomFilter large;
     BloomStats stats;
     CHECK(bloom_filter_create(job, (BloomShape){1 << 25, 1, BLOOM_XXH3}, &large));
-    job->host->interrupted = pressed;
+    job->host->poll = pressed;
     CHECK(!bloom_filter_stats(job, &large, &stats) && job->status == STATUS_INTERRUPTED);
 }
 
@@ -70,7 +70,7 @@ static void ctrl_c_stops_the_filling_of_a_self_sized_filter(Job *job) {
     BloomBuilder builder = {0};
     for (uint64_t key = 0; key < 30000; key++)
         CHECK(bloom_builder_add(job, &builder, key_of(&key)));
-    job->host->interrupted = pressed;
+    job->host->poll = pressed;
     BloomFilter filter;
     CHECK(!bloom_builder_finish(job, &builder, 0.01, &filter));
     CHECK(job->status == STATUS_INTERRUPTED);

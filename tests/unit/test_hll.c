@@ -58,13 +58,13 @@ static void a_set_is_sorted_even_when_crowded_at_either_end(Job *job) {
     }
 }
 
-static bool always(Host *host) {
+static Status always(Host *host) {
     (void)host;
-    return true;
+    return STATUS_INTERRUPTED;
 }
 
 static void crowded_hashes_heed_an_interruption(Job *job) {
-    job->host->interrupted = always;
+    job->host->poll = always;
     Hll sketch = {HLL_PRECISION_MAX};
     uint64_t added = 0;
     while (added < 50000 && hll_add_hash(job, &sketch, (1 << 20) + added))

@@ -41,6 +41,9 @@ static void list_assumptions(const Study *study, EvidenceLevel level) {
                 study->job,
                 "The present size is fitted to the statuses. Give current to check the model.",
                 "The present size is fitted to the statuses. Give --current to check the model."));
+    const Current *current = study->question->current;
+    if (current && json_array_extend(json_object_get(study->json, "assumes"), current->notes) != 0)
+        job_out_of_memory(study->job);
     Found subject = study_subject(study);
     const Totals *totals = subject.candidate && subject.candidate->history
                                ? candidate_totals(subject.candidate, subject.capacity)

@@ -157,13 +157,12 @@ static json_t *periods_value(Job *job, const Timeline *timeline, uint64_t reads_
 
 static bool measure(Study *study) {
     Workload *workload = study->workload;
-    Found chosen = study_subject(study);
-    if (!chosen.candidate)
+    if (!study_subject(study).candidate)
         return true;
     Job *job = workload->job;
     RowOutcomes replay;
     Timeline timeline;
-    if (!outcomes_replay(workload, chosen.candidate, chosen.capacity, &replay))
+    if (!outcomes_of_subject(study, &replay))
         return false;
     (workload->trace->sample ? estimate_timeline : count_timeline)(&replay, &timeline);
     OutcomeCounts all = outcomes_total(&replay);
@@ -178,7 +177,6 @@ static bool measure(Study *study) {
         {"time_step", seconds_value(timeline.step)},
         {0},
     });
-    memory_free(job, replay.outcomes);
     return study_put(study, "misses", value);
 }
 
@@ -211,7 +209,8 @@ static void say_misses(View advice, Buffer *text) {
         return;
     say_causes(view_object(misses, "share_by_cause"), next_sentence(text));
     buffer_append_byte(text, '.');
-    say_groups(view_list(misses, "by_group"), text);
+    if (!view_has(advice, "families"))
+        say_groups(view_list(misses, "by_group"), text);
 }
 
 static void plot_causes(Buffer *html, View misses) {
@@ -324,7 +323,8 @@ static void draw(View advice, Buffer *html) {
     View misses = view_object(advice, "misses");
     buffer_append_text(html, "<h2>Why reads miss</h2>\n");
     plot_causes(html, misses);
-    put_groups(html, view_list(misses, "by_group"));
+    if (!view_has(advice, "families"))
+        put_groups(html, view_list(misses, "by_group"));
     plot_timeline(html, misses);
 }
 

@@ -1,5 +1,6 @@
 /* What the cache does today, and the model's check of itself against that. */
-#include "advice/finding.h"
+#include "advice/findings/outcomes.h"
+#include "base/memory.h"
 
 /* By the statuses. A sample seldom has the busiest keys, so it does not tell. */
 static json_t *byte_hit_rate_value(const Workload *workload) {
@@ -37,6 +38,38 @@ static json_t *now_value(const Study *study) {
     });
 }
 
+/* Names the families in which the model's hits are furthest from the log's. */
+static void blame_families(const Study *study, Buffer *text) {
+    enum { NAMED_MAX = 3 };
+    const Rules *rules = study->workload->trace->rules;
+    RowOutcomes replay;
+    uint64_t *hits = outcomes_replay(study->workload, study->answer.now.model, &replay)
+                         ? outcomes_hits_by_family(&replay)
+                         : NULL;
+    double largest = 0;
+    for (size_t named = 0; hits && named < NAMED_MAX; named++) {
+        size_t worst = 0;
+        double gap = 0;
+        for (size_t i = 0; i < rules->family_count; i++) {
+            const double own = fabs((double)hits[i] - (double)rules->families[i].hits);
+            worst = own > gap ? i : worst;
+            gap = fmax(own, gap);
+        }
+        largest = fmax(largest, gap);
+        if (gap <= largest / 4)
+            break;
+        const Family *family = &rules->families[worst];
+        const json_t *name = document_keep(study->job, family_name_value(study, family));
+        buffer_printf(text, " For %s it gives %s, not %s.",
+                      quote(name ? json_string_value(name) : "").text,
+                      show_percent((double)hits[worst] / (double)family->reads).text,
+                      show_percent((double)family->hits / (double)family->reads).text);
+        hits[worst] = family->hits;
+    }
+    memory_free(study->job, hits);
+    memory_free(study->job, replay.outcomes);
+}
+
 /* It goes before any other warning. */
 static bool warn_of_model(const Study *study) {
     double error = study->answer.now.model_error;
@@ -48,6 +81,8 @@ static bool warn_of_model(const Study *study) {
         "The model is %s off: it gives %s for the cache that runs now, where the log shows %s.",
         show_points(fabs(error)).text, show_percent(observed + error).text,
         show_percent(observed).text);
+    if (study->workload->trace->rules)
+        blame_families(study, &text);
     buffer_append_text(&text, " The range of the advised hit rate is wider by as much.");
     return json_array_insert_new(json_object_get(study->json, "warnings"), 0,
                                  document_string(study->job, buffer_bytes(&text))) == 0 ||

@@ -1,5 +1,7 @@
 #include "advice/findings/outcomes.h"
 
+#include "base/memory.h"
+
 uint64_t count_misses(const OutcomeCounts *outcomes) {
     uint64_t misses = 0;
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
@@ -19,20 +21,53 @@ static double passes_between(const Sample *sample, uint64_t from, uint64_t to) {
            sample_after_reads(sample, from).totals[TOTAL_PASSES];
 }
 
-bool outcomes_replay(Workload *workload, const Candidate *candidate, uint64_t capacity,
-                     RowOutcomes *replay) {
+static bool sum_up(Found cache, RowOutcomes *replay) {
+    const Workload *workload = replay->workload;
     const Trace *trace = workload->trace;
-    *replay = (RowOutcomes){workload, replay_outcomes(workload, candidate, capacity), .weight = 1};
     if (!replay->outcomes)
         return false;
     replay->rows = count_rows(replay->outcomes, 0, trace->count);
     if (trace->sample) {
-        double missed_gets = (double)(workload->counted - candidate_hits(candidate, capacity)) -
-                             passes_between(trace->sample, workload->warmup, count_reads(trace));
+        double missed_gets =
+            (double)(workload->counted - candidate_hits(cache.candidate, cache.capacity)) -
+            passes_between(trace->sample, workload->warmup, count_reads(trace));
         uint64_t missed_rows = count_misses(&replay->rows) - replay->rows.of[OUTCOME_PASS];
         replay->weight = missed_gets / (double)max_u64(missed_rows, 1);
     }
     return true;
+}
+
+bool outcomes_replay(Workload *workload, Found cache, RowOutcomes *replay) {
+    *replay = (RowOutcomes){workload, replay_outcomes(workload, cache.candidate, cache.capacity),
+                            .weight = 1};
+    return sum_up(cache, replay);
+}
+
+bool outcomes_of_subject(Study *study, RowOutcomes *replay) {
+    Found subject = study_subject(study);
+    if (!study->subject_outcomes)
+        study->subject_outcomes =
+            replay_outcomes(study->workload, subject.candidate, subject.capacity);
+    *replay = (RowOutcomes){study->workload, study->subject_outcomes, .weight = 1};
+    return sum_up(subject, replay);
+}
+
+uint64_t *outcomes_hits_by_family(const RowOutcomes *replay) {
+    const Trace *trace = replay->workload->trace;
+    uint64_t *hits =
+        memory_allocate(replay->workload->job, trace->rules->family_count, sizeof *hits);
+    for (uint32_t i = 0; hits && replay->outcomes && i < trace->count; i++)
+        hits[trace->rules->family_of[trace->ids[i]]] += replay->outcomes[i] == OUTCOME_HIT;
+    return hits;
+}
+
+json_t *family_name_value(const Study *study, const Family *family) {
+    const Masked masked = mask_key(family->name, study->question->shows_keys);
+    Buffer name = {.job = study->job};
+    buffer_append(&name, masked_bytes(&masked));
+    if (family->http_status)
+        buffer_printf(&name, " (%u)", family->http_status);
+    return document_string(study->job, buffer_bytes(&name));
 }
 
 OutcomeCounts outcomes_estimate(const RowOutcomes *replay, uint64_t from, uint64_t to) {

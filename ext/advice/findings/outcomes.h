@@ -20,8 +20,16 @@ typedef struct RowOutcomes {
 } RowOutcomes;
 
 /* The capacity must have been measured. The caller may free `outcomes`. */
-bool outcomes_replay(Workload *workload, const Candidate *candidate, uint64_t capacity,
-                     RowOutcomes *replay);
+bool outcomes_replay(Workload *workload, Found cache, RowOutcomes *replay);
+
+/* The same for the study's subject, which is replayed only once. The study keeps `outcomes`. */
+bool outcomes_of_subject(Study *study, RowOutcomes *replay);
+
+/* The hits of each of the rules' families, in a block of the job. None if `outcomes` is NULL. */
+uint64_t *outcomes_hits_by_family(const RowOutcomes *replay);
+
+/* A family's name, masked, with any HTTP status in brackets. */
+json_t *family_name_value(const Study *study, const Family *family);
 
 /* Of the source's reads from number `from` up to `to`, which are past the warm-up. It is for a
  * sample, and an estimate but for the passes. */

@@ -15,7 +15,7 @@ static json_t *shortfall_value(const Question *question, Workload *workload, con
     const Trace *trace = workload->trace;
     const Candidate *simplest = answer->choices.each[0];
     RowOutcomes replay;
-    if (!outcomes_replay(workload, simplest, answer->ample, &replay))
+    if (!outcomes_replay(workload, (Found){answer->choices.each[0], answer->ample}, &replay))
         return NULL;
     double horizon =
         trace->reading.first_time + longest_ttl(trace, question->ttl) + (question->server ? 1 : 0);

@@ -1,22 +1,24 @@
-/* Changes that clearly help the chosen cache in the same room, the largest gain first. */
-#include "advice/finding.h"
-#include "source/query_filter.h"
+/* Changes that clearly help the cache in the same room: to the cache itself, and to the site that
+ * it stands before. Each is replayed, and the one that spares the origin most comes first. */
+#include "advice/findings/outcomes.h"
+#include "advice/findings/site_changes.h"
 
 #include <stdlib.h>
 
-/* Parameters that only say where a visitor came from. */
-static const char *const tracking_names[] = {
-    "utm_*",  "gclid",  "gbraid", "wbraid", "dclid", "gad_source", "srsltid", "fbclid", "msclkid",
-    "ttclid", "twclid", "yclid",  "igshid", "_ga",   "_gl",        "mc_cid",  "mc_eid"};
-
-enum { TRIALS_MAX = SERVER_CHOICES_MAX + 2, SIZE_SAMPLES = 1000 };
+enum {
+    TRIALS_MAX = SERVER_CHOICES_MAX + 2 + SITE_CHANGES_MAX,
+    SIZE_SAMPLES = 1000,
+    SHOWN_ON_SCREEN = 3
+};
 
 typedef struct Trial {
     const char *change;
     json_t *members; /* those that it sets in the cache's description, or in the source's */
     Candidate *cache;
     uint64_t capacity;
+    SiteChange *site; /* NULL if it changes the cache */
     Totals totals;
+    double worth; /* its rank; 0 if it is not to be given */
 } Trial;
 
 typedef struct Trials {
@@ -36,12 +38,14 @@ static Trial *add_trial(Trials *trials, const char *change, json_t *members) {
 }
 
 static Trial *change_cache(Trials *trials, const char *change, json_t *members) {
+    Job *job = trials->workload->job;
+    const Candidate *chosen = trials->chosen.candidate;
     Trial *trial = add_trial(trials, change, members);
-    json_t *changed = document_keep(trials->workload->job, json_deep_copy(trial->cache->json));
+    json_t *changed = document_keep(job, json_deep_copy(chosen->json));
     bool is_changed = json_object_update(changed, trial->members) == 0;
-    trial->cache =
-        candidate_create(trials->workload->job, change, is_changed ? json_incref(changed) : NULL,
-                         trial->cache->in_bytes);
+    Candidate *cold =
+        candidate_create(job, change, is_changed ? json_incref(changed) : NULL, chosen->in_bytes);
+    trial->cache = cold ? candidate_running(job, cold, chosen->history) : NULL;
     return trial;
 }
 
@@ -110,93 +114,103 @@ static bool try_changed_caches(Trials *trials) {
     return true;
 }
 
-/* Whether a query has a parameter of this name, in which a final * stands for anything. */
-static bool has_parameter(Bytes query, const char *name) {
-    size_t size = strcspn(name, "*");
-    for (size_t i = 0; i + size < query.size; i++)
-        if ((query.data[i] == '?' || query.data[i] == '&') &&
-            memcmp(query.data + i + 1, name, size) == 0 &&
-            (name[size] == '*' || i + size + 1 == query.size || query.data[i + size + 1] == '='))
-            return true;
-    return false;
+/* In a job of its own, which takes the changed trace with it when it ends. */
+static bool try_changed_site(Trials *trials, SiteChange *change) {
+    const Workload *workload = trials->workload;
+    json_t *members =
+        change->parameters ? json_pack("{sO}", "drop_query", change->parameters) : json_object();
+    Trial *trial = add_trial(trials, site_change_names[change->kind], members);
+    trial->site = change;
+    Setup setup = candidate_setup(trial->cache, trial->capacity);
+    Job own;
+    Trace changed;
+    job_begin_child(&own, workload->job, true);
+    const Totals *totals = site_change_apply(&own, workload->trace, change, &changed)
+                               ? sweep(&own, &changed, &setup, 1, workload->warmup)
+                               : NULL;
+    trial->totals = totals ? *totals : (Totals){0};
+    memory_free_all(&own);
+    return job_adopt(workload->job, &own);
 }
 
-static size_t find_tracking_names(const Workload *workload, const char **names) {
-    const Dictionary *keys = &workload->trace->keys;
-    bool is_used[COUNT_OF(tracking_names)] = {0};
-    for (KeyId id = 0; id < keys->count && job_step(workload->job, id); id++) {
-        Bytes key = dictionary_key(keys, id);
-        const uint8_t *mark = memchr(key.data, '?', key.size);
-        for (size_t i = 0; mark && i < COUNT_OF(tracking_names); i++)
-            is_used[i] = is_used[i] || has_parameter(bytes_after(key, (size_t)(mark - key.data)),
-                                                     tracking_names[i]);
-    }
-    size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(tracking_names); i++)
-        if (is_used[i])
-            names[count++] = tracking_names[i];
-    return count;
+/* Shares of what the origin had to serve. */
+static double requests_saved(const Totals *before, const Totals *after) {
+    return ((double)after->hits - (double)before->hits) /
+           (double)max_u64(before->accesses - before->hits, 1);
 }
 
-/* Left out where rows take TTLs or sizes from others in ways that merging keys would change, and
- * from a sample, which has only some of the keys that would merge. */
-static bool try_dropping_parameters(Trials *trials) {
-    Job *job = trials->workload->job;
-    Trace *trace = trials->workload->trace;
-    if (trace->ttls || trace->reading.fills > 0 || trace->sample)
-        return true;
-    const char *names[COUNT_OF(tracking_names)];
-    QueryFilter filter = {.names = names, .count = find_tracking_names(trials->workload, names)};
-    if (filter.count == 0)
-        return job_ok(job);
-    json_t *list = json_array();
-    for (size_t i = 0; i < filter.count; i++)
-        list_add(job, list, json_string(names[i]));
-    Trial *trial = add_trial(trials, "drop_query", json_pack("{so}", "drop_query", list));
-    Workload filtered;
-    Candidate cache = {.cache = trial->cache->cache, .in_bytes = trial->cache->in_bytes};
-    return job_ok(job) && trace_drop_query(job, trace, &filter) &&
-           workload_open(job, trace, trials->workload->warmup, &filtered) &&
-           replay_one(&filtered, &cache, trial->capacity, &trial->totals);
+static double bytes_saved(const Totals *before, const Totals *after) {
+    return ((double)before->missed_bytes - (double)after->missed_bytes) /
+           (double)max_u64(before->missed_bytes, 1);
 }
 
-static json_t *trial_value(const Trial *trial, uint64_t base_hits) {
+/* Bytes count as much as requests where the log shows a web cache's rules. */
+static double worth_of(const Workload *workload, const Totals *before, const Totals *after) {
+    const double bytes = workload->trace->rules ? bytes_saved(before, after) : 0;
+    const bool saves_bytes =
+        bytes >= 0.02 && after->hits > before->hits && !workload->trace->sample;
+    return saves_bytes || is_clear_gain(workload, before->hits, after->hits)
+               ? requests_saved(before, after) + fmax(bytes, 0)
+               : 0;
+}
+
+static json_t *trial_value(const Study *study, const Trial *trial, const Totals *before) {
     const Totals *totals = &trial->totals;
     uint64_t bytes = totals->has_bytes ? totals->bytes : 0;
+    SiteChange *site = trial->site;
+    if (site && !site_change_write(study, site))
+        return NULL;
+    const Family *family = site ? site->family : NULL;
     return object_value((Field[]){
         {"change", json_string(trial->change)},
+        {"family", family ? family_name_value(study, family) : json_null()},
+        {"ttl", site && site->ttl > 0 ? seconds_value(site->ttl) : json_null()},
         {"description", json_incref(trial->members)},
         {"cache", json_incref(trial->cache->json)},
         {"capacity", count_value(trial->capacity)},
         {"hit_rate", rate_value(totals->hits, totals->accesses)},
         {"byte_hit_rate", rate_value(bytes - totals->missed_bytes, bytes)},
-        {"gain", rate_value(totals->hits - base_hits, totals->accesses)},
+        {"gain", rate_value(totals->hits - before->hits, totals->accesses)},
+        {"requests_saved", share_value(requests_saved(before, totals))},
+        {"bytes_saved", bytes > 0 ? share_value(bytes_saved(before, totals)) : json_null()},
+        {"instruction", text_value(study->job, site ? site->instruction : NULL)},
+        {"lines", site ? json_incref(site->lines) : json_array()},
+        {"risk", text_value(study->job, site ? site_change_risk(site) : NULL)},
         {0},
     });
 }
 
 static bool measure(Study *study) {
     Workload *workload = study->workload;
-    Found chosen = study->answer.chosen;
+    Found subject = study_subject(study);
     json_t *list = json_array();
-    if (!study_put(study, "what_if", list) || !answer_names_a_cache(&study->answer))
+    if (!study_put(study, "what_if", list) || !subject.candidate)
         return job_ok(study->job);
-    Trials trials = {&study->answer.server, workload, chosen};
-    if (!try_changed_caches(&trials) || !try_dropping_parameters(&trials))
+    Trials trials = {&study->answer.server, workload, subject};
+    SiteChanges site;
+    if ((answer_names_a_cache(&study->answer) && !try_changed_caches(&trials)) ||
+        !site_changes_plan(study, &site))
         return false;
-    uint64_t base_hits = candidate_hits(chosen.candidate, chosen.capacity);
-    for (;;) {
+    for (size_t i = 0; i < site.count; i++)
+        if (!try_changed_site(&trials, &site.each[i]))
+            return false;
+    const Totals before = *candidate_totals(subject.candidate, subject.capacity);
+    Trial *const end = trials.each + trials.count;
+    for (Trial *trial = trials.each; trial < end; trial++)
+        trial->worth = worth_of(workload, &before, &trial->totals);
+    while (job_ok(study->job)) {
         Trial best = {0};
-        for (const Trial *trial = trials.each; trial < trials.each + trials.count; trial++)
-            best = trial->totals.hits > best.totals.hits ? *trial : best;
-        if (!is_clear_gain(workload, base_hits, best.totals.hits))
-            return job_ok(workload->job);
-        list_add(workload->job, list, trial_value(&best, base_hits));
-        /* Only the best of each kind of change is given. */
-        for (Trial *trial = trials.each; trial < trials.each + trials.count; trial++)
-            if (strcmp(trial->change, best.change) == 0)
-                trial->totals.hits = 0;
+        for (const Trial *trial = trials.each; trial < end; trial++)
+            best = trial->worth > best.worth ? *trial : best;
+        if (best.worth == 0)
+            break;
+        list_add(study->job, list, trial_value(study, &best, &before));
+        /* Only the best of each kind of change to the cache is given. */
+        for (Trial *trial = trials.each; trial < end; trial++)
+            if (trial->site == best.site && strcmp(trial->change, best.change) == 0)
+                trial->worth = 0;
     }
+    return job_ok(study->job);
 }
 
 static void say_parameters(View names, Buffer *text) {
@@ -206,9 +220,27 @@ static void say_parameters(View names, Buffer *text) {
     buffer_append_text(text, " from the keys");
 }
 
+static void say_family_change(View change, Buffer *text) {
+    Quoted family = quote(view_text(change, "family"));
+    if (view_has(change, "ttl"))
+        buffer_printf(text, "%s %s for %s",
+                      view_says(change, "change", "store") ? "Storing" : "Keeping", family.text,
+                      duration_format(view_real(change, "ttl")).text);
+    else
+        buffer_printf(text,
+                      view_says(change, "change", "no_bypass")
+                          ? "Serving %s from the cache to every visitor"
+                          : "Storing all of %s, of which some paths are refused,",
+                      family.text);
+}
+
 static void say_change(View change, Buffer *text) {
     View members = view_object(change, "description");
-    if (view_says(change, "change", "drop_query"))
+    if (view_has(change, "family"))
+        say_family_change(change, text);
+    else if (view_says(change, "change", "no_vary"))
+        buffer_append_text(text, "Keeping one copy for all browsers");
+    else if (view_says(change, "change", "drop_query"))
         say_parameters(view_list(members, "drop_query"), text);
     else if (view_says(change, "change", "ttl"))
         buffer_printf(
@@ -227,30 +259,50 @@ static void say_change(View change, Buffer *text) {
                       show_capacity(view_count(members, "max_object"), true).text);
 }
 
+static void say_gain(View change, Buffer *text) {
+    say_change(change, next_sentence(text));
+    buffer_printf(text, " adds %s", show_points(view_rate(change, "gain")).text);
+    if (view_has(change, "risk")) {
+        buffer_printf(text, ", and spares the origin %s of its requests",
+                      show_percent(view_rate(change, "requests_saved")).text);
+        if (view_has(change, "bytes_saved") && view_number(change, "bytes_saved") > 0)
+            buffer_printf(text, " and %s of its bytes",
+                          show_percent(view_rate(change, "bytes_saved")).text);
+    }
+    buffer_append_byte(text, '.');
+}
+
+static void say_how(View change, Buffer *text) {
+    if (!view_has(change, "risk"))
+        return;
+    buffer_printf(next_sentence(text), "Risk: %s %s", view_text(change, "risk"),
+                  view_text(change, "instruction"));
+    say_each(change, "lines", "\t", text);
+}
+
 static void say_what_if(View advice, Buffer *text) {
     View changes = view_list(advice, "what_if");
     for (size_t i = 0; i < list_size(changes); i++) {
         View change = list_object(changes, i);
-        say_change(change, next_sentence(text));
-        buffer_printf(text, " adds %s.", show_points(view_rate(change, "gain")).text);
+        if (i >= SHOWN_ON_SCREEN && view_has(advice, "families")) {
+            buffer_printf(next_sentence(text), "The page has %s more.",
+                          show_count(list_size(changes) - i).text);
+            break;
+        }
+        say_gain(change, text);
+        say_how(change, text);
     }
 }
 
 static void draw(View advice, Buffer *html) {
     View changes = view_list(advice, "what_if");
-    if (list_size(changes) == 0)
-        return;
-    buffer_append_text(html, "<h2>What would help</h2>\n<table class=\"changes\">\n"
-                             "<tr><th>In the same room<th>Hit rate<th>Gain\n");
     for (size_t i = 0; i < list_size(changes); i++) {
-        View change = list_object(changes, i);
-        buffer_append_text(html, "<tr>");
-        html_words(html, change, "td", say_change);
-        buffer_printf(html, "<td>%s<td><b>%s</b>\n",
-                      show_percent(view_rate(change, "hit_rate")).text,
-                      show_points(view_rate(change, "gain")).text);
+        buffer_append_text(html, i == 0 ? "<h2>What would help</h2>\n<ol>\n<li>" : "<li>");
+        html_words(html, list_object(changes, i), "p", say_gain);
+        html_words(html, list_object(changes, i), "p class=\"note\"", say_how);
+        buffer_append_text(html, i + 1 == list_size(changes) ? "</ol>\n" : "");
     }
-    buffer_append_text(html, "</table>\n");
 }
 
-const Finding what_if_finding = {{"what_if"}, measure, say_what_if, "What if", .draw = draw};
+const Finding what_if_finding = {
+    {"what_if"}, measure, say_what_if, "What if", .begins_paragraph = true, .draw = draw};

@@ -30,6 +30,7 @@ static bool read_source(Call *call, Question *question, AdviceInput *input) {
     if (!source.packed.data && (sampling_is_fixed(asked) || (own->rate == 0 && !own->is_auto)))
         *own = (Sampling){asked->rate, asked->is_auto, own->seed};
     input->samples_to_fit = own->is_auto;
+    description->hints = question_rule_hints(question);
     /* The server's settings must drop the parameters that the source does. */
     if (input->source && document_is_object(bytes_of_text(input->source)))
         question->description =

@@ -7,7 +7,8 @@ static const char POLL[] =
     "WITH v(x) AS (VALUES (1), (2), (3), (4), (5), (6), (7), (8), (9), (10)) "
     "SELECT 1 FROM v a, v b, v c WHERE a.x + b.x + c.x = 0";
 
-static bool is_interrupted(Host *host) {
+/* SQLite also interrupts its statements when it runs out of memory. */
+static Status poll(Host *host) {
     Connection *connection = (Connection *)host;
     int code = SQLITE_OK;
     if (!connection->poll)
@@ -15,7 +16,9 @@ static bool is_interrupted(Host *host) {
     if (connection->poll)
         code = sqlite3_step(connection->poll);
     sqlite3_reset(connection->poll);
-    return code == SQLITE_INTERRUPT;
+    return code == SQLITE_INTERRUPT ? STATUS_INTERRUPTED
+           : code == SQLITE_NOMEM   ? STATUS_NO_MEMORY
+                                    : STATUS_OK;
 }
 
 /* A statement left prepared would stop sqlite3_close(). */
@@ -30,7 +33,7 @@ Connection *connection_create(sqlite3 *db) {
     if (!connection)
         return NULL;
     *connection = (Connection){.host = host_defaults(), .db = db, .references = 1};
-    connection->host.interrupted = is_interrupted;
+    connection->host.poll = poll;
     connection->host.stop_polling = stop_polling;
     return connection;
 }

@@ -314,3 +314,52 @@ bool nginx_write_settings(const ServerQuestion *question, const json_t *cache, u
             : write_new_lines(question, cache, capacity, settings, notes);
     return is_written && nginx_write_key(question, settings, notes);
 }
+
+/* Where the key is set in a location, a note tells how to change it, and that must do as a line. */
+static bool write_filtered_key(const ServerQuestion *question, SiteChange *change) {
+    Job *job = question->job;
+    ServerQuestion filtered = *question;
+    json_t *names = document_keep(job, json_deep_copy(change->parameters));
+    json_t *notes = document_keep(job, json_array());
+    if (json_is_array(question->drop_query) &&
+        json_array_extend(names, (json_t *)question->drop_query) != 0)
+        return job_out_of_memory(job);
+    filtered.drop_query = names;
+    Buffer text = {.job = job};
+    nginx_write_key(&filtered, change->lines, notes);
+    for (size_t i = 0; i + 1 < json_array_size(notes); i++)
+        buffer_printf(&text, "%s ", json_string_value(json_array_get(notes, i)));
+    buffer_append_text(&text, "Put this in the http block. A new key empties the cache.");
+    change->instruction = buffer_text(&text);
+    return job_ok(job);
+}
+
+bool nginx_write_site_change(const ServerQuestion *question, SiteChange *change) {
+    Job *job = question->job;
+    const NginxCurrent *nginx = nginx_current(question);
+    const char *module = nginx ? nginx->module : "proxy";
+    if (change->kind == SITE_DROP_QUERY)
+        return write_filtered_key(question, change);
+    if (change->kind == SITE_NO_BYPASS) {
+        change->instruction = "Put this in a location for those paths, in place of its own rules.";
+        return server_add_line(job, change->lines, "%s_cache_bypass 0; %s_no_cache 0;", module,
+                               module);
+    }
+    if (change->kind == SITE_NO_VARY) {
+        /* nginx picks a variant by the client's own header, whatever it sends to the origin. */
+        change->instruction =
+            "Put this in each location that uses the cache, beside the headers that it sets.";
+        const char *header = strcmp(module, "proxy") == 0 ? "set_header Accept-Encoding"
+                                                          : "param HTTP_ACCEPT_ENCODING";
+        return server_add_line(job, change->lines, "%s_%s gzip; %s_ignore_headers Vary; gunzip on;",
+                               module, header, module);
+    }
+    if (change->ttl > 0 && nginx &&
+        conf_has_word(nginx_setting(nginx, nginx->places[0], "ignore_headers"), "cache-control")) {
+        change->instruction = "Put this in a location for those paths.";
+        const unsigned status = change->family->http_status;
+        return server_add_line(job, change->lines, "%s_cache_valid %u %s;", module,
+                               status ? status : 200, duration_format(change->ttl).text);
+    }
+    return true;
+}

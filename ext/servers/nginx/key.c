@@ -14,29 +14,6 @@
 /* nginx reads a word of its configuration into a buffer of 4,096 bytes. */
 enum { PATTERN_MAX = 3500 };
 
-/* The names as alternatives of a regular expression. One with & or = matches no parameter. */
-static void append_names(Buffer *pattern, const json_t *names) {
-    const size_t start = pattern->size, count = json_is_array(names) ? json_array_size(names) : 1;
-    for (size_t i = 0; i < count; i++) {
-        const char *name =
-            json_string_value(json_is_array(names) ? json_array_get(names, i) : names);
-        if (!name || strpbrk(name, "&="))
-            continue;
-        for (; *name; name++) {
-            if (*name == '*')
-                buffer_append_text(pattern, "[^=&]*");
-            else
-                buffer_printf(pattern, strchr(NAME_CHARACTERS, *name) ? "%c" : "\\x%02x",
-                              (uint8_t)*name);
-        }
-        buffer_append_byte(pattern, '|');
-    }
-    if (pattern->size == start)
-        buffer_append_text(pattern, "(?!)");
-    else
-        pattern->size--;
-}
-
 /* A map cannot delete every match of a pattern, so this one captures what lies between the matches.
  * Its subject ends every parameter with an &. Group 10 is a dropped parameter, and group 11 a run
  * of kept ones. A value can use only $1 to $9, which is enough for eight separate runs of dropped
@@ -48,7 +25,7 @@ static bool write_map(const ServerQuestion *question, json_t *settings) {
                                "map $request_uri " FILTERED_URI " { \"~^([^?]*)\" $1; }");
     Buffer pattern = {.job = job};
     buffer_append_text(&pattern, "(?(DEFINE)((?:");
-    append_names(&pattern, question->drop_query);
+    server_append_parameters(&pattern, question->drop_query);
     buffer_append_text(&pattern, ")(?:=[^&]*)?&)((?:(?!(?10))[^&]*&)*))");
     if (pattern.size > PATTERN_MAX)
         return job_fail(job, "the query parameters to drop are too many for a line of nginx.conf; "
@@ -59,10 +36,6 @@ static bool write_map(const ServerQuestion *question, json_t *settings) {
                            "\"~^([^?]*[?])(?:(?:(?10)|&)*$)?" RUN RUN RUN RUN RUN RUN RUN
                            "(?10)*(.*)%s\" $1$2$3$4$5$6$7$8$9; }",
                            buffer_text(&pattern));
-}
-
-static bool drops_query(const json_t *member) {
-    return json_is_true(member) || json_is_string(member) || json_array_size(member) > 0;
 }
 
 /* Takes a variable such as $host or ${host} off the front of a key, and returns its name. */
@@ -204,10 +177,10 @@ static bool write_own_keys(const ServerQuestion *question, json_t *settings, jso
         const Directive *place = nginx->places[i], *own = nginx_setting(nginx, place, "cache_key");
         const char *key = key_text(nginx, place);
         const bool adds_site = !keeps_sites_apart(nginx, place, key, hosts);
-        const bool filters =
-            drops_query(question->drop_query) && (!*key || has_variable(key, QUERY_VARIABLES));
-        needs_map |=
-            filters || (drops_query(question->drop_query) && has_variable(key, " lrubloom_uri "));
+        const bool filters = server_drops_query(question->drop_query) &&
+                             (!*key || has_variable(key, QUERY_VARIABLES));
+        needs_map |= filters || (server_drops_query(question->drop_query) &&
+                                 has_variable(key, " lrubloom_uri "));
         size_t earlier = 0;
         while (earlier < changes && changed[earlier] != own)
             earlier++;
@@ -237,7 +210,7 @@ static bool write_own_keys(const ServerQuestion *question, json_t *settings, jso
 
 bool nginx_write_key(const ServerQuestion *question, json_t *settings, json_t *notes) {
     Job *job = question->job;
-    const bool drops = drops_query(question->drop_query);
+    const bool drops = server_drops_query(question->drop_query);
     if (nginx_current(question))
         return write_own_keys(question, settings, notes);
     return (!drops || write_map(question, settings)) &&

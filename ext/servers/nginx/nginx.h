@@ -4,8 +4,6 @@
 
 #include "servers/nginx/conf.h"
 
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-
 enum {
     DEFAULT_INACTIVE = 600,    /* seconds; from nginx's manual */
     MIN_USES_MAX = 1023,       /* the count of uses has 10 bits; from the source */
@@ -82,5 +80,6 @@ bool nginx_list_changes(const ServerQuestion *question, const json_t *cache, uin
                         ServerChoices *changes);
 bool nginx_write_settings(const ServerQuestion *question, const json_t *cache, uint64_t capacity,
                           json_t *settings, json_t *notes);
+bool nginx_write_site_change(const ServerQuestion *question, SiteChange *change);
 
 #endif

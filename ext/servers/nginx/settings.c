@@ -96,4 +96,5 @@ const Server nginx_server = {
     .list_choices = nginx_list_choices,
     .list_changes = nginx_list_changes,
     .write_settings = nginx_write_settings,
+    .write_site_change = nginx_write_site_change,
 };

@@ -186,6 +186,42 @@ static bool list_changes(const ServerQuestion *question, const json_t *cache, ui
                              json_pack("{sO}", "ttl", server_ttl_value(question->job, ttl)));
 }
 
+/* The statement of vcl_recv that cuts these parameters from a URL, or with `true` its query. */
+static const char *cut_parameters(Job *job, const json_t *names) {
+    Buffer text = {.job = job};
+    if (json_is_true(names))
+        return "set req.url = regsub(req.url, \"[?].*\", \"\");";
+    buffer_append_text(&text, "set req.url = regsub(regsuball(req.url, \"(?<=[?&])(?:");
+    server_append_parameters(&text, names);
+    buffer_append_text(&text, ")(?:=[^&]*)?(?:&|$)\", \"\"), \"[?&]$\", \"\");");
+    return buffer_text(&text);
+}
+
+/* A family's name, less any host, as a regular expression for req.url. */
+static const char *url_pattern(Job *job, const char *paths) {
+    const char *path = strstr(paths, "://") ? strstr(paths, "://") + strlen("://") : paths;
+    Buffer text = {.job = job};
+    for (path += strcspn(path, "/"); *path; path++)
+        buffer_printf(&text,
+                      *path == '*'                          ? ".%c"
+                      : strchr(NAME_CHARACTERS "/-", *path) ? "%c"
+                                                            : "\\x%02x",
+                      (uint8_t)*path);
+    return buffer_text(&text);
+}
+
+static bool write_site_change(const ServerQuestion *question, SiteChange *change) {
+    Job *job = question->job;
+    if (change->kind != SITE_DROP_QUERY && change->kind != SITE_NO_BYPASS)
+        return true;
+    change->instruction = "Put this at the start of vcl_recv.";
+    if (change->kind == SITE_DROP_QUERY)
+        return server_add_line(job, change->lines, "%s", cut_parameters(job, change->parameters));
+    return server_add_line(job, change->lines,
+                           "if (req.url ~ \"^%s([?]|$)\") { unset req.http.Cookie; }",
+                           url_pattern(job, change->paths));
+}
+
 static bool write_settings(const ServerQuestion *question, const json_t *cache, uint64_t capacity,
                            json_t *settings, json_t *notes) {
     Job *job = question->job;
@@ -211,8 +247,9 @@ static bool write_settings(const ServerQuestion *question, const json_t *cache, 
     if (value_of(cache, NUKE_LIMIT) > value_of(own, NUKE_LIMIT))
         server_add_line(job, notes,
                         "With a lower nuke_limit, the largest objects can fail with a 503.");
-    if (question->drop_query && !json_is_false(question->drop_query))
-        server_add_line(job, notes, "The dropped parameters must be cut from req.url in vcl_recv.");
+    if (server_drops_query(question->drop_query))
+        server_add_line(job, notes, "The promise needs this at the start of vcl_recv: %s",
+                        cut_parameters(job, question->drop_query));
     return job_ok(job);
 }
 
@@ -235,6 +272,7 @@ const Server varnish_server = {
     .title = "Varnish",
     .peak_words = "With what Varnish keeps for each object, its cache's memory peaks at",
     .is_web = true,
+    .hits_in_grace = true,
     .logging_lines = logging_lines,
     .size_unit = 1 << 10,
     .least_size = 1 << 20,
@@ -245,4 +283,5 @@ const Server varnish_server = {
     .list_choices = list_choices,
     .list_changes = list_changes,
     .write_settings = write_settings,
+    .write_site_change = write_site_change,
 };

@@ -9,4 +9,4 @@ SELECT * FROM lru_events('t', '975kB', '{"server": "redis", "policy": "allkeys-l
 SELECT * FROM lru_replay('t', '2MB', '{"server": "redis", "version": 6}');
 
 -- fails
-SELECT * FROM lru_replay('t', '2MB', '{"server": "varnish"}');
+SELECT * FROM lru_replay('t', '2MB', '{"server": "squid"}');
