@@ -46,6 +46,8 @@ bool cache_description_read(Job *job, const json_t *value, CacheDescription *des
 }
 
 const Server *server_of_format(const char *format) {
+    if (!format) /* a table of web requests */
+        return &nginx_server;
     if (strcmp(format, "twitter") == 0 || strcmp(format, "cachelib") == 0)
         return &memcached_server;
     return strcmp(format, "monitor") == 0 ? &redis_server : &nginx_server;

@@ -221,17 +221,19 @@ bool columns_store_text(Reader *reader, BoundColumn *column, Bytes text) {
 
 /* Logs, whose lines need not all have the same fields */
 
-LineKind columns_read_line(Reader *reader, const Bytes *cells, bool has_row) {
+LineKind columns_read_line(Reader *reader, const Bytes *cells) {
+    const RoleSet settled = reader->settled_roles;
     Columns *columns = reader->columns;
     Access *access = &reader->access;
     columns->has_rows = true;
     for (size_t i = 0; i < columns->count; i++) {
         BoundColumn *column = &columns->items[i];
-        column->was_found |= cells[i].data || (has_row && column->is_default);
-        if (!has_row || !column->is_default)
+        bool is_settled = settled >> column->role & 1;
+        column->was_found |= cells[i].data || (is_settled && column->is_default);
+        if (!is_settled)
             cell_clear(access, column->role);
     }
-    if (columns->key_count > 0 && (!has_row || !columns->items[0].is_default)) {
+    if (columns->key_count > 0 && !(settled & 1U << ROLE_KEY)) {
         access->key = cells[0];
         if (!(columns->key_count > 1 ? columns_join_key(reader, cells) : reader_check_key(reader)))
             return LINE_FAILED;
@@ -240,7 +242,8 @@ LineKind columns_read_line(Reader *reader, const Bytes *cells, bool has_row) {
     }
     for (size_t i = columns->key_count; i < columns->count; i++) {
         BoundColumn *column = &columns->items[i];
-        if (cells[i].size == 0 || (column->is_default && (has_row || !column->need)))
+        if (cells[i].size == 0 || settled >> column->role & 1 ||
+            (column->is_default && !column->need))
             continue;
         if (!columns_store_text(reader, column, cells[i]) ||
             (column->role == ROLE_REPEATS && !reader_set_count(reader, access->repeats)))

@@ -79,8 +79,8 @@ ALWAYS_INLINE bool columns_store_quickly(Reader *reader, const BoundColumn *colu
 }
 
 /* Reads a line of a log, given a cell for each column. A column that the line lacks has no data.
- * If the format has already made a row of the line, only the user's choices replace its parts. */
-LineKind columns_read_line(Reader *reader, const Bytes *cells, bool has_row);
+ * The reader's `settled_roles` keep what its format made of the line. */
+LineKind columns_read_line(Reader *reader, const Bytes *cells);
 
 /* A column that is needed and that no line of a log has had so far, or NULL. */
 const BoundColumn *columns_find_missing(const Columns *columns);

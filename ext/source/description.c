@@ -201,7 +201,6 @@ bool description_check(Job *job, const Description *description) {
                              "\"access.log\"} or {\"from\": \"requests\"}");
     const char *misfit = description->file_count > 0 ? "file"
                          : description->format       ? "format"
-                         : description->log_format   ? "log_format"
                          : description->separator    ? "separator"
                                                      : NULL;
     return !misfit || job_fail(job,

@@ -22,6 +22,8 @@ typedef enum Role {
     ROLE_COUNT
 } Role;
 
+typedef unsigned RoleSet; /* a bit for each */
+
 /* The role's member in a description, and the name of its column unless another is chosen. */
 const char *role_name(Role role);
 

@@ -185,6 +185,8 @@ static bool read_first_row(FileSet *set, SourceFile *file) {
     bool uses_time = reader_need(reader, ROLE_TIME) != NEED_IGNORED;
     file->format = reader->format;
     file->has_rows = file->open->has_row;
+    file->is_log = reader->format->is_log || reader->layout;
+    set->reading.is_cdn |= reader->is_cdn;
     file->first_time = file->has_rows && uses_time ? reader->access.time : ABSENT;
     return set->count == 1 || !file->is_regular || close_file(set, file);
 }
@@ -227,7 +229,7 @@ static bool settle_format(FileSet *set) {
             continue;
         if (!first->has_rows)
             first = file;
-        if (file->format->is_log != first->format->is_log)
+        if (file->is_log != first->is_log)
             return job_fail(set->job,
                             "%s is read as %s, but %s as %s; leave one out, or give the format",
                             bytes_quote(bytes_of_text(first->path)).text, first->format->name,
@@ -235,7 +237,7 @@ static bool settle_format(FileSet *set) {
         set->content = file->format->content > set->content ? file->format->content : set->content;
     }
     set->reading.format = first->format->name;
-    set->reading.is_log = first->format->is_log;
+    set->reading.is_log = first->is_log;
     return true;
 }
 
@@ -248,10 +250,22 @@ bool file_set_open(Job *job, ReadOptions options, FileSet *set) {
            (set->count == 1 || find_copies(set)) && put_in_order(set) && settle_format(set);
 }
 
+/* Copies the first layout that a reader gives, since its memory goes with its file. */
+static bool keep_layout(FileSet *set) {
+    if (set->reading.layout || !set->reader->layout)
+        return true;
+    Buffer copy = {set->job};
+    buffer_append_text(&copy, set->reader->layout);
+    set->reading.layout = buffer_text(&copy);
+    return job_ok(set->job);
+}
+
 bool file_set_move_on(FileSet *set, bool *found) {
     for (*found = false; !*found;) {
         if (set->reader) {
             reading_add_file(&set->reading, &set->reader->tally, &set->reader->caveats);
+            if (!keep_layout(set))
+                return false;
             set->reader = NULL;
             if (!close_file(set, &set->files[set->started - 1]))
                 return false;

@@ -14,7 +14,7 @@ typedef struct SourceFile {
 
     /* For file_set.c. */
     size_t place; /* in the order given */
-    bool is_regular, has_rows;
+    bool is_regular, has_rows, is_log;
     double first_time;
     Bytes head;            /* its first bytes, decompressed */
     struct OpenFile *open; /* NULL while it is closed */

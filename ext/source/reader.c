@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "source/columns.h"
+#include "source/formats/web/layout.h"
 #include "source/recognition.h"
 #include "source/slices.h"
 
@@ -41,7 +42,7 @@ static bool next_with_columns(Reader *reader, bool *found) {
             const Field *field = fields_find(&reader->fields, reader->columns->items[i].name);
             cells[i] = field ? field->value : cells[i];
         }
-        LineKind kind = columns_read_line(reader, cells, true);
+        LineKind kind = columns_read_line(reader, cells);
         if (kind == LINE_ROW || kind == LINE_FAILED)
             return kind == LINE_ROW;
         reader->repeats = 0;
@@ -101,7 +102,8 @@ static Reader *start_reader(Input *input, const Format *format, ReadOptions opti
 Reader *reader_open(Job *job, const char *path, const Format *format, ReadOptions options) {
     Bytes name = bytes_of_text(path);
     Input *input = input_open(job, path, codec_take_ending(&name));
-    if (options.description->log_format)
+    const char *log_format = options.description->log_format;
+    if (log_format && !web_is_mapping(log_format))
         format = &format_log_format;
     if (!input || (format && !format->is_binary && !text_start(input)))
         return NULL;

@@ -1,12 +1,12 @@
 #include "source/recognition.h"
 
+#include "source/formats/excerpt.h"
 #include "source/formats/log.h"
+#include "source/formats/table/csv_layout.h"
+#include "source/formats/web/looks.h"
+#include "source/formats/web/web.h"
 
-enum {
-    SAMPLE_BYTES = 4 << 20,
-    MISFITS_MAX = 100,   /* unreadable lines, after which a format is ruled out */
-    BINARY_SAMPLE = 240, /* bytes */
-};
+enum { BINARY_SAMPLE = 240 }; /* bytes */
 
 static const Format *format_of_ending(Bytes name) {
     for (size_t i = 0; i < FORMAT_COUNT; i++)
@@ -32,75 +32,63 @@ static bool check_oracle_general(Input *input, Bytes name, const Format **format
     return true;
 }
 
-/* A walk over the first lines. */
-typedef struct Excerpt {
-    Input *input;
-    size_t offset;
-    Bytes line; /* empty after the last */
-} Excerpt;
-
-static bool sample_next(Excerpt *sample) {
-    size_t limit = min_u64(SAMPLE_BYTES, sample->input->job->host->memory / 8);
-    Line line = {.span = 1};
-    for (sample->line.size = 0;
-         sample->line.size == 0 && line.span > 0 && sample->offset < limit;) {
-        if (!log_peek_line(sample->input, sample->offset, limit - sample->offset, &line))
-            return false;
-        sample->offset += line.span;
-        sample->line = log_trim_line(line.text);
-    }
-    return true;
-}
-
 /* How many cells there are, if one of them is "key"; otherwise 0. */
 static size_t count_cells_beside_key(Bytes line) {
     size_t count = 0;
     bool has_key = false;
-    scan_take(&line, "#");
-    for (size_t start = 0, end = 0; end <= line.size; end++) {
-        if (end < line.size && line.data[end] != ',' && line.data[end] != ';' &&
-            line.data[end] != '\t')
-            continue;
-        Bytes cell = bytes_trim((Bytes){line.data + start, end - start});
-        has_key |= bytes_match(cell, "key") || bytes_match(cell, "\"key\"");
-        count++;
-        start = end + 1;
-    }
+    uint8_t separator = scan_separator(line, CSV_SEPARATORS);
+    for (scan_take(&line, "#"); line.size > 0; count++)
+        has_key |= bytes_match(scan_unquote(bytes_trim(scan_take_field(&line, separator))), "key");
     return has_key ? count : 0;
 }
 
 /* Whether the first line, or one after comments, heads a table with a key column. If that column is
  * known to exist, it may be the only one, or stand below titles. */
 static bool find_header(Input *input, bool is_expected, bool *found) {
-    Excerpt sample = {input};
+    Excerpt excerpt = {input};
     for (int i = 0; i < MISFITS_MAX; i++) {
-        if (!sample_next(&sample))
+        if (!excerpt_next(&excerpt))
             return false;
-        size_t cells = count_cells_beside_key(sample.line);
+        size_t cells = count_cells_beside_key(excerpt.line);
         *found = cells >= 2 || (cells == 1 && is_expected && i == 0);
-        if (*found || sample.line.size == 0 || (!is_expected && sample.line.data[0] != '#'))
+        if (*found || excerpt.line.size == 0 || (!is_expected && excerpt.line.data[0] != '#'))
             break;
     }
     return true;
 }
 
+/* A JSON object may be a program's own line, or a wrapper of it. */
+typedef struct Unwrappers {
+    Unwrapper to_json, to_text;
+} Unwrappers;
+
+static LineKind judge_line(Job *job, const Format *format, Bytes whole, Bytes object, Bytes text) {
+    LineKind kind = object.size > 0 ? format->recognise(job, object) : LINE_ASIDE;
+    if ((kind == LINE_ASIDE || kind == LINE_UNREADABLE) && text.size > 0 && text.size < object.size)
+        kind = format->recognise(job, text);
+    return kind == LINE_UNREADABLE && text.size < whole.size && !may_hold_request(text) ? LINE_ASIDE
+                                                                                        : kind;
+}
+
 /* A log is the first format for which a line has its signature, and no fewer lines have had that
  * than were unreadable: the first line may have been cut. `log` stays NULL if there is none. */
-static bool find_log(Input *input, bool has_choices, const Format **log) {
+static bool find_log(Input *input, Unwrappers *unwrappers, bool has_choices, const Format **log) {
     int misfits[FORMAT_COUNT] = {0};
-    Excerpt sample = {input};
+    Excerpt excerpt = {input};
     for (bool is_open = true; is_open;) {
-        if (!sample_next(&sample) || !job_advance(input->job, 0))
+        if (!excerpt_next(&excerpt) || !job_advance(input->job, 0))
             return false;
+        Bytes object = unwrap_line(&unwrappers->to_json, excerpt.line);
+        Bytes text = unwrap_line(&unwrappers->to_text, excerpt.line);
         is_open = false;
-        for (size_t i = 0; i < FORMAT_COUNT && sample.line.size > 0; i++) {
+        for (size_t i = 0; i < FORMAT_COUNT && excerpt.line.size > 0; i++) {
             const Format *format = trace_formats[i];
             if (!format->recognise || (has_choices && format->is_delimited) ||
                 misfits[i] > MISFITS_MAX)
                 continue;
-            LineKind kind = format->recognise(input->job, sample.line);
+            LineKind kind = judge_line(input->job, format, excerpt.line, object, text);
             misfits[i] += kind == LINE_UNREADABLE;
-            if (kind == LINE_FAILED)
+            if (!job_ok(input->job))
                 return false;
             if (kind <= LINE_NO_REQUEST && --misfits[i] <= 0) {
                 *log = format;
@@ -131,7 +119,6 @@ static bool chooses_only_key(const Description *description) {
 }
 
 static bool is_json_object(Bytes line) {
-    line = log_without_service(line);
     return scan_take(&line, "{") && scan_begins(bytes_trim(line), "\"");
 }
 
@@ -144,21 +131,40 @@ static bool has_signature(Job *job, Bytes line) {
 }
 
 /* Sets `format` if the lines are a server's or JSON. A header with a key column rules them out,
- * since a cell below it may hold such a line. */
+ * since a cell below it may hold such a line. Requests below any other header are a table's. */
 static bool recognise_lines(Input *input, const Description *description, const Format **format) {
-    bool has_choices = description_chooses_columns(description);
-    Excerpt sample = {input};
-    if (!sample_next(&sample))
+    Job *job = input->job;
+    Unwrappers unwrappers = {{job, .keeps_json = true}, {job}};
+    Excerpt excerpt = {input};
+    if (!excerpt_next(&excerpt))
         return false;
-    if (sample.line.size == 0)
+    if (excerpt.line.size == 0)
         return true;
-    if (description->choices[ROLE_KEY].count > 0 && is_json_object(sample.line)) {
-        *format = &format_jsonl;
-        return true;
+    Bytes first = unwrap_line(&unwrappers.to_json, excerpt.line);
+    bool is_object = is_json_object(first);
+    bool has_header =
+        !is_object && csv_is_header(first) && web_judge_other_line(first) != LINE_ASIDE;
+    bool is_bare_table = *format != &format_lines && !has_http_method(first);
+    if (description->log_format && (is_object || has_header) && !scan_begins(first, "#Fields:")) {
+        *format = is_object ? &format_jsonl : &format_csv;
+        return job_ok(job);
     }
-    bool is_table = count_cells_beside_key(sample.line) >= 2 && !is_json_object(sample.line) &&
-                    !has_signature(input->job, sample.line);
-    return job_ok(input->job) && (is_table || find_log(input, has_choices, format));
+    if (count_cells_beside_key(first) >= 2 && !is_object && !has_signature(job, first))
+        return job_ok(job);
+    bool fits_hint = false;
+    const char *hint = is_object ? NULL : description->hints.log_format;
+    if (!job_ok(job) || (hint && !text_log_fits(input, hint, &fits_hint)))
+        return false;
+    const Format *log = fits_hint ? &format_log_format : NULL;
+    bool chooses_member = is_object && description->choices[ROLE_KEY].count > 0;
+    if (!log && !find_log(input, &unwrappers, description_chooses_columns(description), &log))
+        return false;
+    if (chooses_member && !log)
+        log = &format_jsonl;
+    if (log == &format_web && (has_header || is_bare_table))
+        log = *format == &format_lines ? &format_csv : NULL;
+    *format = log ? log : *format;
+    return true;
 }
 
 const Format *recognise_format(Input *input, Bytes name, const Description *description) {

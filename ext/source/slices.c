@@ -83,7 +83,6 @@ static bool read_slice(const Slices *round, size_t index, uint8_t *buffer) {
     slice->count = slice->keys.size = 0;
     slice->input.line = slice->first_line = whole->input->line;
     slice->reader->tally = (Tally){0};
-    slice->reader->has_cache_status = whole->has_cache_status;
     slice->reader->undated_times = whole->undated_times;
     bool found = find_lines(whole->input, slice, round->start + index * SLICE_SIZE, buffer);
     while (found && slice->reader->next(slice->reader, &found)) {
@@ -172,7 +171,7 @@ static bool take_slice(Slices *round) {
 static bool may_start_round(const Slices *round) {
     const Reader *reader = round->reader;
     return input_position(reader->input) >= round->alone_until && !reader->is_within_line &&
-           reader->input->line >= LOG_FIRST_LINES && reader->tally.unreadable < UNREADABLE_STRIDE &&
+           reader->tally.unreadable < UNREADABLE_STRIDE &&
            (!reader->columns || !columns_find_missing(reader->columns));
 }
 
@@ -204,9 +203,9 @@ static void end_slices(void *resource) {
 bool slices_attach(Reader *reader, StartReader *start_reader) {
     const Input *input = reader->input;
     const Host *host = input->job->host;
-    if (!reader->format->has_independent_lines || reader->options.wants_fields ||
-        input->file.size <= ALONE_SIZE || input->codec || host->threads < 2 ||
-        host->memory < BUDGET_MIN)
+    if (!reader->format->has_independent_lines || reader->has_dependent_lines ||
+        reader->options.wants_fields || input->file.size <= ALONE_SIZE || input->codec ||
+        host->threads < 2 || host->memory < BUDGET_MIN)
         return true;
     Slices *round = memory_allocate_resource(input->job, sizeof *round, end_slices);
     if (!round)

@@ -5,6 +5,7 @@ void tally_add(Tally *sum, const Tally *tally) {
     sum->unreadable += tally->unreadable;
     sum->server_lookups += tally->server_lookups;
     sum->server_hits += tally->server_hits;
+    sum->cut_queries += tally->cut_queries;
     sum->sized_bytes += tally->sized_bytes;
     sum->estimated_bytes += tally->estimated_bytes;
 }

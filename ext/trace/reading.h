@@ -12,6 +12,8 @@ typedef struct Tally {
     /* The reads for which the log has the server's own cache status, and the hits among them. */
     uint64_t server_lookups, server_hits;
 
+    uint64_t cut_queries; /* reads whose query Squid left out of its log */
+
     /* The sum of the rows' sizes, in a format that must estimate some, and the estimated part. */
     uint64_t sized_bytes, estimated_bytes;
 } Tally;

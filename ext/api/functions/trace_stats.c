@@ -25,6 +25,7 @@ enum {
     IS_EXACT,
     SAMPLE,
     SAMPLED_KEYS,
+    LAYOUT,
 };
 
 typedef struct Summary {
@@ -55,6 +56,7 @@ static bool column(Call *call, void *state, uint64_t row, int index) {
     case ONE_HIT_KEYS: return result_count(call, stats->one_hit_keys);
     case DISTINCT_BYTES: return result_size(call, stats->distinct_bytes);
     case FORMAT: return !reading->format || result_text(call, bytes_of_text(reading->format));
+    case LAYOUT: return !reading->layout || result_text(call, bytes_of_text(reading->layout));
     case WRITES: return result_count(call, reading->writes);
     case DELETES: return result_count(call, reading->deletes);
     case FILLS: return result_count(call, reading->fills);
@@ -76,7 +78,7 @@ static const TableFunction function = {
     .hidden_columns = {"format TEXT", "writes INTEGER", "deletes INTEGER", "fills INTEGER",
                        "skipped INTEGER", "unreadable INTEGER", "guessed_sizes INTEGER",
                        "first_time NUMERIC", "last_time NUMERIC", "is_exact INTEGER", "sample REAL",
-                       "sampled_keys INTEGER"},
+                       "sampled_keys INTEGER", "layout TEXT"},
     .state_size = sizeof(Summary),
     .start = start,
     .column = column,

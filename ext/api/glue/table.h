@@ -7,7 +7,7 @@
 
 #include "api/glue/call.h"
 
-enum { COLUMNS_MAX = 12 };
+enum { COLUMNS_MAX = 16 };
 
 typedef struct TableFunction {
     Signature signature;

@@ -3,7 +3,8 @@
 #include "api/families.h"
 #include "api/glue/arguments.h"
 #include "base/memory.h"
-#include "source/columns.h"
+#include "source/formats/excerpt.h"
+#include "source/formats/web/table.h"
 #include "source/load.h"
 
 #include <math.h>
@@ -18,6 +19,17 @@ typedef struct Feed {
     Key key;     /* of the latest row, where it has one column */
     Buffer json; /* its fields */
     Loader loader;
+
+    /* Copies of the first rows, if they were read ahead to see whether they are web requests. The
+     * query is not run again, since it may be slow or read a pipe. */
+    sqlite3_value **held;
+    size_t held_count, held_taken; /* of values */
+    sqlite3_value **held_row;      /* the latest row, if it is one of those */
+    bool has_ended;
+
+    Web *web;           /* NULL unless they are */
+    Bytes *cells;       /* the latest row as text */
+    NumberText *digits; /* of its numbers */
 } Feed;
 
 /* From SQL values to an access */
@@ -94,17 +106,28 @@ ALWAYS_INLINE bool read_row(Feed *feed, sqlite3_value **values) {
 
 /* Stepping through a query */
 
+static bool step(Feed *feed, bool *found) {
+    *found = feed->held_taken < feed->held_count;
+    feed->held_row = *found ? feed->held + feed->held_taken : NULL;
+    feed->held_taken += *found ? feed->header.count : 0;
+    return *found || feed->has_ended || query_step(feed->query, found);
+}
+
 /* SQLite calls these values unprotected, but the outer statement holds the connection's mutex. */
+static sqlite3_value *value_at(const Feed *feed, size_t index) {
+    return feed->held_row ? feed->held_row[index]
+                          : sqlite3_column_value(feed->query->statement, (int)index);
+}
+
 static bool next(Reader *reader, bool *found) {
     Feed *feed = reader->state;
-    while (query_step(feed->query, found)) {
+    while (step(feed, found)) {
         if (!*found)
             return true;
         sqlite3_value *values[BOUND_COLUMNS_MAX];
         size_t i = 0;
         do
-            values[i] =
-                sqlite3_column_value(feed->query->statement, (int)reader->columns->items[i].index);
+            values[i] = value_at(feed, reader->columns->items[i].index);
         while (++i < reader->columns->count);
         if (!read_row(feed, values))
             return false;
@@ -114,6 +137,86 @@ static bool next(Reader *reader, bool *found) {
     }
     return false;
 }
+
+/* Web requests */
+
+static bool write_cells(Feed *feed) {
+    Job *job = feed->input.job;
+    for (size_t i = 0; i < feed->header.count; i++) {
+        sqlite3_value *value = value_at(feed, i);
+        int type = sqlite3_value_type(value);
+        feed->cells[i] = type == SQLITE_NULL   ? bytes_of_text("")
+                         : type == SQLITE_TEXT ? value_bytes(value)
+                         : type == SQLITE_BLOB
+                             ? value_blob(value)
+                             : value_key_bytes(job, value, type, &feed->digits[i]);
+        if (!feed->cells[i].data)
+            return job_out_of_memory(job);
+    }
+    return true;
+}
+
+static bool next_request(Reader *reader, bool *found) {
+    Feed *feed = reader->state;
+    while (step(feed, found)) {
+        if (!*found)
+            return log_check_unreadable(reader);
+        feed->input.line++;
+        if (!write_cells(feed) || !web_table_read(reader, feed->web, feed->cells, found))
+            return false;
+        if (*found)
+            return true;
+    }
+    return false;
+}
+
+static void free_held_rows(void *resource) {
+    Feed *feed = resource;
+    for (size_t i = 0; i < feed->held_count; i++)
+        sqlite3_value_free(feed->held[i]);
+}
+
+static bool hold_first_rows(Job *scratch, Feed *feed, WebSample *sample) {
+    Job *job = feed->input.job;
+    size_t capacity = 0;
+    for (bool has_room = true, found; has_room;) {
+        if (!query_step(feed->query, &found))
+            return false;
+        if ((feed->has_ended = !found))
+            return true;
+        sqlite3_value **held = memory_reserve(
+            job, feed->held, &capacity, feed->held_count + feed->header.count, sizeof(void *));
+        if (!held)
+            return false;
+        feed->held = held;
+        for (size_t i = 0; i < feed->header.count; i++)
+            if (!(held[feed->held_count++] = sqlite3_value_dup(value_at(feed, i))))
+                return job_out_of_memory(job);
+        if (!write_cells(feed) || !web_sample_add_row(scratch, sample, feed->cells, &has_room))
+            return false;
+    }
+    return true;
+}
+
+/* Sets `feed->web` if the rows are web requests. */
+static bool find_requests(Feed *feed) {
+    Job scratch, *job = feed->input.job;
+    Web *web = memory_allocate(job, 1, sizeof *web);
+    feed->cells = memory_allocate(job, feed->header.count, sizeof *feed->cells);
+    feed->digits = memory_allocate(job, feed->header.count, sizeof *feed->digits);
+    WebSample sample = {feed->header.names, NULL, min_u64(feed->header.count, SAMPLE_COLUMNS_MAX)};
+    bool is_web = false;
+    job_begin_child(&scratch, job, true);
+    bool is_sound =
+        job_ok(job) && hold_first_rows(&scratch, feed, &sample) &&
+        (sample.row_count == 0 || web_table_start(&feed->reader, web, &sample, &is_web));
+    memory_free_all(&scratch);
+    feed->web = is_web ? web : NULL;
+    feed->reader.next = is_web ? next_request : next;
+    return job_adopt(job, &scratch) && is_sound;
+}
+
+/* Opening a table */
 
 /* JSON has neither BLOBs, which become hexadecimal text, nor infinities. */
 static void append_json_value(Buffer *json, sqlite3_value *value) {
@@ -150,10 +253,12 @@ static void list_fields(Reader *reader, Fields *fields) {
         buffer_append_byte(json, i > 0 ? ',' : '{');
         buffer_append_json_string(json, feed->header.names[i]);
         buffer_append_byte(json, ':');
-        append_json_value(json, sqlite3_column_value(feed->query->statement, (int)i));
+        append_json_value(json, value_at(feed, i));
     }
     buffer_append_byte(json, '}');
     fields->object = buffer_bytes(json);
+    if (feed->web)
+        web_list_fields(feed->web, feed->header.names, feed->header.count, fields);
 }
 
 /* The names are copied, since SQLite's own do not outlast the query. */
@@ -178,34 +283,51 @@ static bool read_header(Job *job, const Query *query, ColumnNames *header) {
     return job_ok(job);
 }
 
+/* Makes the feed's query one that gives a table's rows in their order. */
+static bool order_rows(Feed *feed, const SourceTable *table) {
+    if (table->rowid && feed->query == table->query)
+        feed->query = query_prepare(table->query->call, table->subject,
+                                    "SELECT * FROM \"%w\".\"%w\" AS t NOT INDEXED ORDER BY t.%s",
+                                    table->schema, table->name, table->rowid);
+    return feed->query != NULL;
+}
+
 static Feed *start_feed(const SourceTable *table, ReadOptions options) {
     static const Format format = {"a table", .content = CONTENT_COLUMNS,
                                   .list_fields = list_fields};
     Job *job = &table->query->call->job;
-    Feed *feed = memory_allocate(job, 1, sizeof *feed);
+    Feed *feed = memory_allocate_resource(job, sizeof *feed, free_held_rows);
     if (!feed)
         return NULL;
-    feed->reader = (Reader){&feed->input, &format, options, next, feed, access_blank()};
+    Reader *reader = &feed->reader;
+    *reader = (Reader){&feed->input, &format, options, next, feed, access_blank()};
     feed->input = (Input){job, .is_table = true};
     snprintf(feed->input.name.text, sizeof feed->input.name.text, "%s", table->subject);
     feed->query = table->query;
-    feed->json.job = job;
-    if (!read_header(job, table->query, &feed->header) || !columns_choose(&feed->reader, true))
+    feed->json.job = reader->fields.job = job;
+    const char *log_format = options.description->log_format;
+    if (log_format && !web_is_mapping(log_format)) {
+        job_record_error(job, "a table's log_format must say what its columns are, as in "
+                              "{\"path\": \"$request_uri\"}; a server's own string is for files");
+        return NULL;
+    }
+    if (!read_header(job, table->query, &feed->header) || !columns_choose(reader, true))
         return NULL;
     ColumnNames header = feed->header;
     const Bytes key_name = bytes_of_text(role_name(ROLE_KEY));
     if (header.count == 1 && !options.description->choices[ROLE_KEY].columns[0].name)
         header.names = &key_name; /* a lone column is the key, whatever it is called */
-    return columns_locate(&feed->reader, &header) ? feed : NULL;
+    if (header.count > 1 && web_table_is_possible(reader, &header, NULL) &&
+        !(order_rows(feed, table) && find_requests(feed)))
+        return NULL;
+    bool is_bound =
+        feed->web ? web_table_locate(reader, feed->web, &header) : columns_locate(reader, &header);
+    return is_bound ? feed : NULL;
 }
 
 Reader *source_table_open(const SourceTable *table, ReadOptions options) {
     Feed *feed = start_feed(table, options);
-    if (feed && table->rowid)
-        feed->query = query_prepare(table->query->call, table->subject,
-                                    "SELECT * FROM \"%w\".\"%w\" AS t NOT INDEXED ORDER BY t.%s",
-                                    table->schema, table->name, table->rowid);
-    return feed && feed->query ? &feed->reader : NULL;
+    return feed && order_rows(feed, table) ? &feed->reader : NULL;
 }
 
 /* Loading a trace */
@@ -223,7 +345,7 @@ ALWAYS_INLINE bool load_row(Feed *feed) {
 
 static bool load_query(Feed *feed) {
     bool found;
-    while (next(&feed->reader, &found) && found && load_row(feed))
+    while (feed->reader.next(&feed->reader, &found) && found && load_row(feed))
         continue;
     query_finish(feed->query);
     return job_ok(feed->input.job);
@@ -270,6 +392,8 @@ static bool load_table(Feed *feed, const SourceTable *table) {
                                 "SELECT 1 FROM \"%w\".\"%w\" AS t NOT INDEXED "
                                 "WHERE lrubloom_internal_feed(%s) ORDER BY t.%s",
                                 table->schema, table->name, list_arguments(feed), table->rowid);
+    if (feed->query != table->query)
+        query_finish(feed->query);
     query_finish(table->query);
     if (!scan)
         return false;
@@ -289,13 +413,18 @@ bool source_table_load(const SourceTable *table, ReadOptions options, Trace *tra
     if (!feed)
         return false;
     const Columns *columns = feed->reader.columns;
-    Role last_role = columns->items[columns->count - 1].role;
+    Role last_role = feed->web ? ROLE_OP : columns->items[columns->count - 1].role;
     Content content = last_role == ROLE_KEY    ? CONTENT_KEYS
                       : last_role <= ROLE_TIME ? CONTENT_KEYS_SIZES_TIMES
                                                : CONTENT_COLUMNS;
     if (!loader_start(job, options, content, &feed->loader) ||
-        !(table->rowid ? load_table(feed, table) : load_query(feed)))
+        !(table->rowid && !feed->web ? load_table(feed, table) : load_query(feed)))
         return false;
-    Reading reading = {.tally = feed->reader.tally, .caveats = feed->reader.caveats};
+    const Reader *reader = &feed->reader;
+    Reading reading = {.is_log = feed->web != NULL,
+                       .is_cdn = reader->is_cdn,
+                       .layout = reader->layout,
+                       .tally = reader->tally,
+                       .caveats = reader->caveats};
     return loader_finish(&feed->loader, &reading, trace);
 }

@@ -6,9 +6,11 @@
 #include <inttypes.h>
 
 const Format *const trace_formats[FORMAT_COUNT] = {
-    &format_lines, &format_csv,      &format_tsv,     &format_oracle_general, &format_arc,
-    &format_lirs,  &format_combined, &format_w3c,     &format_squid,          &format_alb,
-    &format_s3,    &format_jsonl,    &format_monitor, &format_twitter,        &format_cachelib,
+    &format_lines,   &format_csv,      &format_tsv,      &format_oracle_general,
+    &format_arc,     &format_lirs,     &format_combined, &format_w3c,
+    &format_squid,   &format_alb,      &format_s3,       &format_jsonl,
+    &format_monitor, &format_twitter,  &format_cachelib, &format_haproxy,
+    &format_envoy,   &format_lancache, &format_web, /* last, as the least particular */
 };
 
 const Format *trace_format_named(Job *job, const char *name) {

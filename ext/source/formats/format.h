@@ -23,8 +23,12 @@ typedef struct Reader {
     size_t cell_count;
     char digits[20]; /* of a key that the file holds as a number */
 
+    RoleSet settled_roles; /* those of its roles that no column is to replace */
+
     Tally tally;
     Caveats caveats;
+    const char *layout; /* how its first web request was understood, as JSON; or NULL */
+    bool is_cdn;
     Fields fields;           /* room for Format.list_fields */
     struct Columns *columns; /* NULL unless it reads columns by name or position */
     int64_t undated_times;   /* for time_unit_guess() */
@@ -33,7 +37,7 @@ typedef struct Reader {
     struct Slices *slices;       /* NULL unless threads read it */
     const struct Reader *parent; /* of a slice's reader: the one for the whole file */
     bool is_within_line;         /* the latest line may have more rows to give */
-    bool has_cache_status;       /* one of its first lines had a cache status */
+    bool has_dependent_lines;    /* in this file, although its format has not as a rule */
     uint64_t first_unreadable_line;
     Quoted first_unreadable;
 } Reader;
@@ -88,11 +92,12 @@ typedef struct Format {
 } Format;
 
 extern const Format format_lines, format_csv, format_tsv, format_oracle_general, format_arc,
-    format_lirs, format_combined, format_w3c, format_squid, format_alb, format_s3, format_jsonl,
-    format_monitor, format_twitter, format_cachelib, format_log_format;
+    format_lirs, format_web, format_haproxy, format_envoy, format_lancache, format_combined,
+    format_w3c, format_squid, format_alb, format_s3, format_jsonl, format_monitor, format_twitter,
+    format_cachelib, format_log_format;
 
 /* Those that can be named or recognised. */
-enum { FORMAT_COUNT = 15 };
+enum { FORMAT_COUNT = 19 };
 extern const Format *const trace_formats[FORMAT_COUNT];
 
 /* The format of this name, in any letter case. NULL, after listing the names, if there is none. */

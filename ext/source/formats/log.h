@@ -9,10 +9,7 @@
 /* The longest line where one may hold a whole value or document. Elsewhere it is KEY_SIZE_MAX. */
 enum { LONG_LINE_MAX = 256 << 20 };
 
-enum {
-    LOG_FIRST_LINES = 1000,     /* a field that none of these has is not sought later */
-    UNREADABLE_STRIDE = 100000, /* unreadable lines between early checks of their share */
-};
+enum { UNREADABLE_STRIDE = 100000 }; /* unreadable lines between early checks of their share */
 
 /* Finds the line that begins `offset` bytes into the window, whatever bytes it holds, and leaves it
  * unread. One that is longer than `limit` may be given only in part, which is longer too. */

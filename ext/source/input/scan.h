@@ -259,7 +259,8 @@ static inline uint8_t scan_separator(Bytes line, const char *candidates) {
     return best;
 }
 
-/* What a spreadsheet may save a CSV file with. */
+/* What a spreadsheet may save a CSV file with. A bar separates only where a header shows it. */
 #define CSV_SEPARATORS ",;\t"
+#define HEADER_SEPARATORS CSV_SEPARATORS "|"
 
 #endif

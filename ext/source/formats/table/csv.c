@@ -84,8 +84,6 @@ __attribute__((noinline)) static void watch_ops(Reader *reader, Csv *csv, const 
 
 static bool read_access(Reader *reader, Csv *csv, const Row *row) {
     Columns *columns = reader->columns;
-    if (row->count < csv->layout.min_cells || row->filled > csv->layout.max_cells)
-        return refuse_width(reader->input, &csv->layout, row);
     if (!read_key(reader, row))
         return false;
     reader->access.size = ABSENT;
@@ -101,8 +99,23 @@ static bool read_access(Reader *reader, Csv *csv, const Row *row) {
         return false;
     if (csv->ops != OPS_SETTLED)
         watch_ops(reader, csv, row);
+    return true;
+}
+
+static bool read_row(Reader *reader, Csv *csv, const Row *row, bool *found) {
+    Web *web = csv->layout.web;
+    if (row->count < csv->layout.min_cells || row->filled > csv->layout.max_cells)
+        return refuse_width(reader->input, &csv->layout, row);
     reader->cells = row->cells;
     reader->cell_count = row->count;
+    if (web) {
+        web->line = row->source.text;
+        return web_table_read(reader, web, row->cells, found);
+    }
+    if (!read_access(reader, csv, row))
+        return false;
+    *found = reader->access.repeats > 0;
+    reader->tally.skipped += !*found;
     return true;
 }
 
@@ -132,10 +145,9 @@ static bool take_row(Reader *reader, Csv *csv, const Row *row, bool *found) {
         return text_fail(input, input->line, "%s", row->fault);
     if (row->filled > 0) {
         bool is_header = repeats_header(&csv->layout, row, text);
-        if (!is_header && !read_access(reader, csv, row))
+        reader->tally.skipped += is_header;
+        if (!is_header && !read_row(reader, csv, row, found))
             return false;
-        *found = !is_header && reader->access.repeats > 0;
-        reader->tally.skipped += !*found;
     }
     input_skip(input, row->source.span);
     input->line += row->lines - 1;
@@ -148,7 +160,7 @@ static bool next(Reader *reader, bool *found) {
     for (*found = false; !*found;) {
         const Row *row = splitter_peek(csv->splitter, 0, 0, csv->layout.separator);
         if (!row || row->source.span == 0)
-            return row != NULL;
+            return row && log_check_unreadable(reader);
         if (!take_row(reader, csv, row, found))
             return false;
     }
@@ -159,6 +171,8 @@ static void list_fields(Reader *reader, Fields *fields) {
     const CsvLayout *layout = &((const Csv *)reader->state)->layout;
     for (size_t i = 0; i < min_u64(reader->cell_count, layout->max_cells); i++)
         fields_add(fields, layout->names[i], reader->cells[i]);
+    if (layout->web)
+        web_list_fields(layout->web, layout->names, layout->max_cells, fields);
 }
 
 const Format format_csv = {

@@ -1,6 +1,7 @@
 #include "source/formats/table/csv_layout.h"
 
 #include "base/memory.h"
+#include "source/formats/excerpt.h"
 #include "text/mask.h"
 
 #include <inttypes.h>
@@ -42,6 +43,17 @@ Bytes csv_header_without_hash(Bytes text) {
             return bytes_trim(bytes_after(text, size));
     }
     return text;
+}
+
+bool csv_is_header(Bytes line) {
+    uint8_t separator = scan_separator(line, HEADER_SEPARATORS);
+    size_t count = 0;
+    for (line = csv_header_without_hash(line); line.size > 0; count++) {
+        Bytes cell = bytes_trim(scan_take_field(&line, separator));
+        if (cell.size > 0 && (scan_is_digit(cell.data[0]) || scan_find(cell, '/') < cell.size))
+            return false;
+    }
+    return count >= 2;
 }
 
 /* The end of a remedy, for a file in which the usual separators find so few `cells`. */
@@ -125,17 +137,20 @@ static void pass_title(Place *at, const Row *row) {
 
 /* Finds the row that has the name, below any titles. A # line that has it is the header only if no
  * later # line has it too, nor the first line without a #. If no row has it, `*header` is the first
- * of the widest rows, which is likely to be the one that the user meant. */
+ * of the widest rows, of those that look like a header if any do. */
 static bool seek_header(const Search *search, Place *header, bool *is_found) {
-    size_t most_cells = 0;
+    size_t best_score = 0;
     Splitting next;
     *is_found = false;
     for (Place at = *header; at.titles <= TITLE_ROWS_MAX; pass_title(&at, &next.row)) {
         if (!peek_filled_row(search, &at, &next))
             return false;
-        if (next.has_name || (!*is_found && next.row.count > most_cells)) {
+        size_t score =
+            next.row.count +
+            (next.row.count > 2 && csv_is_header(next.row.source.text) ? KEY_SIZE_MAX : 0);
+        if (next.has_name || (!*is_found && score > best_score)) {
             *header = at;
-            most_cells = next.row.count;
+            best_score = score;
         }
         *is_found |= next.has_name;
         if (next.row.source.span == 0 || (*is_found && !line_has_hash(next.row.source.text)))
@@ -251,14 +266,43 @@ static bool name_columns(Reader *reader, const Bytes *header, CsvLayout *layout)
     return true;
 }
 
-static bool bind_columns(Reader *reader, const Row *row, bool has_header, CsvLayout *layout) {
-    char listing[sizeof(Quoted) + sizeof "it is "];
-    snprintf(listing, sizeof listing, "it is %s", mask_quote_line(row->source.text).text);
-    ColumnNames header = {has_header ? layout->names : NULL, layout->max_cells, layout->line,
-                          listing, separator_hint(reader, row->count)};
+/* Copies the rows from this place on that are as wide as they should be. */
+static bool sample_rows(Job *scratch, const Search *search, Place at, const CsvLayout *layout,
+                        WebSample *sample) {
+    for (bool has_room = true; has_room && at.offset < excerpt_size_limit(scratch);) {
+        const Row *row = splitter_peek(search->splitter, at.offset, at.lines, at.separator);
+        if (!row || row->fault || row->source.span == 0)
+            return row != NULL;
+        if (row->count == layout->max_cells && !line_has_hash(row->source.text) &&
+            !web_sample_add_row(scratch, sample, row->cells, &has_room))
+            return false;
+        pass_title(&at, row);
+    }
+    return true;
+}
+
+/* Sets `layout->web` if the rows from this place on are web requests. */
+static bool find_requests(const Search *search, Place at, const Bytes *names, CsvLayout *layout) {
+    Job scratch, *job = search->reader->input->job;
+    Web *web = memory_allocate(job, 1, sizeof *web);
+    WebSample sample = {names, NULL, min_u64(layout->max_cells, SAMPLE_COLUMNS_MAX)};
+    bool is_web = false;
+    job_begin_child(&scratch, job, true);
+    bool is_sound =
+        web && sample_rows(&scratch, search, at, layout, &sample) &&
+        (sample.row_count == 0 || web_table_start(search->reader, web, &sample, &is_web));
+    memory_free_all(&scratch);
+    layout->web = is_web ? web : NULL;
+    for (WebPart part = WEB_REQUEST; is_web && part < WEB_PART_COUNT; part++)
+        layout->min_cells = max_u64(layout->min_cells, web->layout.columns[part]);
+    return job_adopt(job, &scratch) && is_sound;
+}
+
+static bool bind_columns(Reader *reader, ColumnNames header, CsvLayout *layout) {
     Columns *columns = reader->columns;
     columns->separator = layout->separator;
-    if (!columns_locate(reader, &header))
+    if (!(layout->web ? web_table_locate(reader, layout->web, &header)
+                      : columns_locate(reader, &header)))
         return false;
     for (size_t i = 0; i < columns->count; i++)
         layout->min_cells = max_u64(layout->min_cells, columns->items[i].index + 1);
@@ -277,14 +321,57 @@ static const BoundColumn *first_named_column(const Columns *columns, Search *sea
     return NULL;
 }
 
-static bool refuse_header(Reader *reader, const BoundColumn *named, uint64_t line, const Row *row) {
+static bool refuse_header(Reader *reader, const BoundColumn *named, const ColumnNames *header) {
     return job_fail(reader->input->job,
                     "%s has no header with a column called %s among its first 1,000 rows (line "
-                    "%" PRIu64 " is %s); put the column's name, or its position if there is no "
+                    "%" PRIu64 " %s); put the column's name, or its position if there is no "
                     "header, in %s%s",
-                    reader->input->name.text, bytes_quote(bytes_of_text(named->name)).text, line,
-                    mask_quote_line(row->source.text).text, reader_option(reader, named->role),
-                    separator_hint(reader, row->count));
+                    reader->input->name.text, bytes_quote(bytes_of_text(named->name)).text,
+                    header->line, header->listing + strlen("it "),
+                    reader_option(reader, named->role), header->hint);
+}
+
+/* Names and binds the columns by the row at this place, and takes it off the input if it is a
+ * header. `missing` is a column that no row has named, or NULL. Web requests need none for a key.
+ */
+static bool read_first_row(const Search *search, Place first, const BoundColumn *missing,
+                           CsvLayout *layout) {
+    Reader *reader = search->reader;
+    Input *input = reader->input;
+    const Row *row = splitter_peek(search->splitter, first.offset, first.lines, first.separator);
+    if (!row)
+        return false;
+    layout->separator = first.separator;
+    layout->line = input->line + first.lines + 1;
+    char listing[sizeof(Quoted) + sizeof "it is "];
+    snprintf(listing, sizeof listing, "it is %s", mask_quote_line(row->source.text).text);
+    ColumnNames header = {NULL, 0, layout->line, listing, separator_hint(reader, row->count)};
+    if (missing && (!missing->is_default || row->count < 2))
+        return refuse_header(reader, missing, &header);
+    if (row->fault)
+        return text_fail(input, layout->line, "%s", row->fault);
+
+    bool has_header = missing ? csv_is_header(row->source.text) : search->name != NULL;
+    size_t hash_cells = has_header ? count_hash_cells(row, first.separator) : 0;
+    layout->starts_with_digit = scan_count_digits(row->cells[0]) > 0;
+    layout->max_cells = header.count = row->count - hash_cells;
+    layout->min_cells = row->filled - min_u64(hash_cells, row->filled);
+    if (!name_columns(reader, has_header ? row->cells + hash_cells : NULL, layout))
+        return false;
+    if (has_header) {
+        header.names = layout->names;
+        buffer_append(&layout->header, csv_header_without_hash(row->source.text));
+        input_skip(input, first.offset);
+        input->line += first.lines;
+        row_skip(input, row);
+        reader->tally.skipped += first.titles + 1;
+        first = (Place){.separator = first.separator};
+    }
+    if (!job_ok(input->job) || (web_table_is_possible(reader, &header, row->cells) &&
+                                !find_requests(search, first, header.names, layout)))
+        return false;
+    return missing && !layout->web ? refuse_header(reader, missing, &header)
+                                   : bind_columns(reader, header, layout);
 }
 
 bool csv_layout_find(Reader *reader, Splitter *splitter, CsvLayout *layout) {
@@ -304,35 +391,13 @@ bool csv_layout_find(Reader *reader, Splitter *splitter, CsvLayout *layout) {
         return true;
     const BoundColumn *named = first_named_column(reader->columns, &search);
     search.name = named ? named->name : NULL;
+    if (named && !*given)
+        search.separators = bytes_of_text(HEADER_SEPARATORS);
     bool has_name = true;
     if (named ? !seek_header(&search, &first, &has_name)
               : !seek_first_without_hash(&search, &first) || !infer_separator(&search, &first))
         return false;
-    const Row *row = splitter_peek(splitter, first.offset, first.lines, first.separator);
-    if (!row)
-        return false;
-    layout->separator = first.separator;
-    layout->line = input->line + first.lines + 1;
-    if (!has_name)
-        return refuse_header(reader, named, layout->line, row);
-    if (row->fault)
-        return text_fail(input, layout->line, "%s", row->fault);
-    uint64_t ignored;
-    layout->starts_with_digit = scan_read_digits(row->cells[0], &ignored) > 0;
-    size_t hash_cells = named ? count_hash_cells(row, first.separator) : 0;
-    layout->max_cells = row->count - hash_cells;
-    layout->min_cells = row->filled - min_u64(hash_cells, row->filled);
-    if (!name_columns(reader, named ? row->cells + hash_cells : NULL, layout) ||
-        !bind_columns(reader, row, named != NULL, layout))
-        return false;
-    if (named) {
-        buffer_append(&layout->header, csv_header_without_hash(row->source.text));
-        input_skip(input, first.offset);
-        input->line += first.lines;
-        row_skip(input, row);
-        reader->tally.skipped += first.titles + 1;
-    }
-    return job_ok(input->job);
+    return read_first_row(&search, first, has_name ? NULL : named, layout);
 }
 
 /* Whether the row has a word where its size or time should be. */

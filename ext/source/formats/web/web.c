@@ -52,6 +52,11 @@ static bool set_key(Reader *reader, Web *web) {
     return reader->access.key.size <= KEY_SIZE_MAX || log_refuse_long_key(reader);
 }
 
+/* Squid logs a URL only as far as its ?, unless strip_query_terms is off. */
+static bool has_cut_query(const WebRequest *request) {
+    return scan_ends(request->target, "?") && scan_begins(request->cache_status, "TCP_");
+}
+
 LineKind web_make_row(Reader *reader, Web *web) {
     WebRequest *request = &web->request;
     bool is_get = !request->method.data || scan_is(request->method, "GET");
@@ -64,53 +69,44 @@ LineKind web_make_row(Reader *reader, Web *web) {
         status = 0;
     Access *access = &reader->access;
     access->time = request->time;
-    access->op = is_storable(status) ? OP_GET : OP_PASS;
-    bool is_whole_body = is_get && status != 206 && status != 304;
-    if (!scan_integer(request->size, &access->size) ||
-        (access->op == OP_GET && (!is_whole_body || access->size == 0)))
-        access->size = ABSENT;
     request->cache = cache_status_parse(request->cache_status);
+    access->op = is_storable(status) ? OP_GET : OP_PASS;
+    if (has_cut_query(request)) {
+        reader->tally.cut_queries++;
+        access->op = cache_status_is_hit(request->cache) ? access->op : OP_PASS;
+    }
+    bool lacks_body = access->op == OP_GET && (!is_get || status == 206 || status == 304);
+    reader->settled_roles = web->own_roles | (RoleSet)lacks_body << ROLE_SIZE;
+    if (lacks_body || !scan_integer(request->size, &access->size) ||
+        (access->op == OP_GET && access->size == 0))
+        access->size = ABSENT;
     reader->tally.server_lookups += request->cache > CACHE_NONE;
     reader->tally.server_hits += cache_status_is_hit(request->cache);
     line_read_evidence(request, status, access);
     return set_key(reader, web) ? LINE_ROW : LINE_FAILED;
 }
 
-void web_add_field(Fields *fields, const char *name, Bytes text) {
-    if (!scan_is_lacking(text))
-        fields_add(fields, bytes_of_text(name), text);
-}
-
-void web_list_fields(Reader *reader, Fields *fields) {
-    const Web *web = reader->state;
+void web_list_fields(const Web *web, const Bytes *taken, size_t taken_count, Fields *fields) {
     const WebRequest *request = &web->request;
     Bytes host = scan_is_lacking(request->host) ? host_in_target(request->target) : request->host;
-    web_add_field(fields, "host", host.size > 0 ? without_port(host) : host);
-    web_add_field(fields, "url", web->url);
-    web_add_field(fields, "method", request->method);
-    Bytes status = request->status;
-    int64_t number;
-    if (scan_integer(status, &number)) {
-        /* CloudFront's 000 would be no JSON. */
-        while (status.size > 1 && status.data[0] == '0')
-            status = bytes_after(status, 1);
-        fields_add_json(fields, bytes_of_text("status"), status);
+    Bytes clients = request->client, status = request->status;
+    while (status.size > 1 && status.data[0] == '0') /* CloudFront's 000 would be no JSON */
+        status = bytes_after(status, 1);
+    const Field parts[] = {
+        {bytes_of_text("host"), host.size > 0 ? without_port(host) : host},
+        {bytes_of_text("url"), web->url},
+        {bytes_of_text("method"), request->method},
+        {bytes_of_text("status"), status, .is_json = true},
+        {bytes_of_text("client"), bytes_trim(scan_take_last(&clients, ','))},
+        {bytes_of_text("cache_status"), request->cache_status},
+    };
+    for (const Field *part = parts; part < parts + COUNT_OF(parts); part++) {
+        size_t i = 0;
+        while (i < taken_count && !bytes_equal(taken[i], part->name))
+            i++;
+        if (i == taken_count && !scan_is_lacking(part->value))
+            (part->is_json ? fields_add_json : fields_add)(fields, part->name, part->value);
     }
-    web_add_field(fields, "client", request->client);
-    web_add_field(fields, "cache_status", request->cache_status);
-}
-
-bool web_take_request(Bytes *rest, WebRequest *request) {
-    if (!scan_take(rest, "\""))
-        return false;
-    const uint8_t *end = memmem(rest->data, rest->size, "\" ", 2);
-    if (!end && !scan_ends(*rest, "\""))
-        return false;
-    size_t size = end ? (size_t)(end - rest->data) : rest->size - 1;
-    web_split_request(scan_first(*rest, size), request);
-    *rest = bytes_after(*rest, size + 1);
-    scan_take_blanks(rest);
-    return true;
 }
 
 /* A container sends these to the same stream as its requests. */

@@ -1,0 +1,590 @@
+/* Lines are cut into fields by the separator that makes the most sense of them, and are grouped by
+ * their outline. The fields of a group go to web_layout_infer() as cells, and what its lines have
+ * in common becomes the fixed text of a pattern. A few formats are tried first by their own
+ * patterns, since their lines alone would not show which number is the size, or that a host is no
+ * part of the key. */
+#include "source/formats/web/text_layout.h"
+
+#include "base/memory.h"
+#include "source/formats/web/cutting.h"
+#include "source/formats/web/looks.h"
+#include "source/formats/web/match.h"
+#include "source/formats/web/names.h"
+
+#define COMMON "$remote_addr $field $field [$time] \"$request\" $status $body_bytes_sent"
+#define ALB                                                                                        \
+    "$time $balancer $remote_addr:$number $target $number $number $number $status $number "        \
+    "$number $body_bytes_sent \"$request\""
+#define HAPROXY(captured)                                                                          \
+    "$remote_addr:$number [$time] $frontend $backend $number/$number/$number/$number/$number "     \
+    "$status $body_bytes_sent $cookie $cookie $state $connections $queues " captured               \
+    "\"$request\""
+#define ENVOY(details)                                                                             \
+    "[$time] \"$request\" $status $flags " details "$number $body_bytes_sent $number $number "     \
+    "\"$remote_addr\" \"$http_user_agent\" \"$id\" \"$host\" \"$upstream_host\""
+
+const char *const combined_formats[2] = {"$host " COMMON, COMMON};
+
+/* A format may have several rows. Variables called $field are left to inference. */
+static const struct Signature {
+    const char *name;
+    const char *mark; /* a text that its lines hold */
+    const char *log_format;
+} signatures[] = {
+    {"squid", "_",
+     "$time  $number $remote_addr $upstream_cache_status/$status $body_bytes_sent $request_method "
+     "$request_uri $user"},
+    {"alb", "Z ", "$type " ALB},
+    {"alb", "Z ", ALB},
+    {"s3", " REST.",
+     "$owner $bucket [$time] $remote_addr $requester $id $operation $object $request $status "
+     "$error "
+     "$body_bytes_sent"},
+    {"haproxy", "} {", HAPROXY("{$field|$field} {$field} ")},
+    {"haproxy", "} {", HAPROXY("{$field} {$field} ")},
+    {"haproxy", "} \"", HAPROXY("{$field|$field} ")},
+    {"haproxy", "} \"", HAPROXY("{$field} ")},
+    {"haproxy", "/", HAPROXY("")},
+    {"envoy", "] \"", ENVOY("")},
+    {"envoy", "] \"", ENVOY("$details $termination \"$failure\" ")},
+    {"lancache", " / ",
+     "[$service] $remote_addr / $forwarded_for - $user [$time] \"$request\" $status "
+     "$body_bytes_sent \"$referrer\" \"$http_user_agent\" \"$upstream_cache_status\" \"$mirror\" "
+     "\"$http_range\""},
+};
+
+typedef struct Finder {
+    Job *job;
+    const Reader *reader;
+    const SampleLines *lines;
+    Patterns *patterns;
+    bool *is_read; /* for each line, by the patterns so far */
+    Match match;
+    LatestTime time;
+    CutField first[VARIABLES_MAX],
+        fields[VARIABLES_MAX]; /* of a group's first line, and any other */
+} Finder;
+
+/* A group of lines as a table, and the text around its cells. */
+typedef struct Table {
+    WebSample sample;
+    Bytes *cells;
+    Bytes names[VARIABLES_MAX];
+    WebLayout layout;
+    Bytes before;
+    Variable variables[VARIABLES_MAX]; /* with no name unless a signature gave one */
+} Table;
+
+static Looks looks_of_fields(const CutField *fields, size_t count, size_t *known_count) {
+    Looks all = 0;
+    *known_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        Looks looks = looks_of(fields[i].layers[LAYER_VALUE]) & ~(1U << LOOKS_QUERY);
+        all |= looks;
+        *known_count += (looks >> LOOKS_REQUEST != 0) + 2U * looks_like(looks, LOOKS_REQUEST) +
+                        looks_like(looks, LOOKS_TIME);
+    }
+    return all;
+}
+
+static bool may_be_cut_by(Bytes line, uint8_t separator) {
+    return scan_find(line, separator) < line.size;
+}
+
+LineKind text_layout_recognise(Job *job, Bytes line) {
+    (void)job;
+    if (web_judge_other_line(line) == LINE_ASIDE)
+        return LINE_ASIDE;
+    if (scan_find(line, '/') == line.size || scan_begins(line, "{\""))
+        return LINE_UNREADABLE;
+    CutField fields[VARIABLES_MAX];
+    for (const char *separator = FIELD_SEPARATORS; *separator; separator++) {
+        if (!may_be_cut_by(line, (uint8_t)*separator))
+            continue;
+        size_t count = fields_cut(line, (uint8_t)*separator, fields, VARIABLES_MAX), known;
+        Looks looks = looks_of_fields(fields, count, &known);
+        bool has_time = looks_like(looks, LOOKS_TIME) ||
+                        (looks_like(looks, LOOKS_DAY) && looks_like(looks, LOOKS_CLOCK));
+        bool has_request = looks_like(looks, LOOKS_REQUEST);
+        bool has_answer = looks_like(looks, LOOKS_USUAL_STATUS);
+        if ((has_request || looks_like(looks, LOOKS_TARGET)) &&
+            (has_time || (has_answer && (has_request || looks_like(looks, LOOKS_METHOD)))))
+            return LINE_ROW;
+        if (has_time && has_answer && (scan_holds(line, "] \"") || scan_holds(line, " CONNECT ")))
+            return LINE_NO_REQUEST; /* noise in place of the request, or a proxy's tunnel */
+    }
+    return LINE_UNREADABLE;
+}
+
+/* From a table to a pattern */
+
+static void write_name(const Table *table, size_t index, Buffer *name) {
+    const Variable *variable = &table->variables[index];
+    const uint16_t *columns = table->layout.columns;
+    name->size = 0;
+    for (WebPart part = WEB_REQUEST; part < WEB_PART_COUNT; part++)
+        if (columns[part] == index + 1)
+            web_layout_write_variable(&table->layout, part, name);
+    if (name->size > 0)
+        return;
+    if (variable->name.size > 0)
+        buffer_append(name, variable->name);
+    else if (index > 0 && columns[WEB_SIZE] == index &&
+             columns[WEB_HEADER + HEADER_USER_AGENT] == index + 2 && !variable->is_number)
+        buffer_append_text(name, "referrer");
+    else
+        buffer_printf(name, "%s%zu",
+                      variable->is_number  ? "number"
+                      : variable->is_wordy ? "text"
+                                           : "field",
+                      index + 1);
+}
+
+/* Infers the table's layout, and spells it as a log_format. NULL if the job fails. */
+static const char *explain_table(Finder *finder, Table *table) {
+    if (!web_layout_infer(finder->job, &table->sample, &table->layout))
+        return NULL;
+    web_drop_needless_doubts(finder->reader, &table->layout);
+    Buffer text = {finder->job}, name = {finder->job};
+    pattern_write_fixed(&text, table->before);
+    for (size_t i = 0; i < table->sample.column_count; i++) {
+        write_name(table, i, &name);
+        pattern_write_variable(&text, buffer_bytes(&name), table->variables[i].after);
+    }
+    const char *log_format = buffer_text(&text);
+    return job_ok(finder->job) ? log_format : NULL;
+}
+
+static Table *create_table(Finder *finder, size_t column_count, size_t row_count) {
+    Table *table =
+        memory_allocate(finder->job, 1, sizeof *table + column_count * row_count * sizeof(Bytes));
+    if (table) {
+        table->cells = (Bytes *)(table + 1);
+        table->sample = (WebSample){table->names, table->cells, column_count};
+    }
+    return table;
+}
+
+static void mark_read_lines(Finder *finder, const Pattern *pattern) {
+    for (size_t i = 0; i < finder->lines->count; i++)
+        finder->is_read[i] =
+            finder->is_read[i] || match_plainly(&finder->match, pattern, finder->lines->items[i]);
+}
+
+/* Signatures */
+
+static bool fits_signature(Finder *finder, const struct Signature *signature,
+                           const Pattern *pattern, size_t index) {
+    Bytes line = finder->lines->items[index];
+    return !finder->is_read[index] &&
+           memmem(line.data, line.size, signature->mark, strlen(signature->mark)) &&
+           match_plainly(&finder->match, pattern, line);
+}
+
+/* Adds the signature's pattern if some line that is not yet read is a request by it. */
+static bool try_signature(Finder *finder, const struct Signature *signature) {
+    enum { FIRST_TRIES = 50 };
+    Patterns own = {0};
+    if (!patterns_compile(finder->job, signature->log_format, &own))
+        return false;
+    const Pattern *pattern = own.items[0];
+    const uint16_t *columns = pattern->layout.columns;
+    size_t count = finder->lines->count, first = 0;
+    for (size_t tries = 0; first < count; first++) {
+        if (fits_signature(finder, signature, pattern, first) &&
+            may_hold_request(
+                finder->match.values[columns[columns[WEB_REQUEST] ? WEB_REQUEST : WEB_METHOD] - 1]))
+            break;
+        if (!finder->is_read[first] && ++tries == FIRST_TRIES)
+            return true;
+    }
+    Table *table = first < count ? create_table(finder, pattern->count, count) : NULL;
+    if (!table)
+        return job_ok(finder->job);
+    for (size_t i = first; i < count; i++) {
+        if (!fits_signature(finder, signature, pattern, i))
+            continue;
+        match_remainder(&finder->match);
+        memcpy(table->cells + table->sample.row_count++ * pattern->count, finder->match.values,
+               finder->match.count * sizeof(Bytes));
+    }
+    table->layout = pattern->layout;
+    table->before = pattern->before;
+    for (size_t i = 0; i < pattern->count; i++) {
+        table->variables[i] = pattern->variables[i];
+        Bytes *name = &table->variables[i].name;
+        table->names[i] = bytes_of_text(scan_is(*name, "field") ? "" : IGNORED_NAME);
+        if (scan_is(*name, "field") || scan_is(*name, "number"))
+            name->size = 0;
+    }
+    const char *log_format = explain_table(finder, table);
+    if (!log_format || !patterns_compile(finder->job, log_format, finder->patterns))
+        return false;
+    mark_read_lines(finder, pattern);
+    return true;
+}
+
+/* Tries the rows with this name. They count if they read most of the lines, or are insisted on. */
+static bool try_format(Finder *finder, const char *name, bool insists) {
+    const struct Signature *first = NULL;
+    for (const struct Signature *each = signatures; each < signatures + COUNT_OF(signatures);
+         each++) {
+        if (strcmp(each->name, name) != 0)
+            continue;
+        first = first ? first : each;
+        if (!try_signature(finder, each))
+            return false;
+    }
+    if (insists)
+        return finder->patterns->count > 0 || !first ||
+               patterns_compile(finder->job, first->log_format, finder->patterns);
+    size_t read = 0, requests = 0;
+    for (size_t i = 0; finder->patterns->count > 0 && i < finder->lines->count; i++) {
+        read += finder->is_read[i];
+        requests += finder->is_read[i] || may_hold_request(finder->lines->items[i]);
+        finder->is_read[i] = false;
+    }
+    if (read * 2 < requests)
+        finder->patterns->count = 0;
+    return true;
+}
+
+/* Groups of lines */
+
+static uint8_t choose_separator(Finder *finder) {
+    enum { LINES_TRIED = 24 };
+    const SampleLines *lines = finder->lines;
+    size_t best_score = 0;
+    uint8_t best = ' ';
+    for (const char *each = FIELD_SEPARATORS; *each; each++) {
+        uint8_t separator = (uint8_t)*each;
+        size_t score = 0, known;
+        for (size_t i = 0; i < lines->count; i += 1 + lines->count / LINES_TRIED) {
+            if (!may_be_cut_by(lines->items[i], separator))
+                continue;
+            size_t count = fields_cut(lines->items[i], separator, finder->fields, VARIABLES_MAX);
+            looks_of_fields(finder->fields, count, &known);
+            score += known;
+        }
+        /* A blank finds whatever a tab or a padded bar does, and more within fields such as agents.
+         */
+        score = separator == ' ' ? score * 4 : score * 5;
+        if (score > best_score) {
+            best_score = score;
+            best = separator;
+        }
+    }
+    return best;
+}
+
+static Bytes text_between(const uint8_t *start, const uint8_t *end) {
+    return (Bytes){start, (size_t)(end - start)};
+}
+
+static Bytes text_before(const CutField *field, size_t layer) {
+    return text_between(field->layers[LAYER_WHOLE].data, field->layers[layer].data);
+}
+
+static const uint8_t *end_of(Bytes text) {
+    return text.data + text.size;
+}
+
+typedef struct Outline {
+    size_t field_count;
+    uint64_t hash; /* of where the request is, and of the labels if it has many */
+    size_t line_count;
+} Outline;
+
+static Outline outline_line(Finder *finder, Bytes line, uint8_t separator) {
+    Outline outline = {fields_cut(line, separator, finder->fields, VARIABLES_MAX)};
+    uint64_t labels = 0;
+    size_t label_count = 0;
+    for (size_t i = 0; i < outline.field_count; i++) {
+        Bytes value = finder->fields[i].layers[LAYER_VALUE];
+        if (!outline.hash && value.size > 3 &&
+            is_http_method(scan_first(value, scan_find(value, ' '))) &&
+            scan_find(value, ' ') < value.size)
+            outline.hash = i + 1;
+        Bytes label = text_before(&finder->fields[i], LAYER_UNLABELLED);
+        label_count += label.size > 0;
+        for (size_t j = 0; j < label.size; j++)
+            labels = labels * 31 + label.data[j];
+    }
+    if (label_count * 2 > outline.field_count)
+        outline.hash += labels * VARIABLES_MAX;
+    return outline;
+}
+
+static bool is_in_group(const Outline *line, const Outline *group) {
+    return line->field_count == group->field_count && line->hash == group->hash;
+}
+
+/* What the lines of a group have in common at one field. */
+typedef struct Consensus {
+    size_t layer;      /* the deepest that they all reach by the same text */
+    bool is_gap_fixed; /* they have the same text between it and the next field */
+} Consensus;
+
+static Bytes gap_after(const CutField *field) {
+    return text_between(end_of(field->layers[LAYER_WHOLE]), field[1].layers[LAYER_WHOLE].data);
+}
+
+static void compare_with_first(const Finder *finder, size_t count, Consensus *consensus) {
+    for (size_t i = 0; i < count; i++) {
+        const CutField *first = &finder->first[i], *field = &finder->fields[i];
+        while (!bytes_equal(text_before(first, consensus[i].layer),
+                            text_before(field, consensus[i].layer)))
+            consensus[i].layer--;
+        if (i + 1 < count && !bytes_equal(gap_after(first), gap_after(field)))
+            consensus[i].is_gap_fixed = false;
+    }
+}
+
+static bool is_known_name(Bytes name) {
+    uint8_t ranks[WEB_PART_COUNT];
+    web_rank_name(name, ranks);
+    for (WebPart part = WEB_REQUEST; part < WEB_PART_COUNT; part++)
+        if (ranks[part] < NAME_SILENT || (part == WEB_SIZE && ranks[part] == NAME_AGAINST))
+            return true;
+    return false;
+}
+
+/* Notes what the matcher must know of a column, and lets a constant "size:" name the next. */
+static void describe_column(Table *table, size_t index, uint8_t separator) {
+    const WebSample *sample = &table->sample;
+    Variable *variable = &table->variables[index];
+    Bytes first = sample->cells[index];
+    bool is_constant = true, has_digits = false;
+    variable->is_number = true;
+    for (size_t row = 0; row < sample->row_count; row++) {
+        Bytes value = sample->cells[row * sample->column_count + index];
+        is_constant &= bytes_equal(value, first);
+        variable->is_wordy |= may_be_cut_by(value, separator);
+        Bytes rest = bytes_after(value, scan_count_digits(value));
+        has_digits |= rest.size < value.size;
+        variable->is_number &= scan_is_lacking(rest) ||
+                               (scan_take(&rest, ".") && scan_count_digits(rest) == rest.size);
+    }
+    variable->is_number &= has_digits;
+    if (is_constant && index + 1 < sample->column_count && table->names[index + 1].size == 0 &&
+        scan_ends(first, ":") && is_known_name(first))
+        table->names[index + 1] = first;
+}
+
+/* The fixed text between two values: what closes one, the gap, and what opens the next. */
+static Bytes join_fixed_text(Finder *finder, size_t index, size_t count, const Consensus *consensus,
+                             uint8_t separator) {
+    const CutField *field = &finder->first[index];
+    Buffer text = {finder->job};
+    buffer_append(&text, text_between(end_of(field->layers[consensus[index].layer]),
+                                      end_of(field->layers[LAYER_WHOLE])));
+    if (index + 1 == count)
+        return buffer_bytes(&text);
+    Bytes gap = gap_after(field), opening = text_before(field + 1, consensus[index + 1].layer);
+    if (separator == ' ' || scan_is(gap, "/")) {
+        buffer_append(&text, consensus[index].is_gap_fixed ? gap : bytes_of_text("  "));
+    } else { /* a value is trimmed, so blanks need matching only beside other text */
+        bool is_padded = !consensus[index].is_gap_fixed || gap.size > 1;
+        if (is_padded && text.size > 0)
+            buffer_append_text(&text, "  ");
+        buffer_append_byte(&text, separator);
+        if (is_padded && opening.size > 0)
+            buffer_append_text(&text, "  ");
+    }
+    buffer_append(&text, opening);
+    return buffer_bytes(&text);
+}
+
+static Table *tabulate_group(Finder *finder, const Outline *outlines, const Outline *group,
+                             uint8_t separator) {
+    const SampleLines *lines = finder->lines;
+    size_t count = group->field_count;
+    Table *table = create_table(finder, count, group->line_count);
+    Bytes *wholes = table ? table->cells : NULL;
+    Consensus consensus[VARIABLES_MAX];
+    for (size_t i = 0; i < count; i++)
+        consensus[i] = (Consensus){LAYER_VALUE, true};
+    for (size_t i = 0; table && i < lines->count; i++) {
+        if (!is_in_group(&outlines[i], group))
+            continue;
+        fields_cut(lines->items[i], separator, finder->fields, VARIABLES_MAX);
+        if (table->sample.row_count++ == 0)
+            memcpy(finder->first, finder->fields, count * sizeof(CutField));
+        compare_with_first(finder, count, consensus);
+        for (size_t j = 0; j < count; j++)
+            *wholes++ = finder->fields[j].layers[LAYER_WHOLE];
+    }
+    if (!table)
+        return NULL;
+    table->before = text_before(finder->first, consensus[0].layer);
+    for (size_t j = 0; j < count; j++) {
+        const CutField *first = &finder->first[j];
+        Bytes opening = text_before(first, consensus[j].layer);
+        size_t closing =
+            first->layers[LAYER_WHOLE].size - opening.size - first->layers[consensus[j].layer].size;
+        for (Bytes *cell = table->cells + j; cell < wholes; cell += count) {
+            *cell = (Bytes){cell->data + opening.size,
+                            cell->size - min_u64(cell->size, opening.size + closing)};
+            *cell = closing ? *cell : scan_unquote(*cell);
+        }
+        table->variables[j].after = join_fixed_text(finder, j, count, consensus, separator);
+        if (opening.size > 1 && is_known_name(opening))
+            table->names[j] = opening;
+    }
+    for (size_t j = 0; j < count; j++)
+        describe_column(table, j, separator);
+    return table;
+}
+
+static size_t count_parts(const WebLayout *layout) {
+    size_t count = 0;
+    for (WebPart part = WEB_REQUEST; part < WEB_PART_COUNT; part++)
+        count += layout->columns[part] && part != WEB_HEADER + HEADER_USER_AGENT;
+    return count;
+}
+
+/* A further group must tell as much of a request as the first, and leave no doubt. Its lines may be
+ * ones that were cut off, or another program's. */
+static bool is_as_complete(const WebLayout *layout, const WebLayout *first) {
+    for (WebPart part = WEB_REQUEST; part <= WEB_TIME; part++)
+        if (layout->rivals[part] || (part != WEB_QUERY && part != WEB_HOST &&
+                                     !layout->columns[part] != !first->columns[part]))
+            return false;
+    return true;
+}
+
+/* A pattern also fits lines that go on further, so those with more parts are tried first. */
+static void put_last_in_place(Patterns *patterns) {
+    for (size_t i = patterns->count - 1; i > 0; i--) {
+        const Pattern *later = patterns->items[i];
+        if (count_parts(&later->layout) <= count_parts(&patterns->items[i - 1]->layout))
+            break;
+        patterns->items[i] = patterns->items[i - 1];
+        patterns->items[i - 1] = later;
+    }
+}
+
+static bool is_common_log_format(const WebLayout *layout) {
+    const uint16_t *columns = layout->columns;
+    return columns[WEB_TIME] > 3 && columns[WEB_REQUEST] == columns[WEB_TIME] + 1 &&
+           columns[WEB_STATUS] == columns[WEB_TIME] + 2 &&
+           columns[WEB_SIZE] == columns[WEB_TIME] + 3;
+}
+
+static bool try_group(Finder *finder, const Outline *outlines, const Outline *group,
+                      uint8_t separator) {
+    Patterns *patterns = finder->patterns;
+    Table *table = tabulate_group(finder, outlines, group, separator);
+    const char *log_format = table ? explain_table(finder, table) : NULL;
+    if (!log_format || !web_layout_has_requests(&table->layout))
+        return job_ok(finder->job);
+    if (patterns->count == 0) {
+        if (!web_refuse_doubts(finder->reader, &table->layout, &table->sample, log_format))
+            return false;
+    } else {
+        Bytes line = text_between(table->cells[0].data - table->before.size, table->cells[0].data);
+        line.size = strlen((const char *)line.data);
+        size_t i = 0;
+        while (i < patterns->count && !match_plainly(&finder->match, patterns->items[i], line))
+            i++;
+        if (!is_as_complete(&table->layout, &patterns->items[0]->layout) ||
+            (i < patterns->count &&
+             count_parts(&patterns->items[i]->layout) >= count_parts(&table->layout)))
+            return true;
+    }
+    if (!patterns_compile(finder->job, log_format, patterns))
+        return false;
+    put_last_in_place(patterns);
+    return true;
+}
+
+/* The largest group comes first, and of equal ones that with the most fields. But a URL may hold a
+ * comma or a bar, so with those the fewest fields are right, if a fair share of the lines has them.
+ */
+static bool comes_before(const Outline *a, const Outline *b, uint8_t separator, size_t line_count) {
+    bool are_common = a->line_count * 10 > line_count && b->line_count * 10 > line_count &&
+                      a->line_count > 1 && b->line_count > 1;
+    if (separator > ' ' && are_common)
+        return a->field_count < b->field_count;
+    return a->line_count != b->line_count ? a->line_count > b->line_count
+                                          : a->field_count > b->field_count;
+}
+
+static bool try_groups(Finder *finder) {
+    enum { GROUPS_MAX = 12, LINES_PER_GROUP = 50 };
+    const SampleLines *lines = finder->lines;
+    uint8_t separator = choose_separator(finder);
+    Outline *outlines = memory_allocate(finder->job, lines->count, sizeof *outlines);
+    for (size_t i = 0; outlines && i < lines->count; i++) {
+        outlines[i] = outline_line(finder, lines->items[i], separator);
+        Outline *group = outlines; /* its first line keeps the count */
+        while (!is_in_group(&outlines[i], group))
+            group++;
+        group->line_count += group->field_count > 1;
+    }
+    for (size_t tries = 0; outlines && tries < GROUPS_MAX; tries++) {
+        Outline *best = NULL;
+        for (Outline *each = outlines; each < outlines + lines->count; each++)
+            if (each->line_count > 0 &&
+                (!best || comes_before(each, best, separator, lines->count)))
+                best = each;
+        size_t found = finder->patterns->count;
+        if (!best || found + COUNT_OF(combined_formats) == PATTERNS_MAX ||
+            (found > 0 && best->line_count * LINES_PER_GROUP < lines->count))
+            break;
+        if (!try_group(finder, outlines, best, separator))
+            return false;
+        best->line_count = 0;
+    }
+    return job_ok(finder->job);
+}
+
+static bool find_layout(Finder *finder, const char **name) {
+    Patterns *patterns = finder->patterns;
+    bool is_free = strcmp(*name, "web") == 0, is_combined = strcmp(*name, "combined") == 0;
+    if (!is_free && !is_combined)
+        return try_format(finder, *name, true);
+    for (size_t i = 0; is_free && i < COUNT_OF(signatures); i++) {
+        if (i > 0 && strcmp(signatures[i].name, signatures[i - 1].name) == 0)
+            continue;
+        if (!try_format(finder, signatures[i].name, false))
+            return false;
+        if (patterns->count > 0) {
+            *name = signatures[i].name;
+            return true;
+        }
+    }
+    if (!try_groups(finder))
+        return false;
+    if (patterns->count > 0 && is_common_log_format(&patterns->items[0]->layout)) {
+        *name = "combined";
+        return true;
+    }
+    if (patterns->count > 0 && is_free)
+        return true;
+
+    /* The lines may be the Common Log Format's with nothing but noise for requests. */
+    patterns->count = 0;
+    if (!patterns_compile(finder->job, COMMON, patterns))
+        return false;
+    mark_read_lines(finder, patterns->items[0]);
+    if (is_combined || memchr(finder->is_read, true, finder->lines->count))
+        *name = "combined";
+    else
+        patterns->count = 0;
+    return true;
+}
+
+bool text_layout_find(Job *scratch, const Reader *reader, const SampleLines *lines,
+                      const char **name, Patterns *patterns) {
+    Finder *finder = memory_allocate(scratch, 1, sizeof *finder + lines->count);
+    if (!finder)
+        return false;
+    finder->job = scratch;
+    finder->reader = reader;
+    finder->lines = lines;
+    finder->patterns = patterns;
+    finder->is_read = (bool *)(finder + 1);
+    finder->match.time = &finder->time;
+    return find_layout(finder, name);
+}
