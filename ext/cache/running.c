@@ -92,6 +92,7 @@ static void add_loss(Loss *loss, const Totals *part, double times) {
 /* The three or four replays that an estimate rests on. */
 typedef struct Replays {
     Retention retention;
+    double arrivals; /* the keys that the history may have left in the cache */
     Replay whole, restarted;
     Replay cold; /* only of a sample */
 } Replays;
@@ -102,7 +103,7 @@ static bool replay_all(Job *job, const Setup *setup, const Trace *trace, bool ha
     double horizon;
     if (!find_horizon(job, setup, trace, &horizon))
         return false;
-    *all = (Replays){{&setup->cache, horizon}};
+    *all = (Replays){{&setup->cache, horizon}, history->from_start.count};
     return count_parts(job, run_start_warm(job, setup, trace, history->from_start, horizon),
                        has_bytes, &all->whole) &&
            count_parts(job, run_start_warm(job, setup, trace, history->from_middle, horizon),
@@ -121,12 +122,20 @@ static uint64_t clamp_count(double count, uint64_t most) {
     return min_u64(round_to_count(count), most);
 }
 
+static double correction_in(const Replays *all, size_t part) {
+    return fabs((double)all->whole.parts[part].hits - (double)all->restarted.parts[part].hits);
+}
+
 /* Starting empty costs a few misses for each key, however hot it is. So a sample's difference from
  * its empty start is scaled as a count of keys is. */
 static void find_estimate(const Replays *all, const Trace *trace, Totals *totals) {
     const double scale = trace_scale(trace);
     /* A long memory is still warming up when the trace ends, so the last quarter counts twice. */
-    const double corrections[] = {0, 1, has_long_memory(all->retention.description) ? 2 : 1};
+    const double late = has_long_memory(all->retention.description) ? 2 : 1;
+    /* The past changes about one miss for each key that it may have left, and no more. */
+    const double trust =
+        fmin(all->arrivals / fmax(correction_in(all, 1) + late * correction_in(all, 2), 1), 1);
+    const double corrections[] = {0, trust, late * trust};
     Loss loss = {0};
     add_loss(&loss, totals, 1);
     for (size_t i = 0; i < COUNT_OF(corrections); i++) {
@@ -145,10 +154,6 @@ static void find_estimate(const Replays *all, const Trace *trace, Totals *totals
     totals->missed_bytes = clamp_count(loss.bytes, totals->bytes);
     totals->missed_cost = fmax(loss.cost, 0);
     totals->is_exact = false;
-}
-
-static double correction_in(const Replays *all, size_t part) {
-    return fabs((double)all->whole.parts[part].hits - (double)all->restarted.parts[part].hits);
 }
 
 /* The range adds up the chance in the history's draws and in the real past, how far the correction

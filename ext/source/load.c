@@ -145,7 +145,9 @@ bool loader_finish(Loader *loader, const Reading *reading, Trace *trace) {
         return false;
     trace->reading = *reading;
     bool by_time = loader->description->order != ORDER_READ && trace->times;
-    return trace_survey(job, trace) &&
+    bool has_chosen_key =
+        loader->description->choices[ROLE_KEY].count == 1 && !loader->description->is_raw;
+    return (!has_chosen_key || records_check_column(job, trace)) && trace_survey(job, trace) &&
            (!loader->sampler || sampler_finish(loader->sampler, by_time, trace)) &&
            prepare_for_replay(job, loader, trace) && trace_check_needs(job, trace, loader->needs);
 }
@@ -162,8 +164,6 @@ bool trace_load_files(Job *job, const Description *description, Needs needs, Tra
             return false;
     if (!job_ok(job) || !loader_finish(&loader, &files.reading, trace))
         return false;
-    if (files.reading.format == format_lines.name)
-        trace->reading.caveats.line_shape =
-            records_find_shape(trace, &trace->reading.caveats.record_line);
-    return true;
+    return files.reading.format != format_lines.name || description->format ||
+           description->is_raw || records_check_keys(job, trace);
 }

@@ -97,6 +97,33 @@ static bool fill_sizes(Job *job, Trace *trace) {
     return true;
 }
 
+/* A write that keeps its key's expiry gets the time that is left. Once none is left, the key must
+ * have been stored again since, and is taken to have its latest TTL in full. */
+static bool resolve_kept_ttls(Job *job, Trace *trace) {
+    struct {
+        double ttl, expiry;
+    } *latest = NULL;
+    uint32_t first = 0;
+    while (first < trace->count && trace->ttls[first] != TTL_KEPT)
+        first++;
+    if (first < trace->count)
+        latest = memory_allocate(job, trace->keys.count, sizeof *latest);
+    for (uint32_t i = 0; latest && i < trace->count && job_step(job, i); i++) {
+        const KeyId id = trace->ids[i];
+        const Op op = trace_op_at(trace, i);
+        const double now = trace_time_at(trace, i);
+        double *ttl = &trace->ttls[i];
+        if (*ttl == TTL_KEPT)
+            *ttl = latest[id].expiry > now ? latest[id].expiry - now : latest[id].ttl;
+        else if (op == OP_SET || op == OP_FILL)
+            latest[id].ttl = *ttl;
+        if (op == OP_SET || op == OP_FILL)
+            latest[id].expiry = *ttl > 0 ? now + *ttl : ABSENT;
+    }
+    memory_free(job, latest);
+    return job_ok(job);
+}
+
 /* A TTL of 0 is unknown on a get, but on a set or a fill it says that the key has none. */
 static bool fill_ttls(Job *job, Trace *trace) {
     static const double unknown = ABSENT;
@@ -127,5 +154,6 @@ bool missing_sizes_refill(Job *job, Trace *trace) {
 bool missing_values_fill(Job *job, Trace *trace) {
     job_stage(job, "filling in sizes and TTLs", 0);
     return (!trace->sizes || fill_sizes(job, trace)) &&
-           (!trace->ttls || trace->rules || fill_ttls(job, trace));
+           (!trace->ttls || trace->rules ||
+            (resolve_kept_ttls(job, trace) && fill_ttls(job, trace)));
 }

@@ -5,6 +5,7 @@
 #include "source/formats/table/csv_layout.h"
 #include "source/formats/web/looks.h"
 #include "source/formats/web/web.h"
+#include "source/records.h"
 
 enum { BINARY_SAMPLE = 240 }; /* bytes */
 
@@ -100,6 +101,19 @@ static bool find_log(Input *input, Unwrappers *unwrappers, bool has_choices, con
     return true;
 }
 
+/* A W3C log may begin with a few rows of which the #Fields were cut off. */
+static bool find_late_directive(Input *input, const Format **log) {
+    Excerpt excerpt = {input};
+    for (int i = 0; i <= UNREADABLE_ALLOWED; i++) {
+        if (!excerpt_next(&excerpt))
+            return false;
+        if (excerpt.line.size > 0 &&
+            format_w3c.recognise(input->job, excerpt.line) == LINE_NO_REQUEST)
+            *log = &format_w3c;
+    }
+    return true;
+}
+
 static bool chooses_places(const Description *description) {
     for (Role role = 0; role < ROLE_COUNT; role++)
         for (size_t i = 0; i < description->choices[role].count; i++)
@@ -159,6 +173,8 @@ static bool recognise_lines(Input *input, const Description *description, const 
     bool chooses_member = is_object && description->choices[ROLE_KEY].count > 0;
     if (!log && !find_log(input, &unwrappers, description_chooses_columns(description), &log))
         return false;
+    if (log == &format_web && !find_late_directive(input, &log))
+        return false;
     if (chooses_member && !log)
         log = &format_jsonl;
     if (log == &format_web && (has_header || is_bare_table))
@@ -183,5 +199,7 @@ const Format *recognise_format(Input *input, Bytes name, const Description *desc
     bool is_table = is_chosen && !chooses_only_key(description);
     if (!is_table && (is_chosen || !is_raw) && !find_header(input, is_chosen, &is_table))
         return NULL;
-    return is_table ? &format_csv : format;
+    return is_table                                            ? &format_csv
+           : is_raw || is_chosen || records_check_lines(input) ? format
+                                                               : NULL;
 }

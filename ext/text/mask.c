@@ -288,9 +288,13 @@ Quoted mask_quote_key(Bytes key) {
 }
 
 /* A cell that is refused for its sign, its fraction or its magnitude is no id. */
-Quoted mask_quote_line(Bytes line) {
+Masked mask_line(Bytes line) {
     Number number;
-    Masked masked =
-        mask(line, true, number_parse(line, &number) && (!number.is_whole || number.integer < 0));
+    return mask(line, true,
+                number_parse(line, &number) && (!number.is_whole || number.integer < 0));
+}
+
+Quoted mask_quote_line(Bytes line) {
+    Masked masked = mask_line(line);
     return bytes_quote(masked_bytes(&masked));
 }

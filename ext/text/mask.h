@@ -29,8 +29,10 @@ static inline Bytes masked_bytes(const Masked *masked) {
 /* A key, or the name of a family of keys, for a report. `show_whole` masks only Redis values. */
 Masked mask_key(Bytes key, bool show_whole);
 
-/* Use these in place of bytes_quote() in any message that quotes the user's data. The second is
- * for a line or a cell. It also keeps dates and short fields, which show how a line is laid out. */
+/* A line or a cell. It also keeps dates and short fields, which show how a line is laid out. */
+Masked mask_line(Bytes line);
+
+/* Use these in place of bytes_quote() in any message that quotes the user's data. */
 Quoted mask_quote_key(Bytes key);
 Quoted mask_quote_line(Bytes line);
 

@@ -26,14 +26,18 @@ static inline bool op_is_read(Op op) {
     return op <= OP_PASS;
 }
 
+/* The TTL of a write that leaves its key's expiry as it was. */
+#define TTL_KEPT (-2.0)
+
 typedef struct Access {
     Bytes key;    /* at most KEY_SIZE_MAX bytes */
     bool is_blob; /* it should go back to the user as a BLOB */
     int64_t size; /* in bytes, or ABSENT */
     double time;  /* in seconds, or ABSENT */
     Op op;
-    double ttl;  /* in seconds; 0 if the row gives none */
-    double cost; /* of a miss, or ABSENT */
+    double ttl;       /* in seconds; 0 if the row gives none; or TTL_KEPT */
+    double cost;      /* of a miss, or ABSENT */
+    uint8_t key_size; /* of the real key, where `key` only stands for it; otherwise 0 */
 
     /* A web log's reader fills these in for the rules. */
     LineEvidence evidence;
@@ -46,6 +50,11 @@ typedef struct Access {
 /* A get of no key, with nothing else known. */
 static inline Access access_blank(void) {
     return (Access){.size = ABSENT, .time = ABSENT, .cost = ABSENT, .repeats = 1};
+}
+
+/* Call it once `key` is set. A real key of over 255 bytes, which is rare, counts as 255. */
+static inline void access_set_key_size(Access *access, uint64_t size) {
+    access->key_size = size == access->key.size ? 0 : (uint8_t)min_u64(size, UINT8_MAX);
 }
 
 /* What a call makes of the size or the time. An absent value is an error only where required. */

@@ -179,6 +179,7 @@ static bool resize_columns(TraceBuilder *builder, Trace *rows, size_t capacity) 
     rows->ops = resize_column(job, rows->ops, capacity, sizeof *rows->ops);
     rows->ttls = resize_column(job, rows->ttls, capacity, sizeof *rows->ttls);
     rows->costs = resize_column(job, rows->costs, capacity, sizeof *rows->costs);
+    rows->key_sizes = resize_column(job, rows->key_sizes, capacity, sizeof *rows->key_sizes);
     rows->evidence = resize_column(job, rows->evidence, capacity, sizeof *rows->evidence);
     return job_ok(job);
 }
@@ -195,12 +196,16 @@ static void keep_operation(TraceBuilder *builder, const Access *access) {
     Trace *rows = &builder->rows;
     if (!rows->ops && access->op != OP_GET)
         rows->ops = start_column(builder, &(uint8_t){OP_GET}, sizeof *rows->ops);
-    if (!rows->ttls && access->ttl > 0)
+    if (!rows->ttls && access->ttl != 0)
         rows->ttls = start_column(builder, &(double){0}, sizeof *rows->ttls);
     if (!rows->costs && access->cost >= 0)
         rows->costs = start_column(builder, &(double){ABSENT}, sizeof *rows->costs);
     if (!rows->evidence && builder->keeps_evidence && !line_evidence_is_blank(&access->evidence))
         rows->evidence = start_column(builder, &(LineEvidence){0}, sizeof *rows->evidence);
+    if (!rows->key_sizes && access->key_size > 0)
+        rows->key_sizes = start_column(builder, &(uint8_t){0}, sizeof *rows->key_sizes);
+    if (rows->key_sizes)
+        rows->key_sizes[rows->count] = access->key_size;
     if (rows->evidence)
         rows->evidence[rows->count] = access->evidence;
     if (rows->ops)
@@ -238,6 +243,7 @@ size_t trace_builder_row_size(const TraceBuilder *builder, const Access *access)
     size += rows->ops || (operations && access->op != OP_GET) ? sizeof *rows->ops : 0;
     size += rows->ttls || (operations && access->ttl > 0) ? sizeof *rows->ttls : 0;
     size += rows->costs || (operations && access->cost >= 0) ? sizeof *rows->costs : 0;
+    size += rows->key_sizes || access->key_size > 0 ? sizeof *rows->key_sizes : 0;
     if (rows->evidence || (builder->keeps_evidence && !line_evidence_is_blank(&access->evidence)))
         size += sizeof *rows->evidence + sizeof *rows->ttls; /* the rules will give it a TTL */
     return size;
@@ -295,6 +301,7 @@ static bool thin_rows(TraceBuilder *builder, const bool *keeps) {
         move_item(rows->ops, sizeof *rows->ops, count, i);
         move_item(rows->ttls, sizeof *rows->ttls, count, i);
         move_item(rows->costs, sizeof *rows->costs, count, i);
+        move_item(rows->key_sizes, sizeof *rows->key_sizes, count, i);
         move_item(rows->evidence, sizeof *rows->evidence, count, i);
         count += keeps[id];
     }

@@ -20,14 +20,10 @@ typedef struct Tally {
 
 void tally_add(Tally *sum, const Tally *tally);
 
-/* What the lines that were taken for keys look like. */
-typedef enum LineShape { SHAPE_KEY, SHAPE_RECORD, SHAPE_JSON_OBJECT, SHAPE_JSON_PART } LineShape;
-
 /* Signs that a source may have been misread. Each example is the first, and empty if there is
  * none. */
 typedef struct Caveats {
-    LineShape line_shape;
-    Quoted record_line;        /* one of that shape */
+    Quoted record_line;        /* one that was taken for a key, though it may be a record */
     const char *unused_column; /* one called size, say, that was left out as it holds no size */
     uint64_t stray_times;   /* rows so far from the rest in time that the period leaves them out */
     uint64_t backward_rows; /* in a source kept in its order, with a time below the one before */

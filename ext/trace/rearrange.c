@@ -33,6 +33,7 @@ static bool gather_all_but_times(const Selection *selection, Trace *trace) {
     trace->ops = gather(selection, trace->ops, sizeof *trace->ops);
     trace->ttls = gather(selection, trace->ttls, sizeof *trace->ttls);
     trace->costs = gather(selection, trace->costs, sizeof *trace->costs);
+    trace->key_sizes = gather(selection, trace->key_sizes, sizeof *trace->key_sizes);
     trace->evidence = gather(selection, trace->evidence, sizeof *trace->evidence);
     trace->observed = gather(selection, trace->observed, sizeof *trace->observed);
     return job_ok(selection->job);

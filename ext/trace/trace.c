@@ -185,6 +185,16 @@ uint32_t *trace_allocate_unset(Job *job, const Trace *trace) {
     return array ? memset(array, 0xff, trace->keys.count * sizeof *array) : NULL;
 }
 
+uint32_t *trace_key_sizes(Job *job, const Trace *trace) {
+    uint32_t *sizes = memory_resize(job, NULL, trace->keys.count, sizeof *sizes);
+    for (KeyId id = 0; sizes && id < trace->keys.count; id++)
+        sizes[id] = (uint32_t)dictionary_key(&trace->keys, id).size;
+    for (uint32_t i = 0; sizes && trace->key_sizes && i < trace->count; i++)
+        if (trace->key_sizes[i] > 0)
+            sizes[trace->ids[i]] = trace->key_sizes[i];
+    return sizes;
+}
+
 bool trace_link_future(Job *job, Trace *trace) {
     if (trace->next)
         return true;

@@ -13,13 +13,14 @@
 
 /* Its rows are in the order of replay, and what they lacked has been filled in. */
 typedef struct Trace {
-    uint32_t count; /* of rows, reads or not */
-    KeyId *ids;     /* every id below keys.count occurs, and first occurrences ascend */
-    int64_t *sizes; /* NULL if every one is ABSENT or nobody asked */
-    double *times;  /* likewise */
-    uint8_t *ops;   /* each an Op, never OP_FILL; NULL if all are gets */
-    double *ttls;   /* 0 where a row gives none; NULL if none does */
-    double *costs;  /* ABSENT where a row gives none; NULL if none does */
+    uint32_t count;     /* of rows, reads or not */
+    KeyId *ids;         /* every id below keys.count occurs, and first occurrences ascend */
+    int64_t *sizes;     /* NULL if every one is ABSENT or nobody asked */
+    double *times;      /* likewise */
+    uint8_t *ops;       /* each an Op, never OP_FILL; NULL if all are gets */
+    double *ttls;       /* 0 where a row gives none; NULL if none does */
+    double *costs;      /* ABSENT where a row gives none; NULL if none does */
+    uint8_t *key_sizes; /* as in Access; NULL if no row gives one */
     uint32_t *next; /* the position of the key's next access, or NEVER; see trace_link_future() */
     uint8_t *filled_sizes;  /* a bit for each row, set where its size was filled in; may be NULL */
     LineEvidence *evidence; /* only until the rules have been applied; may be NULL */
@@ -84,6 +85,9 @@ static inline bool trace_refuse_sample(Job *job) {
     return job_fail(job, "this needs every request, but the source is a sample; leave out "
                          "\"sample\", or use lru_replay, lru_curve or trace_stats");
 }
+
+/* The size of each real key, by id, in a block of the job. */
+uint32_t *trace_key_sizes(Job *job, const Trace *trace);
 
 /* Makes a surveyed trace a sample, whose `reading` has the whole source's counts of rows. */
 void trace_set_sample(Trace *trace, const Sample *sample);

@@ -25,6 +25,14 @@ JSON = """printf('{"level":"info","ts":%.6f,"logger":"http.log.access","msg":"ha
     || '"request":{"remote_ip":"198.51.100.%d","method":"%s","host":"shop.example",'
     || '"uri":"/assets/images/%d.jpg"},"duration":0.000%d,"size":%d,"status":%d}',
     at, n % 250, method, id, 100 + n % 900, size, status)"""
+OWN_LAYOUT = f"""printf('%s|shop.example|%s|/assets/images/%d.jpg|0.%03d|%d|198.51.100.%d|%d|'
+    || 'https://shop.example/catalog/%d|{AGENT}', strftime('%Y-%m-%dT%H:%M:%S+00:00', at, 'unixepoch'),
+    method, id, n * 7 % 997, status, n % 250, iif(status = 304, 0, size), n % 1000)"""
+OWN_JSON = """printf('{"@timestamp":"%s","vhost":"shop.example","verb":"%s","took":0.%03d,'
+    || '"path":"/assets/images/%d.jpg","code":"%d","peer":"198.51.100.%d","sent":"%d",'
+    || '"from":"https://shop.example/catalog/%d","ua":"curl/8.5.0"}',
+    strftime('%Y-%m-%dT%H:%M:%fZ', at, 'unixepoch'), method, n * 7 % 997, id, status, n % 250, size,
+    n % 1000)"""
 MONITOR = """printf('%.6f [0 198.51.100.7:%d] ', 1709287200 + n / 1000.0, 50000 + n / 3 % 200)
     || iif(n % 3 = 2, printf('"SET" "user:%d" "{\\"name\\":\\"%.*c\\"}" "EX" "3600"',
                              iif(n % 2, lag(id) OVER (), id), 350 + id % 400, 'v'),
@@ -55,7 +63,8 @@ def seconds_in_turn(*commands: Command) -> list[float]:
 
 
 def compare(bench: Bench, work: str, path: Path, source: str, at_most: float) -> None:
-    cut, count, ours = seconds_in_turn(["cut", "-d", " ", "-f7", path], ["wc", "-l", path],
+    separator = "|" if path.name == "own.log" else " "
+    cut, count, ours = seconds_in_turn(["cut", "-d", separator, "-f7", path], ["wc", "-l", path],
                                        [*bench.shell(), replay(source)])
     bench.report(f"{work}, {path.stat().st_size // LINES} bytes a line", ours / cut, "cuts",
                  at_most,
@@ -83,7 +92,9 @@ def check_growth(bench: Bench, work: str, path: Path) -> None:
 
 def run(bench: Bench) -> None:
     for work, name, line, at_most in [("Combined log", "access.log", COMBINED, 0.5),
-                                      ("JSON lines", "caddy.log", JSON, 1.5),
+                                      ("A layout of its own", "own.log", OWN_LAYOUT, 0.8),
+                                      ("Caddy's JSON", "caddy.log", JSON, 1.2),
+                                      ("JSON of its own", "own.json", OWN_JSON, 1.2),
                                       ("MONITOR", "monitor.txt", MONITOR, 1.5)]:
         path = log_file(bench, name, line)
         compare(bench, work, path, f"file:{path}", at_most)
@@ -91,4 +102,4 @@ def run(bench: Bench) -> None:
             described = json.dumps({"file": str(path), "log_format": LOG_FORMAT})
             compare(bench, "That log by its log_format", path, described, 1.5)
         check_growth(bench, work, path)
-        path.unlink()  # the three would take over 2 GB
+        path.unlink()  # together they would take over 3 GB

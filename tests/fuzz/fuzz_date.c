@@ -2,6 +2,7 @@
 #include "fuzz/fuzz.h"
 
 #include "text/date.h"
+#include "text/date_spelling.h"
 
 #include <time.h>
 
@@ -11,7 +12,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     double seconds;
     if (date_parse_clock((Bytes){data, size}, &seconds))
         CHECK(seconds >= 0 && seconds <= 24 * 3600 + 1);
-    if (!date_parse((Bytes){data, size}, &seconds) || seconds < 0 || seconds >= year_10000)
+    CHECK(date_measure((Bytes){data, size}, size % 2, &seconds) <= size);
+    if (!date_parse_any((Bytes){data, size}, size % 2, &seconds) || seconds < 0 ||
+        seconds >= year_10000)
         return 0;
     time_t whole = (time_t)seconds;
     struct tm parts;

@@ -34,7 +34,8 @@ static void check_access(const Reader *reader) {
     CHECK(access.key.size <= KEY_SIZE_MAX);
     CHECK(access.size >= 0 || (access.size == ABSENT && needs.size != NEED_REQUIRED));
     CHECK(access.time >= 0 || (access.time == ABSENT && needs.time != NEED_REQUIRED));
-    CHECK(isfinite(access.time) && isfinite(access.ttl) && access.ttl >= 0);
+    CHECK(isfinite(access.time) && isfinite(access.ttl) &&
+          (access.ttl >= 0 || access.ttl == TTL_KEPT));
     if (!reader->options.description->is_raw || reader->format->is_log)
         return;
     CHECK(!memchr(access.key.data, '\0', access.key.size));

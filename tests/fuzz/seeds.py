@@ -10,6 +10,7 @@ from csv import DictReader, field_size_limit
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from harness.layouts import make_log  # noqa: E402
 from harness.shell import FIXTURES, Shell, literal  # noqa: E402
 
 
@@ -51,7 +52,9 @@ def logs():
              "s3.log",
              "caddy.log", "cloudflare.json", "prompts.jsonl", "cluster.csv", "kvcache.csv",
              "dates.csv"]
-    return [bytes([0, columns]) + sample for sample in log_samples(*names) for columns in range(3)]
+    made_up = [make_log(seed)[0].encode()[:1500] for seed in range(40)]
+    return ([bytes([0, columns]) + sample for sample in log_samples(*names) for columns in range(3)]
+            + [b"\0\0" + sample for sample in made_up])
 
 
 def log_format():
@@ -78,7 +81,8 @@ def json():
 
 def date():
     return [b"[01/Mar/2024:13:30:00 +0330]", b"2024-02-29T23:59:60.25-01:00", b"20240301T1000Z",
-            b"2024/03/01 10:00:00 +0000 UTC", b"1970-01-01"]
+            b"2024/03/01 10:00:00 +0000 UTC", b"1970-01-01", b"Mar 1, 2024 @ 10:00:00.000",
+            b"Fri Mar  1 10:00:00 2024", b"3/1/2024 10:00:00 AM"]
 
 
 def description():

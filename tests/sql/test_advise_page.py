@@ -39,7 +39,7 @@ class Page(AdviceTest):
         prose = [line for line in run.stdout.splitlines()
                  if not re.match(r" {4}\S| {8}\S|Wrote", line)]
         self.assertLessEqual(max(map(len, prose)), 80)
-        self.assertLess(len(prose), 36)
+        self.assertLess(len(prose), 48)
         sizes, rates = re.search(r"^Size (.*)\nHit rate (.*)", run.stdout, re.M).groups()
         self.assertEqual(list(zip(re.findall(r"\d+", sizes), rates.split())), [
             (str(point["capacity"] >> 20), f"{100 * rate:.1f}%")

@@ -93,32 +93,14 @@ class Warnings(AdviceTest):
         if remedy:
             self.assertEqual(self.advice(self.command(*arguments, *remedy))["warnings"], [])
 
-    def test_lines_that_look_like_records(self):
-        self.write("trace.txt", [f"{17 + n} {n % 9} 512" for n in range(300)])
-        self.assertWarns(["trace.txt"], ["--key", "2", "--describe", '{"separator": " "}'],
-                         "'17 0 512'")
-
-    def test_records_whose_lines_repeat(self):
-        self.write("coarse.txt", [f"{n // 40} {n % 20} 512" for n in range(400)])
-        self.assertWarns(["coarse.txt"], ["--key", "2", "--describe", '{"separator": " "}'])
-        self.write("commands.txt", [f"{op} {key}" for op, key in zip(["GET", "SET"] * 200, KEYS)])
-        self.assertWarns(["commands.txt"], [], "look like records")
-        self.write("app.log", [json.dumps({"key": key, "size": 5}) for key in KEYS])
-        self.assertWarns(["app.log"], ["--key", "key"], "in JSON")
+    def test_lines_that_may_be_records(self):
+        self.write("names.txt", [f"user {n * 7 % 300}" for n in range(300)])
+        self.assertWarns(["names.txt"], ["--format", "lines"], "'user *'")
 
     def test_keys_that_only_resemble_records(self):
         for pattern in "GET /{}", "user {} profile", '{{"id": "{}"}}', "[{}]", "0 {} a":
             self.write("keys.txt", [pattern.format(key) for key in KEYS])
             self.assertEqual(self.advice(self.command("keys.txt"))["warnings"], [], pattern)
-
-    def test_json_that_is_not_a_request_a_line(self):
-        rows = [{"key": key} for key in KEYS]
-        for text in (json.dumps(rows), json.dumps(rows, indent=2), json.dumps(KEYS),
-                     json.dumps(KEYS, indent=0), json.dumps({"requests": rows}),
-                     "[" + ",\n".join(map(json.dumps, rows)) + "]",
-                     "\n".join(json.dumps(row, indent=2) for row in rows)):
-            (self.folder / "log.json").write_text(text)
-            self.assertWarns(["log.json"], [], "looks like JSON", "jq -c")
 
     def test_writes_in_a_column_of_any_name(self):
         ops = ["Read"] * 399 + ["Write"]

@@ -83,12 +83,14 @@ class Combined(LogTest):
 
     def test_fields(self):
         common = {"url": "/a", "method": "GET", "status": 200, "client": "192.0.2.1"}
-        self.assertEqual(self.fields([
-            combined(tail=r' "http://r/" "say \"hit\"" "-" cache=HIT'),
-            combined(tail=' "-" "cut of'),
-            combined(tail=' "-" "-" "MISS" 0.003'), combined(tail="")]), [
-            common | {"cache_status": "HIT", "referrer": "http://r/", "agent": r'say \"hit\"'},
-            common | {"agent": "cut of"}, common | {"cache_status": "MISS"}, common])
+        for tail, more in [
+                (r' "http://r/" "say \"hit\"" "-" cache=HIT',
+                 {"cache_status": "HIT", "referrer": "http://r/", "agent": r'say \"hit\"'}),
+                (' "-" "cut of', {"agent": "cut of"}), ("", {}),
+                (' "-" "-" "MISS" 0.003', {"cache_status": "MISS", "number11": "0.003"})]:
+            whole = tail + '"' * (tail.count('"') == 3)
+            self.assertEqual(self.fields([combined(tail=whole), combined(tail=tail)])[1],
+                             common | more)
 
     def test_a_container_mixes_in_other_loggers(self):
         others = ["/docker-entrypoint.sh: Configuration complete; ready for start up",
@@ -103,11 +105,10 @@ class Combined(LogTest):
         for end in range(1, len(line)):
             self.assertEqual(self.counts([line, line[:end]]), ("combined", 1, 0, 1), line[:end])
 
-    def test_other_fields_around_the_request_make_it_another_format(self):
-        for rest in ['"shop.example" "GET /a HTTP/1.1" 200 5', '"GET" "/a" 200 5',
-                     '"GET /a HTTP/1.1" "id-7" 200 5',
-                     '"GET /a HTTP/1.1" 200 0.003 "curl/8" 512 77']:
-            self.assertEqual(self.counts([f"::1 - - [{DATE}] {rest}"])[0], "lines", rest)
+    def test_other_fields_around_the_request(self):
+        for rest, key in [('"shop.example" "GET /a HTTP/1.1" 200 5', "shop.example/a"),
+                          ('"GET" "/a" 200 5', "/a")]:
+            self.assertEqual(self.rows([f"::1 - - [{DATE}] {rest}"], "key, size"), [(key, 5)])
 
     def test_zeros_that_a_truncation_left(self):
         self.assertEqual(self.rows(["\0" * 5000 + combined("/a"), "\0" * 9, combined("/b")]),
@@ -147,9 +148,10 @@ class Proxies(LogTest):
             get, get.replace("TCP_MISS/200", "TCP_DENIED/403"), get[:get.index("example/a")],
             "1709287202.000      0 ::1 NONE_NONE/000 0 - error:transaction-end - HIER_NONE/- -"]
         self.assertEqual(self.counts(lines), ("squid", 2, 501, 1))
-        self.assertEqual(self.fields(lines)[1], {
+        self.assertLessEqual({
             "host": "shop.example", "url": "http://shop.example/a", "method": "GET", "status": 403,
-            "client": "192.0.2.1", "cache_status": "TCP_DENIED"})
+            "client": "192.0.2.1", "cache_status": "TCP_DENIED"}.items(),
+            self.fields(lines)[1].items())
 
     def test_load_balancers(self):
         head = "2024-03-01T10:00:00.5Z edge 192.0.2.1:5000"

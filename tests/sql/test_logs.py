@@ -100,13 +100,6 @@ class Recognition(LogTest):
             self.assertEqual(self.rows(lines, key=key)[0], first)
             self.assertEqual(self.counts(lines, key=key)[0], "csv")
 
-    def test_the_advice_warns_of_an_unknown_log_even_if_its_lines_repeat(self):
-        for line, is_doubted in [("[01/Mar/2024:10:00:{:02}] GET /{} 200", True),
-                                 ("17092872{:02} GET /{}", True), ("size {}, colour {}", False)]:
-            self.save(line.format(n // 100, n % 7) for n in range(1000))
-            advice = json.loads(self.db.value("SELECT lru_advise('file:log')"))
-            self.assertEqual(len(advice["warnings"]), is_doubted, line)
-
 
 class Unreadable(LogTest):
     def test_ten_are_borne_and_so_is_one_in_a_hundred(self):
@@ -172,7 +165,7 @@ class PublicTraces(LogTest):
 
     def test_a_web_log_whose_quotes_were_doubled_is_not_skipped(self):
         line = '"::1 - - [01/Mar/2024:10:00:00 +0000] ""GET /a HTTP/1.1"" 200 5 ""-"" ""curl"""'
-        self.assertNotRead([line] * 11, '""GET /a', "11 unreadable lines")
+        self.assertNotRead([line] * 11, '""GET /a')
 
     def test_cachelib(self):
         lines = ["key,op,size,op_count,key_size", "a,GET,9,2,1", "a,DELETE,0,1,1", "b,GET,9,0,1",

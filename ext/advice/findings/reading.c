@@ -21,6 +21,22 @@ static json_t *example_keys(const Study *study) {
     return examples;
 }
 
+/* The first web request as it was understood, with its line and its key masked. */
+static json_t *layout_value(const Study *study) {
+    Job *job = study->job;
+    const char *text = study->workload->trace->reading.layout;
+    json_t *layout = text ? document_parse(job, "the layout", bytes_of_text(text)) : NULL;
+    if (!layout)
+        return json_null();
+    const json_t *line = json_object_get(layout, "line");
+    if (line && !study->question->shows_keys) {
+        Masked masked = mask_line(document_bytes(line));
+        field_put(job, layout, "line", document_string(job, masked_bytes(&masked)));
+    }
+    field_put(job, layout, "key", key_value(study, document_bytes(json_object_get(layout, "key"))));
+    return json_incref(layout);
+}
+
 static bool measure(Study *study) {
     const Workload *workload = study->workload;
     Job *job = workload->job;
@@ -44,6 +60,7 @@ static bool measure(Study *study) {
         {"first_time", seconds_value(reading->first_time)},
         {"last_time", seconds_value(reading->last_time)},
         {"example_keys", example_keys(study)},
+        {"layout", layout_value(study)},
         {"sample", trace->sample ? json_real(trace->sample->rate) : json_null()},
         {"is_sampled_to_fit", json_boolean(trace->sample && study->input->samples_to_fit)},
         {"guessed_sizes", count_value(trace_scale_up(trace, reading->guessed_sizes))},
@@ -123,6 +140,27 @@ static void say_counts(View reading, Buffer *text) {
                       show_percent(view_rate(reading, "estimated_bytes_share")).text);
 }
 
+static void say_layout(View layout, Buffer *text) {
+    static const char *const parts[][2] = {{"key", "key"},
+                                           {"size", "size"},
+                                           {"time", "time"},
+                                           {"status", "status"},
+                                           {"cache_status", "cache status"}};
+    buffer_append_text(next_sentence(text), "The first request has");
+    for (size_t i = 0, said = 0; i < COUNT_OF(parts); i++)
+        if (view_has(layout, parts[i][0]))
+            buffer_printf(text, "%s %s %s", said++ > 0 ? "," : "", parts[i][1],
+                          quote(view_text(layout, parts[i][0])).text);
+    buffer_append_byte(text, '.');
+    if (!view_has(layout, "log_format"))
+        return;
+    buffer_append_text(next_sentence(text), "If that is wrong, correct this and give it:");
+    buffer_append_text(next_sentence(text), "\t--log-format '");
+    for (const char *at = view_text(layout, "log_format"); *at; at++)
+        buffer_append(text, *at == '\'' ? bytes_of_text("'\\''") : (Bytes){(const uint8_t *)at, 1});
+    buffer_append_byte(text, '\'');
+}
+
 static void say_reading(View advice, Buffer *text) {
     View reading = view_object(advice, "reading");
     say_source(advice, next_sentence(text));
@@ -136,6 +174,8 @@ static void say_reading(View advice, Buffer *text) {
     for (size_t i = 0; i < list_size(keys); i++)
         buffer_printf(text, "%s%s", joint(i, list_size(keys)), quote(list_text(keys, i)).text);
     buffer_append_byte(text, '.');
+    if (view_has(reading, "layout"))
+        say_layout(view_object(reading, "layout"), text);
 }
 
 const Finding reading_finding = {

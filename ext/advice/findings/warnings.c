@@ -1,30 +1,6 @@
 /* Signs that the source was misread, each with its remedy, and the warnings of other findings. */
 #include "advice/finding.h"
 
-static void warn_of_lines(const Study *study, const Caveats *caveats) {
-    const char *line = caveats->record_line.text;
-    bool is_cut_by_blanks = !strpbrk(line, ",;") && !strstr(line, "\\x09");
-    if (caveats->line_shape == SHAPE_RECORD)
-        study_warn(study,
-                   json_sprintf("Each whole line was taken as a key, but lines such as %s look "
-                                "like records. Name the key's column, as in --key 2%s, or give "
-                                "--format or --log-format.",
-                                line,
-                                is_cut_by_blanks ? " --describe '{\"separator\": \" \"}'" : ""));
-    if (caveats->line_shape == SHAPE_JSON_OBJECT)
-        study_warn(study,
-                   json_sprintf("Each whole line was taken as a key, but lines such as %s look "
-                                "like records in JSON. Name the key's member, as in --key key or "
-                                "--key request.uri.",
-                                line));
-    if (caveats->line_shape == SHAPE_JSON_PART)
-        study_warn(study,
-                   json_sprintf("Each whole line was taken as a key, but the file begins with %s "
-                                "and looks like JSON. Put each request on one line, as jq -c "
-                                "'.[]' does for an array, and name any object's key with --key.",
-                                line));
-}
-
 static void warn_of_commands(const Study *study, const Reading *reading) {
     const Caveats *caveats = &reading->caveats;
     if (caveats->flushes > 0)
@@ -61,7 +37,17 @@ static bool measure(Study *study) {
     const Reading *reading = &trace->reading;
     bool uses_times = study->question->server || study->question->ttl != NO_TTL || trace->ttls;
     const Caveats *caveats = &reading->caveats;
-    warn_of_lines(study, caveats);
+    if (caveats->record_line.text[0])
+        study_warn(study, json_sprintf("Each whole line was taken as a key, but lines such as %s "
+                                       "look like records. Give the key's position in --key, or "
+                                       "--format lines if they are keys.",
+                                       caveats->record_line.text));
+    if (reading->tally.cut_queries > 0)
+        study_warn(study,
+                   json_sprintf("Squid cut the query off %s, so they cannot be told apart and "
+                                "count as misses unless Squid hit. Set strip_query_terms off "
+                                "in squid.conf to log them whole.",
+                                show_counted(reading->tally.cut_queries, "URL", "URLs").text));
     warn_of_commands(study, reading);
     warn_of_sizes(study, trace);
     if (reading->copy_count > 0)

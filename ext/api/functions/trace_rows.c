@@ -87,7 +87,7 @@ static bool column(Call *call, void *state, uint64_t row, int index) {
     case SIZE: return result_size(call, access->size);
     case TIME: return result_time(call, access->time);
     case OP: return result_text(call, bytes_of_text(op_name(access->op)));
-    case TTL: return access->ttl == 0 || result_time(call, access->ttl);
+    case TTL: return access->ttl <= 0 || result_time(call, access->ttl);
     case COST: return result_time(call, access->cost);
     default: return result_fields(call, current_reader(cursor), &cursor->json);
     }

@@ -68,11 +68,13 @@ static void *start(Job *job, Cache *cache) {
                    max_object = cache->description->max_object;
     Memcached *memcached = memory_allocate(job, 1, sizeof *memcached);
     Key *keys = memory_resize(job, NULL, dictionary->count, sizeof *keys);
-    if (!memcached || !keys ||
+    uint32_t *lengths = trace_key_sizes(job, cache->trace);
+    if (!memcached || !keys || !lengths ||
         !slabs_start(job, &memcached->items.slabs, pages, *growth_factor, max_object, cache->scale))
         return NULL;
     for (KeyId id = 0; id < dictionary->count && job_step(job, id); id++)
-        keys[id] = (Key){NO_CHUNK, (uint32_t)dictionary_key(dictionary, id).size};
+        keys[id] = (Key){NO_CHUNK, lengths[id]};
+    memory_free(job, lengths);
     Items *items = &memcached->items;
     items->cache = cache;
     items->keys = keys;

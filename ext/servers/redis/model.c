@@ -236,8 +236,12 @@ static void *start(Job *job, Cache *cache) {
         if (!table_start(&keyspace->tables[id]))
             return NULL;
     }
+    uint32_t *lengths = trace_key_sizes(job, cache->trace);
+    if (!lengths)
+        return NULL;
     for (KeyId id = 0; id < dictionary->count; id++)
-        keys[id].length = (uint32_t)dictionary_key(dictionary, id).size;
+        keys[id].length = lengths[id];
+    memory_free(job, lengths);
     cache->peak_bytes = keyspace_used(keyspace);
     return redis;
 }

@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-enum { UNREADABLE_ALLOWED = 10, LINES_PER_UNREADABLE = 100 };
-
 /* The library's search repays its call here. The step is for files that have no LF at all. */
 ALWAYS_INLINE size_t find_line_end(Bytes text) {
     enum { STEP = 2048 };
@@ -79,11 +77,12 @@ bool log_check_unreadable(Reader *reader) {
     uint64_t unreadable = reader->tally.unreadable;
     Input *input = reader->input;
     return unreadable <= UNREADABLE_ALLOWED || unreadable * LINES_PER_UNREADABLE <= input->line ||
-           text_fail(input, reader->first_unreadable_line,
-                     "is %s, the first of %" PRIu64 " unreadable lines in %" PRIu64
-                     " read as %s; give the right format, or the server's own log_format (advise's "
-                     "--log-format), or remove those lines",
-                     reader->first_unreadable.text, unreadable, input->line, reader->format->name);
+           text_fail(
+               input, reader->first_unreadable_line,
+               "is %s, the first of %" PRIu64 " unreadable lines in %" PRIu64
+               " read as %s; give the right format, or the server's own %s, or remove those lines",
+               reader->first_unreadable.text, unreadable, input->line, reader->format->name,
+               job_remedy(input->job, "log_format", "--log-format"));
 }
 
 bool log_pass_over(Reader *reader, Bytes line, LineKind kind) {

@@ -6,6 +6,9 @@
 #include "source/formats/format.h"
 #include "source/input/text.h"
 
+/* A file may have this many unreadable lines, or one in this many. */
+enum { UNREADABLE_ALLOWED = 10, LINES_PER_UNREADABLE = 100 };
+
 /* The longest line where one may hold a whole value or document. Elsewhere it is KEY_SIZE_MAX. */
 enum { LONG_LINE_MAX = 256 << 20 };
 

@@ -50,9 +50,9 @@ void blocks_write(Buffer *blob, WordKind kind, const void *column, uint32_t coun
     for (size_t start = 0; start < count && step_block(blob->job, start); start += BLOCK_WORDS) {
         uint64_t words[BLOCK_WORDS] = {0};
         size_t word_count = block_words(count, start);
-        for (size_t i = 0; kind == WORD_OP && i < word_count; i++)
+        for (size_t i = 0; kind <= WORD_BYTE && i < word_count; i++)
             words[i] = items[start + i];
-        if (kind != WORD_OP)
+        if (kind > WORD_BYTE)
             memcpy(words, items + start * sizeof *words, word_count * sizeof *words);
         write_block(blob, words, word_count);
     }
@@ -103,8 +103,9 @@ bool blocks_read(Job *job, Bytes blocks, WordKind kind, void *column, uint32_t c
     const uint8_t *block = blocks.data;
     for (size_t start = 0; start < count; start += BLOCK_WORDS) {
         size_t words = block_words(count, start);
-        bool is_sound = kind == WORD_OP
-                            ? read_block(block, words, OP_DELETE, 0, items + start, 1)
+        bool is_sound = kind <= WORD_BYTE
+                            ? read_block(block, words, kind == WORD_OP ? OP_DELETE : UINT8_MAX, 0,
+                                         items + start, 1)
                             : read_block(block, words, greatest, absent, items + start * 8, 8);
         if (!is_sound || !step_block(job, start))
             return false;

@@ -13,10 +13,11 @@
 
 #include "base/buffer.h"
 
-/* What the words stand for. In memory an op is a byte, a size an int64_t, and the others doubles,
- * whose bits are the word. */
+/* What the words stand for. In memory the first two are bytes, a size an int64_t, and the others
+ * doubles, whose bits are the word. */
 typedef enum WordKind {
     WORD_OP,
+    WORD_BYTE,
     WORD_SIZE,   /* from 0 up, or ABSENT */
     WORD_AMOUNT, /* finite and from 0 up, or ABSENT */
     WORD_TTL,    /* finite and from 0 up */

@@ -2,8 +2,8 @@
  * bits. Version 2 is written, and version 1 is still read.
  *
  *   'L' 'B' 'T' version
- *   flags       1 for sizes, 2 for times; in version 2 also 4 for ops, 8 for TTLs, 16 for costs and
- *               32 for a sample. Any other is refused.
+ *   flags       1 for sizes, 2 for times; in version 2 also 4 for ops, 8 for TTLs, 16 for costs,
+ *               32 for a sample and 64 for the sizes of real keys. Any other is refused.
  *   rows, keys
  *   each key    2 * length + (1 if a BLOB), then its bytes, in order of first access
  *   each id     little-endian, in the fewest of 1 to 4 bytes that hold keys - 1
@@ -17,6 +17,7 @@
  *
  * Version 2:
  *   columns     the sizes, times, ops, TTLs and costs that the flags name, as blocks.h draws them
+ *   key sizes   likewise a column, of the size of each row's real key or 0, if the flags say so
  *   format      2 * its name's length + (1 if a server's log), then the name, if it was a file
  *   record      fills, guessed sizes, skipped lines, unreadable lines, the server's lookups, its
  *               hits, sized bytes, estimated bytes, and two doubles, the first and last times
@@ -44,9 +45,10 @@ enum { SIZES, TIMES, OPS, TTLS, COSTS, COLUMN_COUNT };
 enum { HAS_SIZES = 1, HAS_TIMES = 2, HAS_OPS = 4, HAS_TTLS = 8, HAS_COSTS = 16, IS_SAMPLE = 32 };
 
 enum {
+    HAS_KEY_SIZES = 64,
     NEWEST_VERSION = 2,
     V1_FLAGS = HAS_SIZES | HAS_TIMES,
-    V2_FLAGS = V1_FLAGS | HAS_OPS | HAS_TTLS | HAS_COSTS | IS_SAMPLE,
+    V2_FLAGS = V1_FLAGS | HAS_OPS | HAS_TTLS | HAS_COSTS | IS_SAMPLE | HAS_KEY_SIZES,
     CHECKSUM_SIZE = 8,
     FORMAT_NAME_MAX = 63,
     PARALLEL_ROWS_MIN = 1 << 18, /* below this, starting a thread takes longer than decoding */
@@ -150,7 +152,7 @@ static void write_record(const Reading *reading, Buffer *blob) {
 bool packed_write(const Trace *trace, Buffer *blob) {
     const void *columns[COLUMN_COUNT] = {trace->sizes, trace->times, trace->ops, trace->ttls,
                                          trace->costs};
-    uint64_t flags = trace->sample ? IS_SAMPLE : 0;
+    uint64_t flags = (trace->sample ? IS_SAMPLE : 0U) | (trace->key_sizes ? HAS_KEY_SIZES : 0U);
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         flags |= (uint64_t)(columns[i] != NULL) << i;
     uint8_t prefix[STORED_PREFIX_SIZE];
@@ -164,6 +166,8 @@ bool packed_write(const Trace *trace, Buffer *blob) {
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         if (columns[i])
             blocks_write(blob, kinds[i], columns[i], trace->count);
+    if (trace->key_sizes)
+        blocks_write(blob, WORD_BYTE, trace->key_sizes, trace->count);
     write_record(&trace->reading, blob);
     if (trace->sample)
         write_sample(trace->sample, blob);
@@ -289,6 +293,13 @@ static bool read_columns(Job *job, Bytes *rest, uint64_t flags, uint64_t wanted,
     return true;
 }
 
+static bool read_key_sizes(Job *job, Bytes *rest, Trace *trace) {
+    Bytes blocks;
+    return blocks_take(rest, trace->count, &blocks) &&
+           (trace->key_sizes = memory_resize(job, NULL, trace->count, 1)) &&
+           blocks_read(job, blocks, WORD_BYTE, trace->key_sizes, trace->count);
+}
+
 static bool is_time_or_absent(double time) {
     return time == ABSENT || (time >= 0 && isfinite(time));
 }
@@ -387,8 +398,10 @@ static bool read_sample(Job *job, Bytes *rest, Trace *trace) {
 }
 
 static bool read_version2(Job *job, Bytes *rest, uint64_t flags, uint64_t wanted, Trace *trace) {
-    return read_columns(job, rest, flags, wanted, trace) && trace_survey(job, trace) &&
-           read_format(job, rest, &trace->reading) && read_record(rest, &trace->reading) &&
+    return read_columns(job, rest, flags, wanted, trace) &&
+           (!(flags & HAS_KEY_SIZES) || read_key_sizes(job, rest, trace)) &&
+           trace_survey(job, trace) && read_format(job, rest, &trace->reading) &&
+           read_record(rest, &trace->reading) &&
            (!(flags & IS_SAMPLE) || read_sample(job, rest, trace));
 }
 

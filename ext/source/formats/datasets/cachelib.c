@@ -5,10 +5,10 @@
 #include "source/cells.h"
 #include "source/formats/log.h"
 
-enum { KEY, OP, OP_COUNT, SIZE, OP_TIME, TTL, CACHE_HITS, PART_COUNT };
+enum { KEY, OP, OP_COUNT, SIZE, OP_TIME, TTL, CACHE_HITS, KEY_SIZE, PART_COUNT };
 
-static const char *const part_names[PART_COUNT] = {"key",     "op",  "op_count",  "size",
-                                                   "op_time", "ttl", "cache_hits"};
+static const char *const part_names[PART_COUNT] = {"key",     "op",  "op_count",   "size",
+                                                   "op_time", "ttl", "cache_hits", "key_size"};
 
 typedef struct Cachelib {
     Buffer header;
@@ -72,20 +72,19 @@ static LineKind read_line(Reader *reader, Bytes line) {
     Cachelib *trace = reader->state;
     const Field *const *parts = trace->parts;
     Access *access = &reader->access;
-    int64_t count;
-    int64_t ttl;
-    int64_t hits;
+    int64_t count, ttl, hits, key_size;
     access->time = ABSENT;
     if (!split(trace, line) || parts[KEY]->value.size == 0 ||
         !scan_integer(parts[OP_COUNT]->value, &count) ||
         !read_integer(parts[SIZE], &access->size) || !read_integer(parts[TTL], &ttl) ||
-        !read_integer(parts[CACHE_HITS], &hits) ||
+        !read_integer(parts[CACHE_HITS], &hits) || !read_integer(parts[KEY_SIZE], &key_size) ||
         (parts[OP_TIME] &&
          !cell_time(reader, TIME_UNIT_DEFAULT, parts[OP_TIME]->value, &access->time)))
         return read_other_line(trace, line);
     if (count == 0)
         return LINE_NO_REQUEST;
     access->key = parts[KEY]->value;
+    access_set_key_size(access, (uint64_t)key_size);
     access->ttl = (double)ttl;
     Bytes op = parts[OP]->value;
     if (bytes_match(op, "GET_LEASE") || bytes_match(op, "SET_LEASE"))

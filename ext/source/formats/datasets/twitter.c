@@ -32,13 +32,13 @@ static void split_resaved(Bytes line, Bytes *cells) {
 /* Reads all but the time's unit and the operation, which a description may have a say in. */
 ALWAYS_INLINE bool read_cells(const Bytes *cells, Access *access) {
     access->key = cells[KEY];
-    int64_t number;
-    int64_t ttl;
-    if (cells[KEY].size == 0 || !scan_integer(cells[KEY_SIZE], &number) ||
+    int64_t number, key_size, ttl;
+    if (cells[KEY].size == 0 || !scan_integer(cells[KEY_SIZE], &key_size) ||
         !scan_integer(cells[VALUE_SIZE], &access->size) || !scan_integer(cells[CLIENT], &number) ||
         !scan_integer(cells[TTL], &ttl))
         return false;
     access->ttl = (double)ttl;
+    access_set_key_size(access, (uint64_t)key_size);
     return scan_integer(cells[TIME], &number) || scan_timestamp(cells[TIME], &access->time);
 }
 
@@ -51,13 +51,22 @@ ALWAYS_INLINE bool parse(Bytes line, Bytes *cells, Access *access) {
     return read_cells(cells, access);
 }
 
+static bool keeps_expiry(Bytes op) {
+    return scan_is(op, "incr") || scan_is(op, "decr") || scan_is(op, "append") ||
+           scan_is(op, "prepend");
+}
+
 static LineKind read_line(Reader *reader, Bytes line) {
     Bytes *cells = ((Twitter *)reader->state)->cells;
     Access *access = &reader->access;
     if (!parse(line, cells, access) ||
         !cell_time(reader, TIME_UNIT_DEFAULT, cells[TIME], &access->time))
         return line.data[0] == '#' ? LINE_ASIDE : LINE_UNREADABLE;
-    return log_read_op(reader, cells[OP]) ? LINE_ROW : LINE_FAILED;
+    if (!log_read_op(reader, cells[OP]))
+        return LINE_FAILED;
+    if (access->op == OP_SET && access->ttl == 0 && keeps_expiry(cells[OP]))
+        access->ttl = TTL_KEPT;
+    return LINE_ROW;
 }
 
 static bool next(Reader *reader, bool *found) {

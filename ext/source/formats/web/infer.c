@@ -264,6 +264,20 @@ static bool has_cache_commands(const Search *search) {
     return false;
 }
 
+/* For a log in which the only paths have a name such as upstream_uri. */
+static Profile *only_column_of_paths(const Search *search) {
+    Profile *found = NULL, *end = search->profiles + search->sample->column_count;
+    for (Profile *each = search->profiles; each < end; each++) {
+        if (!has_look(each, LOOKS_TARGET, 90) || has_look(each, LOOKS_URL, 10) ||
+            !is_filled(search, each, 90) || !each->varies)
+            continue;
+        if (found)
+            return NULL;
+        found = each;
+    }
+    return found;
+}
+
 static void find_target(Search *search) {
     find_part(search, WEB_METHOD, may_be_method, NULL);
     if (!column_for(search, WEB_TARGET) && search->row_count > 0)
@@ -273,6 +287,8 @@ static void find_target(Search *search) {
         return;
     }
     find_part(search, WEB_TARGET, may_be_target, compare_targets);
+    if (column_for(search, WEB_METHOD) && !search->layout->key_column)
+        assign(search, WEB_TARGET, only_column_of_paths(search));
     if (count_holding(search, column_for(search, WEB_TARGET), '?') == 0)
         find_part(search, WEB_QUERY, may_be_query, NULL);
 }

@@ -4,27 +4,7 @@
 #define LRUBLOOM_SOURCE_FORMATS_WEB_LAYOUT_H
 
 #include "base/buffer.h"
-#include "source/formats/web/request.h"
-
-typedef enum WebPart {
-    WEB_NOTHING,
-    WEB_REQUEST, /* GET /a?b HTTP/1.1 */
-    WEB_TARGET,  /* /a or /a?b, perhaps after a host or a whole origin */
-    WEB_QUERY,   /* b or ?b, for a target that lacks it */
-    WEB_METHOD,
-    WEB_HOST,
-    WEB_STATUS,
-    WEB_SIZE,
-    WEB_TIME, /* a date and time, a count since 1970, or the time of day on WEB_DAY */
-    WEB_DAY,
-    WEB_CLIENT,
-    WEB_CACHE_STATUS,
-    WEB_HIT_FLAG,   /* true on a hit, and false or left out on a miss */
-    WEB_EDGE,       /* which of a CDN's caches answered */
-    WEB_REQUEST_ID, /* in a log that has several rows for one request */
-    WEB_HEADER,     /* the first of HEADER_COUNT */
-    WEB_PART_COUNT = WEB_HEADER + HEADER_COUNT
-} WebPart;
+#include "source/formats/web/names.h"
 
 /* Start with zeros. */
 typedef struct WebLayout {

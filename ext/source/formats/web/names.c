@@ -38,18 +38,19 @@ static const PartNames parts[WEB_PART_COUNT] = {
                     "edgeresponsestatus downstreamstatus scstatus elbstatuscode responsestatuscode "
                     "responsestatus statuscode httpstatus httpstatuscode responsecode httpcode",
                     "status code response", OTHER_PARTIES "port time size bytes length duration"},
-    [WEB_SIZE] = {"size", "body_bytes_sent bytes_sent %b %B %O",
-                  "bodybytessent edgeresponsebytes responsebodybytes responsebodysize "
-                  "downstreamcontentsize bytessent sentbytes scbytes responsesize responsebytes "
-                  "respbytes respsize bytesout responselength byteswritten",
-                  "size bytes length len contentlength sent bytesread",
-                  OTHER_PARTIES "header headers time duration latency elapsed ms us taken port id "
-                                "pid age maxage ttl count ratio connection"},
+    [WEB_SIZE] =
+        {"size", "body_bytes_sent bytes_sent %b %B %O",
+         "bodybytessent edgeresponsebytes responsebodybytes responsebodysize responsebodylen "
+         "downstreamcontentsize bytessent sentbytes scbytes responsesize responsebytes "
+         "respbytes respsize bytesout responselength byteswritten",
+         "size bytes length len contentlength sent bytesread",
+         OTHER_PARTIES "header headers time duration latency elapsed ms us taken port id "
+                       "pid age maxage ttl count ratio connection"},
     [WEB_TIME] = {"time", "time msec time_iso8601 time_local %{usec}t %{msec}t %{sec}t %{%s}t %t",
                   "msec timeiso8601 timelocal edgestarttimestamp startutc starttime",
                   "time timestamp ts datetime date timestampms",
                   "expires expiry modified ingested id"},
-    [WEB_DAY] = {"day", "date", "", "date day", "expires expiry modified"},
+    [WEB_DAY] = {"day", "date", "datelocal", "date day", "expires expiry modified"},
     [WEB_CLIENT] = {"client", "remote_addr %a %h",
                     "remoteaddr clientip remoteip cip clientaddr remoteaddress clienthost",
                     "client ip remote", OTHER_PARTIES "server s edge local"},

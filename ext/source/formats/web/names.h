@@ -1,8 +1,28 @@
-/* What the name of a field says about the part of a request that it holds. */
+/* The parts of a web request, and what the name of a field says about the part that it holds. */
 #ifndef LRUBLOOM_SOURCE_FORMATS_WEB_NAMES_H
 #define LRUBLOOM_SOURCE_FORMATS_WEB_NAMES_H
 
-#include "source/formats/web/layout.h"
+#include "source/formats/web/request.h"
+
+typedef enum WebPart {
+    WEB_NOTHING,
+    WEB_REQUEST, /* GET /a?b HTTP/1.1 */
+    WEB_TARGET,  /* /a or /a?b, perhaps after a host or a whole origin */
+    WEB_QUERY,   /* b or ?b, for a target that lacks it */
+    WEB_METHOD,
+    WEB_HOST,
+    WEB_STATUS,
+    WEB_SIZE,
+    WEB_TIME, /* a date and time, a count since 1970, or the time of day on WEB_DAY */
+    WEB_DAY,
+    WEB_CLIENT,
+    WEB_CACHE_STATUS,
+    WEB_HIT_FLAG,   /* true on a hit, and false or left out on a miss */
+    WEB_EDGE,       /* which of a CDN's caches answered */
+    WEB_REQUEST_ID, /* in a log that has several rows for one request */
+    WEB_HEADER,     /* the first of HEADER_COUNT */
+    WEB_PART_COUNT = WEB_HEADER + HEADER_COUNT
+} WebPart;
 
 /* The part in plain words, such as "cache status". */
 const char *web_part_name(WebPart part);

@@ -33,7 +33,7 @@ static const struct Signature {
 } signatures[] = {
     {"squid", "_",
      "$time  $number $remote_addr $upstream_cache_status/$status $body_bytes_sent $request_method "
-     "$request_uri $user"},
+     "$request_uri $user $peer $content_type"},
     {"alb", "Z ", "$type " ALB},
     {"alb", "Z ", ALB},
     {"s3", " REST.",

@@ -4,7 +4,7 @@
  *   #Fields: date time cs-method cs-uri-stem cs-uri-query sc-status sc-bytes
  *   2024-03-01 10:00:00 GET /a x=1 200 20
  *
- * Tabs separate a row that has one, and blanks any other. */
+ * Tabs separate a row that has one, and blanks any other. Zeek's http.log has the same shape. */
 #include "source/formats/web/table.h"
 
 typedef struct W3c {
@@ -46,7 +46,7 @@ static bool read_header(Reader *reader, Bytes names) {
 
 static LineKind read_directive(Reader *reader, Bytes line) {
     W3c *log = reader->state;
-    if (scan_take(&line, "#Fields:"))
+    if (scan_take(&line, "#Fields:") || scan_take(&line, "#fields\t"))
         return read_header(reader, line) ? LINE_NO_REQUEST : LINE_FAILED;
     if (scan_take(&line, "#Date:")) { /* for rows that have only a time of day */
         line = bytes_trim(line);
@@ -87,7 +87,8 @@ static void list_fields(Reader *reader, Fields *fields) {
 
 static LineKind recognise(Job *job, Bytes line) {
     (void)job;
-    if (scan_begins(line, "#Fields:") && memmem(line.data, line.size, "cs-uri", 6))
+    if ((scan_begins(line, "#Fields:") && scan_holds(line, "cs-uri")) ||
+        (scan_begins(line, "#fields\t") && scan_holds(line, "\turi\t")))
         return LINE_NO_REQUEST;
     return line.data[0] == '#' ? LINE_ASIDE : LINE_UNREADABLE;
 }

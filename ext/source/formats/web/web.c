@@ -125,7 +125,7 @@ static bool is_from_another_logger(Bytes line) {
     }
     /* nginx's: 2024/03/01 10:00:00 [notice] */
     return date_parse(word, &time) && date_parse_clock(scan_take_word(&rest), &time) &&
-           scan_begins(rest, "[");
+           scan_take(&rest, "[") && rest.size > 0 && scan_is_letter(rest.data[0]);
 }
 
 LineKind web_judge_other_line(Bytes line) {
