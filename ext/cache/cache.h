@@ -170,7 +170,8 @@ typedef Outcome Serve(void *state, Cache *cache, Request request);
 /* Starts fetching what serving this key will read. */
 typedef void Prefetch(const void *state, KeyId id);
 
-/* Serves each row of a span. Callbacks that are ALWAYS_INLINE are compiled into the loop. */
+/* Serves each row of a span. Callbacks that are ALWAYS_INLINE are compiled into the loop.
+ * `prefetch` is NULL if `serve` looks ahead by itself. */
 ALWAYS_INLINE void cache_serve_span(Cache *cache, void *state, Span span, Serve *serve,
                                     Prefetch *prefetch) {
     Trace trace = *cache->trace;
@@ -178,7 +179,7 @@ ALWAYS_INLINE void cache_serve_span(Cache *cache, void *state, Span span, Serve 
         trace.ttls = NULL; /* run.c applies them afterwards */
     const double default_ttl = cache->description->ttl;
     for (uint32_t i = span.begin; i < span.end; i++) {
-        if (i + LOOKAHEAD < trace.count) {
+        if (prefetch && i + LOOKAHEAD < trace.count) {
             __builtin_prefetch(&cache->keys[trace.ids[i + LOOKAHEAD]]);
             prefetch(state, trace.ids[i + LOOKAHEAD]);
         }

@@ -37,21 +37,33 @@ static void *engine_start(Job *job, Cache *cache) {
     return job_ok(job) && ordering.start(job, engine->order, cache) ? engine : NULL;
 }
 
-ALWAYS_INLINE void engine_prefetch(const void *state, KeyId id) {
-    const Engine *engine = state;
+/* What storing or removing a key writes to. */
+ALWAYS_INLINE void engine_prefetch_entry(const Engine *engine, KeyId id) {
     if (engine->sizes)
         fetch_early(&engine->sizes[id]);
     if (engine->timers)
         fetch_early(&engine->timers->of[id]);
+}
+
+/* A row's memory is fetched in two steps, since the first tells what else will be needed. */
+ALWAYS_INLINE void engine_look_ahead(const Engine *engine, const Cache *cache, const KeyId *ids) {
+    const KeyId far = ids[2 * LOOKAHEAD], near = ids[LOOKAHEAD];
+    fetch_early(&cache->keys[far]);
     if (ordering.prefetch)
-        ordering.prefetch(engine->order, id);
+        ordering.prefetch(engine->order, far);
+    if (ordering.prefetch_further)
+        ordering.prefetch_further(engine->order, near);
+    /* A hit needs no entry. Fetching that of key 0 instead saves a branch. */
+    engine_prefetch_entry(engine, near * !cache_holds(cache, near));
 }
 
 /* For a key that will soon be removed, or NO_KEY. Looking ahead in the rows would not find it. */
 ALWAYS_INLINE void engine_prefetch_leaver(const Engine *engine, const Cache *cache, KeyId id) {
     if (id != NO_KEY) {
         fetch_early(&cache->keys[id]);
-        engine_prefetch(engine, id);
+        engine_prefetch_entry(engine, id);
+        if (ordering.prefetch)
+            ordering.prefetch(engine->order, id);
     }
 }
 
@@ -66,6 +78,7 @@ ALWAYS_INLINE void engine_start_timer(const Engine *engine, Cache *cache, Reques
     if (engine->timers && request.ttl != NO_TTL) {
         cache->keys[request.id].expires = true;
         timers_set(engine->timers, request.id, request.time, request.ttl);
+        engine_prefetch_leaver(engine, cache, timers_scout(engine->timers));
     }
 }
 
@@ -171,11 +184,10 @@ ALWAYS_INLINE void engine_write(const Engine *engine, Cache *cache, Request requ
 
 ALWAYS_INLINE Outcome engine_serve(void *state, Cache *cache, Request request) {
     const Engine *engine = state;
-    while (engine->timers && engine->timers->soonest <= request.time) {
-        KeyId due = timers_first(engine->timers);
-        engine_prefetch_leaver(engine, cache, timers_guess_after(engine->timers, due));
-        engine_remove(engine, cache, due, OUTCOME_EXPIRED);
-    }
+    if (request.position + 2 * LOOKAHEAD < cache->trace->count)
+        engine_look_ahead(engine, cache, cache->trace->ids + request.position);
+    while (engine->timers && engine->timers->soonest <= request.time)
+        engine_remove(engine, cache, timers_first(engine->timers), OUTCOME_EXPIRED);
     if (request.op == OP_GET)
         return engine_get(engine, cache, request);
     if (request.op != OP_PASS)
@@ -191,10 +203,8 @@ ALWAYS_INLINE void engine_serve_gets(Order *order, Cache *cache, Span span) {
     const int64_t *sizes = cache->trace->sizes;
     const size_t count = cache->trace->count;
     for (size_t i = span.begin; i < span.end; i++) {
-        if (__builtin_expect(i + LOOKAHEAD < count, true)) {
-            __builtin_prefetch(&cache->keys[ids[i + LOOKAHEAD]]);
-            engine_prefetch(&engine, ids[i + LOOKAHEAD]);
-        }
+        if (__builtin_expect(i + 2 * LOOKAHEAD < count, true))
+            engine_look_ahead(&engine, cache, ids + i);
         uint64_t size = cache->sizes ? (uint64_t)sizes[i] : 0;
         Request request = {(uint32_t)i, ids[i], OP_GET, size, 0, NO_TTL};
         span.outcomes[i - span.begin] = (uint8_t)engine_get(&engine, cache, request);
@@ -220,7 +230,7 @@ __attribute__((noinline)) static void engine_replay_rows(const Engine *engine, C
     Order order = *engine->order;
     Engine copy = *engine;
     copy.order = &order;
-    cache_serve_span(&local, &copy, span, engine_serve, engine_prefetch);
+    cache_serve_span(&local, &copy, span, engine_serve, NULL);
     *cache = local;
     *engine->order = order;
 }

@@ -20,7 +20,7 @@ typedef struct Use {
     double expires_at; /* NO_TTL if never */
 } Use;
 
-/* All but `start` should be ALWAYS_INLINE. `hit`, `miss` and the last two may be left out. */
+/* All but `start` should be ALWAYS_INLINE. `hit`, `miss` and the last three may be left out. */
 typedef struct Ordering {
     /* Sets up an Order that is all zeros, and allocates all that it will need. */
     bool (*start)(Job *job, Order *order, const Cache *cache);
@@ -46,6 +46,9 @@ typedef struct Ordering {
 
     /* A key that will probably be evicted soon, or NO_KEY. It is only prefetched. */
     KeyId (*guess_victim)(const Order *order, const Cache *cache);
+
+    /* Some rows after `prefetch`, starts fetching what that memory points to. */
+    void (*prefetch_further)(const Order *order, KeyId id);
 } Ordering;
 
 #endif

@@ -104,16 +104,6 @@ static bool run_within_budget(Job *job, Sweep *all) {
     return run_remaining(job, all, 1);
 }
 
-static bool sizes_add_up(const Trace *trace) {
-    uint64_t total = 0;
-    uint64_t all_bits = 0; /* the top one is set by an absent size or by too large a total */
-    for (uint32_t i = 0; trace->sizes && i < trace->count; i++) {
-        total += (uint64_t)trace->sizes[i];
-        all_bits |= total | (uint64_t)trace->sizes[i];
-    }
-    return (trace->sizes || trace->count == 0) && all_bits <= INT64_MAX;
-}
-
 Totals *sweep(Job *job, Trace *trace, Setup *setups, size_t count, uint64_t warmup) {
     Needs needs = {0};
     for (size_t i = 0; i < count; i++) {
@@ -126,7 +116,7 @@ Totals *sweep(Job *job, Trace *trace, Setup *setups, size_t count, uint64_t warm
                  .count = count,
                  .begin = position_after_reads(trace, warmup),
                  .middle = position_after_reads(trace, count_reads(trace) / 2),
-                 .has_bytes = needs.size == NEED_REQUIRED || sizes_add_up(trace),
+                 .has_bytes = needs.size == NEED_REQUIRED || trace_has_sound_sizes(trace),
                  .totals = memory_allocate(job, count, sizeof(Totals)),
                  .is_done = memory_allocate(job, count, sizeof(bool))};
     if (!job_ok(job) || (trace->sample && !weights_compute(job, trace, warmup, &all.weights)) ||

@@ -152,17 +152,44 @@ bool loader_finish(Loader *loader, const Reading *reading, Trace *trace) {
            prepare_for_replay(job, loader, trace) && trace_check_needs(job, trace, loader->needs);
 }
 
+static bool load_rows(FileSet *files, Loader *loader) {
+    bool found;
+    while (file_set_next(files, &found) && found)
+        if (!loader_add(loader, &files->reader->access))
+            return false;
+    return true;
+}
+
+static bool are_all_numbered(const FileSet *files) {
+    for (size_t i = 0; i < files->reading.file_count; i++)
+        if (!files->files[i].format->take_numbered)
+            return false;
+    return true;
+}
+
+/* The same for binary files, many rows at a time. */
+static bool load_numbered_rows(FileSet *files, Loader *loader) {
+    if (loader->needs.time == NEED_IGNORED && loader->description->order != ORDER_TIME)
+        trace_builder_drop_sorted_times(loader->builder);
+    NumberedRows rows;
+    bool found;
+    while (file_set_next(files, &found) && found) {
+        files->reader->format->take_numbered(files->reader, &rows);
+        if (!trace_builder_add_numbered(loader->builder, &rows))
+            return false;
+    }
+    return true;
+}
+
 bool trace_load_files(Job *job, const Description *description, Needs needs, Trace *trace) {
     FileSet files;
     Loader loader;
     ReadOptions options = {description, needs};
     if (!file_set_open(job, options, &files) || !loader_start(job, options, files.content, &loader))
         return false;
-    bool found;
-    while (file_set_next(&files, &found) && found)
-        if (!loader_add(&loader, &files.reader->access))
-            return false;
-    if (!job_ok(job) || !loader_finish(&loader, &files.reading, trace))
+    const bool is_numbered = loader.is_direct && are_all_numbered(&files);
+    if (!(is_numbered ? load_numbered_rows : load_rows)(&files, &loader) || !job_ok(job) ||
+        !loader_finish(&loader, &files.reading, trace))
         return false;
     return files.reading.format != format_lines.name || description->format ||
            description->is_raw || records_check_keys(job, trace);

@@ -60,6 +60,8 @@ static bool mark_missing_sizes(Job *job, Trace *trace) {
 static bool fill_sizes(Job *job, Trace *trace) {
     static const int64_t unknown = ABSENT;
     int64_t *sizes = trace->sizes;
+    if (!trace->ops && trace_has_sound_sizes(trace))
+        return true;
     Uint128 sum = 0;
     uint64_t sized = 0;
     uint64_t lacking = 0;

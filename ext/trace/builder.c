@@ -11,7 +11,13 @@ enum { FEWEST_ROWS = 16 };
 typedef struct Batch {
     KeyBatch keys;
     size_t size, bytes_capacity, labels_capacity;
+    uint64_t *numbers; /* in place of the keys' bytes and labels: BATCH_KEYS of them, or NULL */
 } Batch;
+
+/* The time of the numbered rows from `first_row` up to the next stamp's. */
+typedef struct Stamp {
+    uint32_t first_row, time;
+} Stamp;
 
 /* The second thread's side. Its job owns the dictionary and the ids. */
 typedef struct Lookup {
@@ -31,6 +37,10 @@ struct TraceBuilder {
     size_t capacity;   /* of each of its columns */
     Batch filling;
 
+    Stamp *stamps;
+    size_t stamp_count, stamp_capacity;
+    bool runs_backwards;
+
     Batch ring[RING_SIZE];
     Thread thread;
     bool may_have_thread, has_thread;
@@ -47,7 +57,10 @@ static bool look_up(Lookup *lookup, Batch *batch) {
     if (!ids)
         return false;
     lookup->ids = ids;
-    if (!dictionary_intern(&lookup->job, &lookup->keys, &batch->keys, ids + lookup->count))
+    ids += lookup->count;
+    if (!(batch->numbers ? dictionary_intern_numbers(&lookup->job, &lookup->keys, batch->numbers,
+                                                     batch->keys.count, ids)
+                         : dictionary_intern(&lookup->job, &lookup->keys, &batch->keys, ids)))
         return false;
     lookup->count += batch->keys.count;
     batch->size = batch->keys.count = 0;
@@ -249,6 +262,11 @@ size_t trace_builder_row_size(const TraceBuilder *builder, const Access *access)
     return size;
 }
 
+static bool refuse_length(Job *job) {
+    return job_fail(job, "the trace has more than the limit of %u accesses; replay a part of it",
+                    ACCESSES_MAX);
+}
+
 bool trace_builder_add(TraceBuilder *builder, const Access *access) {
     Batch *batch = &builder->filling;
     size_t size = access->key.size;
@@ -257,9 +275,7 @@ bool trace_builder_add(TraceBuilder *builder, const Access *access) {
     if (!fits && !make_room(builder, size))
         return false;
     if (builder->rows.count == ACCESSES_MAX)
-        return job_fail(builder->job,
-                        "the trace has more than the limit of %u accesses; replay a part of it",
-                        ACCESSES_MAX);
+        return refuse_length(builder->job);
     if (builder->keeps_values && !keep_values(builder, access))
         return false;
     builder->rows.count++;
@@ -267,6 +283,70 @@ bool trace_builder_add(TraceBuilder *builder, const Access *access) {
     batch->size += size;
     memcpy(batch->keys.bytes + batch->size - size, access->key.data, size);
     return true;
+}
+
+void trace_builder_drop_sorted_times(TraceBuilder *builder) {
+    builder->needs.time = NEED_IGNORED;
+}
+
+static bool keep_stamps(TraceBuilder *builder, const NumberedRows *added) {
+    size_t count = builder->stamp_count;
+    Stamp *stamps = memory_reserve(builder->job, builder->stamps, &builder->stamp_capacity,
+                                   count + added->count, sizeof *stamps);
+    if (!stamps)
+        return false;
+    int64_t last = count > 0 ? (int64_t)stamps[count - 1].time : -1;
+    for (uint32_t i = 0; i < added->count; last = added->times[i++]) {
+        if (added->times[i] == last)
+            continue;
+        builder->runs_backwards |= added->times[i] < last;
+        stamps[count++] = (Stamp){builder->rows.count + i, added->times[i]};
+    }
+    builder->stamps = stamps;
+    builder->stamp_count = count;
+    return true;
+}
+
+static bool keep_numbered_sizes(TraceBuilder *builder, const NumberedRows *added) {
+    Trace *rows = &builder->rows;
+    int64_t *sizes = memory_reserve(builder->job, rows->sizes, &builder->capacity,
+                                    rows->count + added->count, sizeof *sizes);
+    if (!sizes)
+        return false;
+    rows->sizes = sizes;
+    sizes += rows->count;
+    for (size_t i = 0, count = added->count; i < count; i++)
+        sizes[i] = added->sizes[i];
+    return true;
+}
+
+bool trace_builder_add_numbered(TraceBuilder *builder, const NumberedRows *rows) {
+    Batch *batch = &builder->filling;
+    if (rows->count > ACCESSES_MAX - builder->rows.count)
+        return refuse_length(builder->job);
+    if (batch->keys.count + rows->count > BATCH_KEYS && !send_full_batch(builder))
+        return false;
+    if (!batch->numbers)
+        batch->numbers = memory_resize(builder->job, NULL, BATCH_KEYS, sizeof *batch->numbers);
+    if (!batch->numbers || !keep_stamps(builder, rows) ||
+        (builder->needs.size && !keep_numbered_sizes(builder, rows)))
+        return false;
+    memcpy(batch->numbers + batch->keys.count, rows->keys, rows->count * sizeof *rows->keys);
+    batch->keys.count += rows->count;
+    builder->rows.count += rows->count;
+    return true;
+}
+
+static bool expand_stamps(const TraceBuilder *builder, Trace *trace) {
+    trace->times = memory_resize(builder->job, NULL, trace->count, sizeof *trace->times);
+    const Stamp *next = builder->stamps, *end = next + builder->stamp_count;
+    double time = 0;
+    for (uint32_t i = 0; trace->times && i < trace->count && job_step(builder->job, i); i++) {
+        if (next < end && next->first_row == i)
+            time = next++->time;
+        trace->times[i] = time;
+    }
+    return job_ok(builder->job);
 }
 
 bool trace_builder_pause(TraceBuilder *builder, Trace *rows) {
@@ -324,6 +404,7 @@ bool trace_builder_thin(TraceBuilder *builder, const bool *keeps) {
 static void free_batch(Job *job, Batch *batch) {
     memory_free(job, batch->keys.bytes);
     memory_free(job, batch->keys.labels);
+    memory_free(job, batch->numbers);
 }
 
 bool trace_builder_finish(TraceBuilder *builder, Trace *trace) {
@@ -336,7 +417,10 @@ bool trace_builder_finish(TraceBuilder *builder, Trace *trace) {
     free_batch(job, &builder->filling);
     for (size_t i = 0; i < RING_SIZE; i++)
         free_batch(job, &builder->ring[i]);
-    bool is_trimmed = resize_columns(builder, trace, trace->count);
+    if (resize_columns(builder, trace, trace->count) && builder->stamps &&
+        (builder->needs.time || builder->runs_backwards))
+        expand_stamps(builder, trace);
+    memory_free(job, builder->stamps);
     memory_free(job, builder);
-    return is_trimmed;
+    return job_ok(job);
 }

@@ -28,6 +28,20 @@ size_t trace_builder_row_size(const TraceBuilder *builder, const Access *access)
 /* Copies the access, and now and then checks for Ctrl-C. */
 bool trace_builder_add(TraceBuilder *builder, const Access *access);
 
+/* Gets whose keys are numbers, as a binary trace has them. Times are in seconds. */
+enum { NUMBERED_ROWS_MAX = 1024 };
+typedef struct NumberedRows {
+    uint32_t count;
+    uint64_t keys[NUMBERED_ROWS_MAX];
+    uint32_t sizes[NUMBERED_ROWS_MAX], times[NUMBERED_ROWS_MAX];
+} NumberedRows;
+
+/* A builder takes all of its rows in this way or none. */
+bool trace_builder_add_numbered(TraceBuilder *builder, const NumberedRows *rows);
+
+/* Leaves out the times of numbered rows, unless they run backwards and are needed for sorting. */
+void trace_builder_drop_sorted_times(TraceBuilder *builder);
+
 /* Shows the rows so far, which last until the builder is next used. */
 bool trace_builder_pause(TraceBuilder *builder, Trace *rows);
 

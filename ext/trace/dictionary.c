@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "text/number.h"
 
 enum {
     OFFSET_BITS = 40,
@@ -250,6 +251,69 @@ bool dictionary_intern(Job *job, Dictionary *dictionary, const KeyBatch *batch, 
         if (2 * room_for > dictionary->slot_count && !build_index(job, dictionary, room_for))
             return false;
         bytes = intern_group(dictionary, bytes, batch->labels + first, count, ids + first);
+    }
+    return true;
+}
+
+/* Numbers. A slot is two words, the number and its id + 1, so a lookup touches one place. */
+
+/* The index is at most four fifths full: a few more probes cost less than fresh memory does. */
+static uint64_t number_words_for(uint64_t keys) {
+    return 2 * (keys + keys / 4 + 1);
+}
+
+ALWAYS_INLINE uint64_t number_place(const Dictionary *dictionary, uint64_t number) {
+    return 2 * hash_mix(number ^ dictionary->seed) & (dictionary->slot_count - 1);
+}
+
+/* From `place` on, the number's slot or the empty one where it belongs. */
+ALWAYS_INLINE uint64_t *find_number(const Dictionary *dictionary, uint64_t place, uint64_t number) {
+    uint64_t *slots = dictionary->slots;
+    while (slots[place] != number && slots[place + 1] != 0)
+        place = (place + 2) & (dictionary->slot_count - 1);
+    return &slots[place];
+}
+
+static bool grow_number_index(Job *job, Dictionary *dictionary, uint64_t room_for) {
+    const Dictionary old = *dictionary;
+    uint64_t slot_count = power_of_two_from(max_u64(number_words_for(room_for), FEWEST_SLOTS));
+    uint64_t *slots = memory_allocate(job, slot_count, sizeof *slots);
+    if (!slots)
+        return false;
+    dictionary->slots = slots;
+    dictionary->slot_count = slot_count;
+    /* The seed is kept, so that the old slots move over nearly in order. */
+    dictionary->seed = old.slots ? old.seed : hash_mix((uintptr_t)slots);
+    for (uint64_t i = 0; i < old.slot_count && job_step(job, i / 2); i += 2)
+        if (old.slots[i + 1] != 0)
+            memcpy(find_number(dictionary, number_place(dictionary, old.slots[i]), old.slots[i]),
+                   &old.slots[i], 2 * sizeof *slots);
+    memory_free(job, old.slots);
+    return job_ok(job);
+}
+
+bool dictionary_intern_numbers(Job *job, Dictionary *dictionary, const uint64_t *numbers,
+                               uint32_t count, KeyId *ids) {
+    enum { DIGITS_MAX = 20, AHEAD = 32 };
+    const uint64_t room_for = (uint64_t)dictionary->count + count;
+    if (!reserve(job, dictionary, count, (size_t)count * DIGITS_MAX) ||
+        (number_words_for(room_for) > dictionary->slot_count &&
+         !grow_number_index(job, dictionary, room_for)))
+        return false;
+    const Dictionary index = *dictionary;
+    for (uint32_t i = 0; i < count; i++) {
+        if (i + AHEAD < count)
+            __builtin_prefetch(&index.slots[number_place(&index, numbers[i + AHEAD])]);
+        uint64_t *slot = find_number(&index, number_place(&index, numbers[i]), numbers[i]);
+        if (slot[1] == 0) {
+            char digits[DIGITS_MAX];
+            const char *first = number_write_digits(numbers[i], digits + DIGITS_MAX);
+            const Bytes key = {(const uint8_t *)first, (size_t)(digits + DIGITS_MAX - first)};
+            write_record(dictionary, key, key_label(key.size, false));
+            slot[0] = numbers[i];
+            slot[1] = dictionary->count;
+        }
+        ids[i] = (KeyId)(slot[1] - 1);
     }
     return true;
 }

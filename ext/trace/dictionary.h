@@ -34,6 +34,11 @@ static inline uint32_t key_label(size_t size, bool is_blob) {
 /* Writes the id of each key to `ids`, adding those that are new. */
 bool dictionary_intern(Job *job, Dictionary *dictionary, const KeyBatch *batch, KeyId *ids);
 
+/* The same for keys that are numbers, which are turned into decimal only when they are new. The
+ * index is then one of numbers, so a dictionary takes all of its keys in this way or none. */
+bool dictionary_intern_numbers(Job *job, Dictionary *dictionary, const uint64_t *numbers,
+                               uint32_t count, KeyId *ids);
+
 /* Adds a key known to be new, to a dictionary that has no index. */
 bool dictionary_append(Job *job, Dictionary *dictionary, Bytes key, bool is_blob);
 

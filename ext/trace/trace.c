@@ -131,20 +131,24 @@ static bool refuse_absent(Job *job, uint32_t position, const char *what, const c
                     position + 1, what, expectation);
 }
 
-static bool check_sizes(Job *job, const Trace *trace) {
-    int64_t total = 0;
-    for (uint64_t start = 0; start < trace->count; start += JOB_STRIDE) {
-        if (start > 0 && !job_advance(job, 0))
-            return false;
-        for (uint32_t i = (uint32_t)start, end = stride_end(trace, start); i < end; i++) {
-            int64_t size = trace_size_at(trace, i);
-            if (size < 0)
-                return refuse_absent(job, i, "size", "a whole number of bytes");
-            if (__builtin_add_overflow(total, size, &total))
-                return trace_refuse_total_size(job);
-        }
+/* The halves are added apart, so that nothing overflows and the loop is vectorised. */
+bool trace_has_sound_sizes(const Trace *trace) {
+    const int64_t *sizes = trace->sizes;
+    uint64_t lows = 0, highs = 0;
+    for (size_t i = 0, count = sizes ? trace->count : 0; i < count; i++) {
+        lows += (uint32_t)sizes[i];
+        highs += (uint64_t)sizes[i] >> 32; /* an absent size alone makes the sum too large */
     }
-    return true;
+    return (sizes || trace->count == 0) && ((Uint128)highs << 32) + lows <= INT64_MAX;
+}
+
+static bool check_sizes(Job *job, const Trace *trace) {
+    if (trace_has_sound_sizes(trace))
+        return true;
+    for (uint32_t i = 0; i < trace->count; i++)
+        if (trace_size_at(trace, i) < 0)
+            return refuse_absent(job, i, "size", "a whole number of bytes");
+    return trace_refuse_total_size(job);
 }
 
 bool trace_check_needs(Job *job, const Trace *trace, Needs needs) {

@@ -104,6 +104,9 @@ bool trace_trim_period(Job *job, Trace *trace);
  * 63 bits, and it is whole or need not be. */
 bool trace_check_needs(Job *job, const Trace *trace, Needs needs);
 
+/* Whether every row has a size, and they add up within 63 bits. */
+bool trace_has_sound_sizes(const Trace *trace);
+
 /* Frees the operations, TTLs or costs if they say nothing. */
 void trace_drop_blank_columns(Job *job, Trace *trace);
 

@@ -42,7 +42,7 @@ def large_against_small(bench: Bench) -> None:
 
 def with_writes_and_ttls(bench: Bench) -> None:
     source = mixed_source(bench)
-    for policy, at_most in ("lru", 1.5), ("s3fifo", 2), ("gdsf", 4):
+    for policy, at_most in ("lru", 1.1), ("s3fifo", 2), ("gdsf", 4):
         statement = f"SELECT hits FROM lru_replay({source}, '{MIXED_CAPACITY}', '{policy}')"
         bench.scans(f"{policy} on the mixed trace", statement, at_most)
 

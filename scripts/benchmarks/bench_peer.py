@@ -46,7 +46,7 @@ def in_bytes(bench: Bench, cachesim: Path) -> None:
     path = sized_records(bench)
     for policy, name in PEER_NAMES.items():
         compare(bench, f"{policy} in bytes", [cachesim, path, "oracleGeneral", name, str(BYTES)],
-                f"SELECT hits FROM lru_replay('file:{path.name}', '{BYTES}B', '{policy}')", 5)
+                f"SELECT hits FROM lru_replay('file:{path.name}', '{BYTES}B', '{policy}')", 7)
 
 
 def run(bench: Bench) -> None:

@@ -13,7 +13,7 @@ typedef struct Link {
 } Link;
 
 static inline Link *links_allocate(Job *job, const Cache *cache, uint64_t anchors) {
-    return memory_resize(job, NULL, cache->trace->keys.count + anchors, sizeof(Link));
+    return memory_allocate(job, cache->trace->keys.count + anchors, sizeof(Link));
 }
 
 static inline void links_start_anchor(Link *links, KeyId anchor) {
@@ -31,6 +31,12 @@ static inline void links_remove(Link *links, KeyId id) {
     Link link = links[id];
     links[link.older].newer = link.newer;
     links[link.newer].older = link.older;
+}
+
+/* Starts fetching what links_remove() will write. */
+ALWAYS_INLINE void links_prefetch_neighbours(const Link *links, KeyId id) {
+    fetch_early(&links[links[id].older]);
+    fetch_early(&links[links[id].newer]);
 }
 
 /* A list that knows the total size of its keys, in the capacity's unit. */

@@ -64,4 +64,8 @@ ALWAYS_INLINE void segments_prefetch(const Segments *segments, KeyId id) {
     fetch_early(&segments->queues[0].links[id]);
 }
 
+ALWAYS_INLINE void segments_prefetch_neighbours(const Segments *segments, KeyId id) {
+    links_prefetch_neighbours(segments->queues[0].links, id);
+}
+
 #endif

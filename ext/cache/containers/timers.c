@@ -46,6 +46,7 @@ void timers_cancel(Timers *timers, KeyId id) {
         timers->of[timer.earlier].later = timer.later;
         return;
     }
+    timers->lead -= timers->lead > 0;
     if (timer.later == NO_KEY)
         heap_remove(&timers->heads, id);
     else

@@ -19,6 +19,8 @@ typedef struct Timers {
     double soonest; /* infinite if there is no timer */
     Timer *of;      /* by id */
     Heap heads;
+    KeyId scout;   /* see timers_scout() */
+    uint32_t lead; /* about how many timers it is ahead of the first; 0 to start again */
     KeyId tails[1 << TIMER_TAIL_BITS]; /* by a TTL's hash: the last key given it, or NO_KEY */
 } Timers;
 
@@ -39,10 +41,17 @@ static inline KeyId timers_first(const Timers *timers) {
     return timers->heads.items[0].id;
 }
 
-/* A key that is due soon after this one, or NO_KEY. */
-static inline KeyId timers_guess_after(const Timers *timers, KeyId id) {
-    KeyId next = timers->of[id].later;
-    return next == NO_KEY ? NO_KEY : timers->of[next].later;
+/* One more of the keys that are due soon, or NO_KEY, for prefetching. Keys expire in bursts, and
+ * following their chain then would wait for memory at each link. So this follows it beforehand, a
+ * link for each timer that is set. There must be a timer. */
+static inline KeyId timers_scout(Timers *timers) {
+    enum { LEAD_MAX = 256 };
+    if (timers->lead == LEAD_MAX)
+        return NO_KEY;
+    const KeyId next = timers->lead > 0 ? timers->of[timers->scout].later : timers_first(timers);
+    const bool has_ended = timers->lead > 0 && (next == NO_KEY || next == timers->scout);
+    timers->lead = has_ended ? 0 : timers->lead + 1;
+    return timers->scout = next;
 }
 
 #endif

@@ -17,6 +17,10 @@ static bool start(Job *job, Order *arc, const Cache *cache) {
 
 ALWAYS_INLINE void hit(Order *arc, Use use) {
     arc->found_in = segments_resize(&arc->lists, use.cache, use.id, use.growth);
+    if (arc->found_in == T2) {
+        queue_refresh(&arc->lists.queues[T2], use.id);
+        return;
+    }
     segments_remove(&arc->lists, use.cache, use.id);
     segment_append(&arc->lists, use.cache, T2, use.id);
 }
@@ -78,7 +82,12 @@ ALWAYS_INLINE void prefetch(const Order *arc, KeyId id) {
     segments_prefetch(&arc->lists, id);
 }
 
-static const Ordering ordering = {start, hit, miss, evict, insert, withdraw, prefetch};
+ALWAYS_INLINE void prefetch_further(const Order *arc, KeyId id) {
+    segments_prefetch_neighbours(&arc->lists, id);
+}
+
+static const Ordering ordering = {start,  hit,      miss,     evict,
+                                  insert, withdraw, prefetch, .prefetch_further = prefetch_further};
 
 #include "cache/engine.h"
 

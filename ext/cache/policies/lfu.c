@@ -74,8 +74,17 @@ ALWAYS_INLINE void prefetch(const Order *lfu, KeyId id) {
     fetch_early(&lfu->links[id]);
 }
 
-static const Ordering ordering = {
-    start, .hit = hit, .evict = evict, .insert = insert, .remove = withdraw, .prefetch = prefetch};
+ALWAYS_INLINE void prefetch_further(const Order *lfu, KeyId id) {
+    links_prefetch_neighbours(lfu->links, id);
+}
+
+static const Ordering ordering = {start,
+                                  .hit = hit,
+                                  .evict = evict,
+                                  .insert = insert,
+                                  .remove = withdraw,
+                                  .prefetch = prefetch,
+                                  .prefetch_further = prefetch_further};
 
 #include "cache/engine.h"
 

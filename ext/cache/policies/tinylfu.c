@@ -182,7 +182,12 @@ ALWAYS_INLINE void prefetch(const Order *tiny, KeyId id) {
     fetch_early(frequency_block(&tiny->sketch, frequency_hash(id)));
 }
 
-static const Ordering ordering = {start, hit, miss, evict, insert, withdraw, prefetch};
+ALWAYS_INLINE void prefetch_further(const Order *tiny, KeyId id) {
+    segments_prefetch_neighbours(&tiny->segments, id);
+}
+
+static const Ordering ordering = {start,  hit,      miss,     evict,
+                                  insert, withdraw, prefetch, .prefetch_further = prefetch_further};
 
 #include "cache/engine.h"
 

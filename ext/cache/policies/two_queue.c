@@ -52,7 +52,12 @@ ALWAYS_INLINE void prefetch(const Order *two, KeyId id) {
     segments_prefetch(&two->segments, id);
 }
 
-static const Ordering ordering = {start, hit, miss, evict, insert, withdraw, prefetch};
+ALWAYS_INLINE void prefetch_further(const Order *two, KeyId id) {
+    segments_prefetch_neighbours(&two->segments, id);
+}
+
+static const Ordering ordering = {start,  hit,      miss,     evict,
+                                  insert, withdraw, prefetch, .prefetch_further = prefetch_further};
 
 #include "cache/engine.h"
 

@@ -5,7 +5,7 @@
 #include "source/description.h"
 #include "source/formats/fields.h"
 #include "source/input/input.h"
-#include "trace/reading.h"
+#include "trace/builder.h"
 
 /* Reads the rows of one file. A table's rows go through one too, with an input that has no bytes.
  */
@@ -88,6 +88,11 @@ typedef struct Format {
 
     bool (*start)(Reader *reader); /* may be NULL */
     bool (*next)(Reader *reader, bool *found);
+
+    /* Of a binary format, and otherwise NULL. After `next` has found a row, this gives that one and
+     * as many of the following as are already in the window. */
+    void (*take_numbered)(Reader *reader, NumberedRows *rows);
+
     void (*list_fields)(Reader *reader, Fields *fields); /* of the latest row; may be NULL */
 } Format;
 

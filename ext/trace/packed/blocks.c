@@ -81,9 +81,11 @@ ALWAYS_INLINE bool read_block(const uint8_t *block, size_t count, uint64_t great
     const uint64_t scale = (uint64_t)1 << block[SHIFT_AT];
     const size_t width = block[WIDTH_AT];
     const uint64_t mask = width == 64 ? UINT64_MAX : ((uint64_t)1 << width) - 1;
+    /* As a rule the header alone shows that every word is in range. */
+    const bool is_in_range = base + (Uint128)mask * scale <= greatest;
     for (size_t i = 0, bit = 0; i < count; i++, bit += width) {
         uint64_t word = base + (load_le64(block + HEADER_SIZE + bit / 8) >> bit % 8 & mask) * scale;
-        if (__builtin_expect(word > greatest, false) && word != absent)
+        if (!is_in_range && word > greatest && word != absent)
             return false;
         if (item_size == 1)
             items[i] = (uint8_t)word;

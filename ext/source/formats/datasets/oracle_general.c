@@ -32,10 +32,29 @@ static bool next(Reader *reader, bool *found) {
     return true;
 }
 
+/* The row that next() found is the record just before the window. */
+static void take_numbered(Reader *reader, NumberedRows *rows) {
+    Input *input = reader->input;
+    const size_t more = min_u64(input->window.unread.size / RECORD_SIZE, NUMBERED_ROWS_MAX - 1);
+    const uint8_t *record = input->window.unread.data - RECORD_SIZE;
+    uint32_t count = 0;
+    for (size_t i = 0; i <= more; i++, record += RECORD_SIZE) {
+        const uint32_t size = load_le32(record + SIZE_AT);
+        rows->keys[count] = load_le64(record + ID_AT);
+        rows->times[count] = load_le32(record);
+        rows->sizes[count] = size;
+        count += size != 0;
+    }
+    rows->count = count;
+    input_skip(input, more * RECORD_SIZE);
+    input->accesses += count - 1;
+}
+
 const Format format_oracle_general = {
     "oracleGeneral",
     {".oracleGeneral", ".oracleGeneral.bin"},
     CONTENT_KEYS_SIZES_TIMES,
     .is_binary = true,
     .next = next,
+    .take_numbered = take_numbered,
 };
