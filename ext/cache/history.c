@@ -357,7 +357,7 @@ static void find_horizons(Job *job, const Inference *all) {
     all->history->longest_held = fmin(all->history->present_horizon, matched);
 }
 
-const History *history_draw(Job *job, const Trace *trace, Retention present) {
+History *history_draw(Job *job, const Trace *trace, Retention present) {
     Inference all = {trace, present, memory_allocate(job, trace->keys.count, sizeof(KeyUses)),
                      bitmap_allocate(job, trace->count),
                      .history = memory_allocate(job, 1, sizeof(History))};

@@ -42,6 +42,7 @@ typedef struct History {
     Arrivals from_start, from_middle;
     double present_horizon; /* of the cache that wrote the log; 0 without statuses */
     double longest_held;    /* the longest gap that a key held by that cache can have had */
+    const struct Miniature *miniature; /* of a long trace, or NULL; see running.h */
 } History;
 
 /* A cache, as far as the history is concerned. */
@@ -54,7 +55,7 @@ typedef struct Retention {
 double history_span(const Trace *trace, double seconds);
 
 /* `present` is the cache that wrote the log. Its horizon is negative if it is unknown. */
-const History *history_draw(Job *job, const Trace *trace, Retention present);
+History *history_draw(Job *job, const Trace *trace, Retention present);
 
 /* The seconds for which the cache's entry was still fresh at this arrival, or 0 if it had none. */
 double history_time_left(const Trace *trace, uint32_t begin, Arrival arrival, Retention cache);

@@ -9,6 +9,7 @@
  *    added to the estimate. This is also what corrects it for policies other than LRU. */
 #include "cache/running.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 enum { HORIZON_STEPS = 256 };
@@ -40,7 +41,7 @@ static bool find_horizon(Job *job, const Setup *setup, const Trace *trace, doubl
     return job_adopt(job, &own);
 }
 
-const History *history_infer(Job *job, Trace *trace, const Setup *present) {
+static History *infer(Job *job, Trace *trace, const Setup *present) {
     Setup setup = present ? *present : setup_of(cache_description_of(policies[0]), (Capacity){0});
     if (!present && trace->rules)
         setup.cache.min_uses = max_u64(trace->rules->min_uses, 1);
@@ -50,6 +51,46 @@ const History *history_infer(Job *job, Trace *trace, const Setup *present) {
           find_horizon(job, &setup, trace, &retention.horizon)))
         return NULL;
     return history_draw(job, trace, retention);
+}
+
+/* The rows of this share of the keys, as a sample that has only its scale. */
+static Trace *sample_keys(Job *job, const Trace *trace, double rate) {
+    const uint64_t limit = (uint64_t)(rate * 0x1p63);
+    uint32_t *positions = NULL, count = 0;
+    size_t capacity = 0;
+    for (uint32_t i = 0; i < trace->count && job_step(job, i); i++) {
+        if (hash_mix(trace->ids[i] + UINT64_C(1)) >> 1 >= limit)
+            continue;
+        positions = memory_reserve(job, positions, &capacity, count + 1, sizeof *positions);
+        if (!positions)
+            return NULL;
+        positions[count++] = i;
+    }
+    Trace *small = memory_allocate(job, 1, sizeof *small);
+    Sample *sample = memory_allocate(job, 1, sizeof *sample);
+    if (!job_ok(job) || !trace_select(job, trace, positions, count, small))
+        return NULL;
+    memory_free(job, positions);
+    *sample = (Sample){rate, (double)small->keys.count / trace->keys.count};
+    small->sample = sample;
+    small->reading.first_time = trace->reading.first_time;
+    small->reading.last_time = trace->reading.last_time;
+    return small;
+}
+
+const History *history_infer(Job *job, Trace *trace, const Setup *present, const History *earlier) {
+    enum { LONG_TRACE = 1 << 20, MINIATURE_KEYS = 30000 };
+    History *history = infer(job, trace, present);
+    const double rate = fmax((double)MINIATURE_KEYS / trace->keys.count, 1.0 / 32);
+    if (!history || trace->sample || trace->count < LONG_TRACE || rate > 0.25)
+        return history;
+    Miniature *miniature = memory_allocate(job, 1, sizeof *miniature);
+    Trace *small = earlier ? earlier->miniature->trace : sample_keys(job, trace, rate);
+    if (!miniature || !small)
+        return NULL;
+    *miniature = (Miniature){trace, small, infer(job, small, present)};
+    history->miniature = miniature;
+    return miniature->history ? history : NULL;
 }
 
 Run *running_start(Job *job, const Setup *setup, const Trace *trace) {
@@ -176,6 +217,12 @@ static void find_range(const Replays *all, const Setup *setup, const Trace *trac
 }
 
 bool running_totals(Job *job, const Setup *setup, const Trace *trace, Totals *totals) {
+    Setup own = *setup;
+    if (!trace->sample && running_needs_cold(setup->history, trace)) {
+        own.history = setup->history->miniature->history;
+        trace = setup->history->miniature->trace;
+    }
+    setup = &own;
     Replays all;
     if (!replay_all(job, setup, trace, totals->has_bytes, &all))
         return false;

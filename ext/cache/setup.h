@@ -9,7 +9,8 @@ typedef struct Setup {
     CacheDescription cache;
     Capacity capacity;
     bool wants_error; /* from a sample, find `hit_rate_error`, which takes more replays */
-    const struct History *history; /* NULL for a cache that starts empty; see running.h */
+    const struct History *history;   /* NULL for a cache that starts empty; see running.h */
+    const struct Totals *from_empty; /* of the same cache without its history, if known */
 } Setup;
 
 /* What a replay counted after the warm-up. A bound has only `accesses`, `hits` and `bytes`. From

@@ -45,12 +45,14 @@ static bool total_bound(Job *job, const Sweep *all, const Setup *setup, Totals *
 }
 
 static bool total(Job *job, const Sweep *all, const Setup *setup, Totals *totals) {
-    if (all->trace->sample && !estimate_totals(job, &all->weights, setup, totals))
-        return false;
-    if (setup->history && !setup_is_bound(setup))
-        return running_totals(job, setup, all->trace, totals);
-    return all->trace->sample ||
-           (setup_is_bound(setup) ? total_bound : total_run)(job, all, setup, totals);
+    const bool is_running = setup->history && !setup_is_bound(setup);
+    if (setup->from_empty)
+        *totals = *setup->from_empty;
+    else if (all->trace->sample)
+        estimate_totals(job, &all->weights, setup, totals);
+    else if (!is_running || running_needs_cold(setup->history, all->trace))
+        (setup_is_bound(setup) ? total_bound : total_run)(job, all, setup, totals);
+    return job_ok(job) && (!is_running || running_totals(job, setup, all->trace, totals));
 }
 
 /* Takes one setup after another until none is left. */

@@ -97,12 +97,23 @@ bool trace_renumber(Job *job, Trace *trace) {
     return true;
 }
 
+static const Rules *select_rules(Job *job, const Rules *rules, const KeyId *old_ids,
+                                 uint32_t count) {
+    Rules *selected = memory_allocate(job, 1, sizeof *selected + count * sizeof *rules->family_of);
+    if (!selected)
+        return NULL;
+    *selected = *rules;
+    selected->family_of = (uint16_t *)(selected + 1);
+    for (KeyId id = 0; id < count; id++)
+        selected->family_of[id] = rules->family_of[old_ids[id]];
+    return selected;
+}
+
 bool trace_select(Job *job, const Trace *trace, const uint32_t *positions, uint32_t count,
                   Trace *selection) {
     *selection = *trace;
     selection->next = NULL;
     selection->sample = NULL;
-    selection->rules = NULL;
     uint32_t key_count;
     KeyId *old_ids = gather_all(&(Selection){job, positions, count}, selection)
                          ? renumber_ids(job, selection, &key_count)
@@ -115,6 +126,8 @@ bool trace_select(Job *job, const Trace *trace, const uint32_t *positions, uint3
                                dictionary_is_blob(&trace->keys, old_ids[id])) ||
             !job_step(job, id))
             return false;
+    if (trace->rules && !(selection->rules = select_rules(job, trace->rules, old_ids, key_count)))
+        return false;
     memory_free(job, old_ids);
     trace_drop_blank_columns(job, selection);
     return trace_survey(job, selection);

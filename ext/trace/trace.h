@@ -116,8 +116,8 @@ uint32_t *trace_allocate_unset(Job *job, const Trace *trace);
 /* Fills in `next`, unless that has been done. */
 bool trace_link_future(Job *job, Trace *trace);
 
-/* A new trace of the accesses at `count` positions of another, in the order given. It has
- * their observations, but no `rules`. */
+/* A new trace of the accesses at `count` positions of another, in the order given. The
+ * families of its rules keep their counts. */
 bool trace_select(Job *job, const Trace *trace, const uint32_t *positions, uint32_t count,
                   Trace *selection);
 

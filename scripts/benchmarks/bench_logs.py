@@ -63,7 +63,7 @@ def seconds_in_turn(*commands: Command) -> list[float]:
 
 
 def compare(bench: Bench, work: str, path: Path, source: str, at_most: float) -> None:
-    separator = "|" if path.name == "own.log" else " "
+    separator = {"own.log": "|", "own.json": ","}.get(path.name, " ")
     cut, count, ours = seconds_in_turn(["cut", "-d", separator, "-f7", path], ["wc", "-l", path],
                                        [*bench.shell(), replay(source)])
     bench.report(f"{work}, {path.stat().st_size // LINES} bytes a line", ours / cut, "cuts",

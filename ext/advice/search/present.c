@@ -44,7 +44,8 @@ static bool infer_history(Workload *workload, Present *present) {
     Found *model = &present->model;
     Setup setup = candidate_setup(model->candidate->cold, model->capacity);
     bool has_size = present->basis == SIZE_GIVEN || present->basis == SIZE_ESTIMATED;
-    present->history = history_infer(workload->job, workload->trace, has_size ? &setup : NULL);
+    present->history =
+        history_infer(workload->job, workload->trace, has_size ? &setup : NULL, present->history);
     model->candidate = candidate_running(workload->job, model->candidate->cold, present->history);
     return job_ok(workload->job);
 }

@@ -123,7 +123,11 @@ static bool are_alike(const Workload *workload, Probe a, Probe b) {
            a.candidate->cache.ttl == b.candidate->cache.ttl;
 }
 
-bool replay_each(Workload *workload, const Probe *probes, size_t count) {
+static bool needs_cold(const Workload *workload, const Candidate *candidate) {
+    return candidate->history && running_needs_cold(candidate->history, workload->trace);
+}
+
+static bool measure_each(Workload *workload, const Probe *probes, size_t count) {
     Job *job = workload->job;
     Setup *setups = memory_allocate(job, count, sizeof *setups);
     if (!setups)
@@ -140,17 +144,31 @@ bool replay_each(Workload *workload, const Probe *probes, size_t count) {
             served_by[i]++;
         if (served_by[i] == setup_count) {
             distinct[setup_count] = probes[i];
-            setups[setup_count++] = candidate_setup(probes[i].candidate, probes[i].capacity);
+            Setup *setup = &setups[setup_count++];
+            *setup = candidate_setup(probes[i].candidate, probes[i].capacity);
+            if (needs_cold(workload, probes[i].candidate))
+                setup->from_empty = candidate_totals(probes[i].candidate->cold, probes[i].capacity);
         }
     }
-    Totals *totals = sweep(job, workload->trace, setups, setup_count, workload->warmup);
-    for (size_t i = 0; i < count && job_ok(job); i++)
+    Totals *totals =
+        setup_count > 0 ? sweep(job, workload->trace, setups, setup_count, workload->warmup) : NULL;
+    for (size_t i = 0; totals && i < count && job_ok(job); i++)
         if (!candidate_totals(probes[i].candidate, probes[i].capacity))
             remember(job, probes[i].candidate,
                      (Measurement){probes[i].capacity, totals[served_by[i]]});
     memory_free(job, totals);
     memory_free(job, setups);
     return job_ok(job);
+}
+
+bool replay_each(Workload *workload, const Probe *probes, size_t count) {
+    Probe cold[PROBES_MAX];
+    size_t cold_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (needs_cold(workload, probes[i].candidate))
+            cold[cold_count++] = (Probe){probes[i].candidate->cold, probes[i].capacity};
+    return (cold_count == 0 || measure_each(workload, cold, cold_count)) &&
+           measure_each(workload, probes, count);
 }
 
 bool replay_all(Workload *workload, const Candidates *candidates, const uint64_t *capacities,

@@ -109,7 +109,7 @@ static bool wants_running(Call *call) {
 }
 
 static bool replay_running(Job *job, Replay *replay, Trace *trace) {
-    const History *history = history_infer(job, trace, NULL);
+    const History *history = history_infer(job, trace, NULL, NULL);
     for (size_t i = 0; i < replay->count; i++) {
         replay->setups[i].history = history;
         replay->setups[i].wants_error = true;
