@@ -144,13 +144,15 @@ static bool replay_all(Job *job, const Setup *setup, const Trace *trace, bool ha
     double horizon;
     if (!find_horizon(job, setup, trace, &horizon))
         return false;
+    Setup cold = *setup;
+    cold.capacity.amount = setup->cold ? setup->cold_capacity : setup->capacity.amount;
     *all = (Replays){{&setup->cache, horizon}, history->from_start.count};
     return count_parts(job, run_start_warm(job, setup, trace, history->from_start, horizon),
                        has_bytes, &all->whole) &&
            count_parts(job, run_start_warm(job, setup, trace, history->from_middle, horizon),
                        has_bytes, &all->restarted) &&
            (!trace->sample ||
-            count_parts(job, run_start(job, setup, trace), has_bytes, &all->cold));
+            count_parts(job, run_start(job, &cold, trace), has_bytes, &all->cold));
 }
 
 /* Whether it may hold a key for much longer than its horizon, because that key is often used. */
@@ -189,8 +191,10 @@ static void find_estimate(const Replays *all, const Trace *trace, Totals *totals
         totals->accesses += part->accesses;
         totals->bytes += part->bytes;
         totals->counts = part->counts;
-        totals->peak_bytes = part->peak_bytes;
     }
+    totals->peak_bytes =
+        round_to_count((double)totals->peak_bytes + (double)all->whole.parts[2].peak_bytes -
+                       (double)all->cold.parts[2].peak_bytes);
     totals->hits = clamp_count((double)totals->accesses - loss.misses, totals->accesses);
     totals->missed_bytes = clamp_count(loss.bytes, totals->bytes);
     totals->missed_cost = fmax(loss.cost, 0);

@@ -9,8 +9,12 @@ typedef struct Setup {
     CacheDescription cache;
     Capacity capacity;
     bool wants_error; /* from a sample, find `hit_rate_error`, which takes more replays */
-    const struct History *history;   /* NULL for a cache that starts empty; see running.h */
-    const struct Totals *from_empty; /* of the same cache without its history, if known */
+    const struct History *history; /* NULL for a cache that starts empty; see running.h */
+
+    /* The totals of the same cache without its history, if they are known, and the capacity at
+     * which they were taken. With a miniature, one nearby will do. */
+    const struct Totals *cold;
+    uint64_t cold_capacity;
 } Setup;
 
 /* What a replay counted after the warm-up. A bound has only `accesses`, `hits` and `bytes`. From

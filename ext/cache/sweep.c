@@ -46,8 +46,8 @@ static bool total_bound(Job *job, const Sweep *all, const Setup *setup, Totals *
 
 static bool total(Job *job, const Sweep *all, const Setup *setup, Totals *totals) {
     const bool is_running = setup->history && !setup_is_bound(setup);
-    if (setup->from_empty)
-        *totals = *setup->from_empty;
+    if (setup->cold)
+        *totals = *setup->cold;
     else if (all->trace->sample)
         estimate_totals(job, &all->weights, setup, totals);
     else if (!is_running || running_needs_cold(setup->history, all->trace))

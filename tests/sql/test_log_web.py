@@ -89,7 +89,7 @@ class Combined(LogTest):
                 (' "-" "cut of', {"agent": "cut of"}), ("", {}),
                 (' "-" "-" "MISS" 0.003', {"cache_status": "MISS", "number11": "0.003"})]:
             whole = tail + '"' * (tail.count('"') == 3)
-            self.assertEqual(self.fields([combined(tail=whole), combined(tail=tail)])[1],
+            self.assertEqual(self.fields([combined(tail=whole)] * 60 + [combined(tail=tail)])[-1],
                              common | more)
 
     def test_a_container_mixes_in_other_loggers(self):

@@ -127,6 +127,24 @@ static bool needs_cold(const Workload *workload, const Candidate *candidate) {
     return candidate->history && running_needs_cold(candidate->history, workload->trace);
 }
 
+/* The replay from empty that an estimate can start from, or NULL. A miniature also tells well
+ * enough what a change of capacity does, up to the next round one. */
+static const Measurement *find_cold(const Workload *workload, Probe probe) {
+    const Candidate *cold = probe.candidate->cold;
+    const Measurement *nearest = NULL;
+    double least = workload->trace->sample ? 1 : 2.25;
+    for (size_t i = 0; i < cold->count; i++) {
+        const Measurement *each = &cold->measurements[i];
+        double ratio = (double)max_u64(each->capacity, probe.capacity) /
+                       (double)min_u64(each->capacity, probe.capacity);
+        if (ratio <= least) {
+            nearest = each;
+            least = ratio;
+        }
+    }
+    return nearest;
+}
+
 static bool measure_each(Workload *workload, const Probe *probes, size_t count) {
     Job *job = workload->job;
     Setup *setups = memory_allocate(job, count, sizeof *setups);
@@ -146,8 +164,10 @@ static bool measure_each(Workload *workload, const Probe *probes, size_t count) 
             distinct[setup_count] = probes[i];
             Setup *setup = &setups[setup_count++];
             *setup = candidate_setup(probes[i].candidate, probes[i].capacity);
-            if (needs_cold(workload, probes[i].candidate))
-                setup->from_empty = candidate_totals(probes[i].candidate->cold, probes[i].capacity);
+            const Measurement *cold =
+                needs_cold(workload, probes[i].candidate) ? find_cold(workload, probes[i]) : NULL;
+            setup->cold = cold ? &cold->totals : NULL;
+            setup->cold_capacity = cold ? cold->capacity : 0;
         }
     }
     Totals *totals =
@@ -165,7 +185,7 @@ bool replay_each(Workload *workload, const Probe *probes, size_t count) {
     Probe cold[PROBES_MAX];
     size_t cold_count = 0;
     for (size_t i = 0; i < count; i++)
-        if (needs_cold(workload, probes[i].candidate))
+        if (needs_cold(workload, probes[i].candidate) && !find_cold(workload, probes[i]))
             cold[cold_count++] = (Probe){probes[i].candidate->cold, probes[i].capacity};
     return (cold_count == 0 || measure_each(workload, cold, cold_count)) &&
            measure_each(workload, probes, count);

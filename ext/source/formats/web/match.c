@@ -217,11 +217,37 @@ ALWAYS_INLINE bool finish(Match *match) {
     return true;
 }
 
+/* Most logs begin in the Common Log Format, so its usual line gets a short cut as far as the size:
+ * no user, the time of the line before, and a request without quotes. */
+ALWAYS_INLINE void take_common_start(Match *match) {
+    Bytes rest = match->rest, *values = match->values;
+    const size_t time_size = match->time->size;
+    values[0] = scan_first(rest, scan_find_either(rest, ' ', '"'));
+    rest = bytes_after(rest, values[0].size);
+    values[1] = values[2] = (Bytes){rest.data + 1, 1};
+    if (!scan_take(&rest, " - - [") || time_size == 0 ||
+        !scan_begin_alike(rest, web_time_text(match->time), time_size))
+        return;
+    values[3] = scan_first(rest, time_size);
+    rest = bytes_after(rest, time_size);
+    if (!scan_take(&rest, "] \""))
+        return;
+    values[4] = scan_first(rest, scan_find_either(rest, '"', '\\'));
+    rest = bytes_after(rest, values[4].size);
+    if (!scan_take(&rest, "\" ") || rest.size < 4 || rest.data[3] != ' ' ||
+        !web_is_status(values[5] = scan_first(rest, 3)))
+        return;
+    match->count = 6;
+    match->rest = bytes_after(rest, 4);
+}
+
 /* Nearly every line fits with each value at its first end, which needs no going back. */
 ALWAYS_INLINE bool match_at_once(Match *match, const Pattern *pattern, Bytes line) {
     if (!begin(match, pattern, line))
         return false;
-    for (size_t i = 0; i < pattern->useful_count && match->rest.data; i++) {
+    if (pattern->begins_as_common)
+        take_common_start(match);
+    for (size_t i = match->count; i < pattern->useful_count && match->rest.data; i++) {
         Bytes text = match->rest;
         if (!try_end(match, i, text, find_first_end(match, &pattern->variables[i], text),
                      FIT_PLAINLY))

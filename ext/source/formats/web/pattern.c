@@ -292,6 +292,19 @@ static bool check_run_together(const Compiler *compiler) {
     return true;
 }
 
+static bool begins_as_common(const Pattern *pattern) {
+    static const struct {
+        WebPart part;
+        const char *after;
+    } common[] = {{WEB_CLIENT, " "},  {WEB_NOTHING, " "},   {WEB_NOTHING, " ["},
+                  {WEB_TIME, "] \""}, {WEB_REQUEST, "\" "}, {WEB_STATUS, " "}};
+    for (size_t i = 0; i < COUNT_OF(common); i++)
+        if (pattern->variables[i].part != common[i].part ||
+            !scan_is(pattern->variables[i].after, common[i].after))
+            return false;
+    return pattern->layout.columns[WEB_TIME] == 4 && pattern->useful_count > COUNT_OF(common);
+}
+
 static bool compile(Compiler *compiler) {
     Pattern *pattern = compiler->pattern;
     Bytes from_dollar = bytes_after(compiler->rest, scan_find(compiler->rest, '$'));
@@ -308,6 +321,7 @@ static bool compile(Compiler *compiler) {
     }
     choose_variables(pattern);
     count_variables(pattern);
+    pattern->begins_as_common = begins_as_common(pattern);
     return check_run_together(compiler);
 }
 

@@ -33,6 +33,7 @@ typedef struct Pattern {
     /* A line must have the variables up to the last that a row needs. It is read as far as the last
      * that is of any use. */
     size_t needed_count, useful_count;
+    bool begins_as_common; /* client ident user [time] "request" status size */
     bool must_end; /* a target may hold the separator, which shows only as a field too many */
 } Pattern;
 

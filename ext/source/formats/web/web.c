@@ -69,7 +69,8 @@ LineKind web_make_row(Reader *reader, Web *web) {
         status = 0;
     Access *access = &reader->access;
     access->time = request->time;
-    request->cache = cache_status_parse(request->cache_status);
+    request->cache =
+        request->cache_status.data ? cache_status_parse(request->cache_status) : CACHE_NOT_LOGGED;
     access->op = is_storable(status) ? OP_GET : OP_PASS;
     if (has_cut_query(request)) {
         reader->tally.cut_queries++;
@@ -82,7 +83,12 @@ LineKind web_make_row(Reader *reader, Web *web) {
         access->size = ABSENT;
     reader->tally.server_lookups += request->cache > CACHE_NONE;
     reader->tally.server_hits += cache_status_is_hit(request->cache);
-    line_read_evidence(request, status, access);
+    if (request->cache != CACHE_NOT_LOGGED || web->header_count > 0 || status == 206) {
+        line_read_evidence(request, status, access);
+    } else {
+        access->evidence = (LineEvidence){0};
+        access->stated_size = 0;
+    }
     return set_key(reader, web) ? LINE_ROW : LINE_FAILED;
 }
 
