@@ -12,7 +12,7 @@ struct Order {
 };
 
 static bool start(Job *job, Order *lru, const Cache *cache) {
-    lru->last = memory_allocate(job, cache->trace->keys.count, sizeof *lru->last);
+    lru->last = memory_resize(job, NULL, cache->trace->keys.count, sizeof *lru->last);
     lru->current = bitmap_allocate(job, cache->trace->count);
     return job_ok(job);
 }
@@ -41,10 +41,6 @@ ALWAYS_INLINE void prefetch(const Order *lru, KeyId id) {
     fetch_early(&lru->last[id]);
 }
 
-ALWAYS_INLINE void prefetch_further(const Order *lru, KeyId id) {
-    fetch_early(&lru->current[lru->last[id] / 64]);
-}
-
 /* The third oldest resident, if its bit is within the next 64. */
 ALWAYS_INLINE KeyId guess_victim(const Order *lru, const Cache *cache) {
     uint64_t upcoming = bitmap_window(lru->current, lru->oldest);
@@ -59,8 +55,7 @@ static const Ordering ordering = {start,
                                   .insert = insert,
                                   .remove = withdraw,
                                   .prefetch = prefetch,
-                                  .guess_victim = guess_victim,
-                                  .prefetch_further = prefetch_further};
+                                  .guess_victim = guess_victim};
 
 #include "cache/engine.h"
 

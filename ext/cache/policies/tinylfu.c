@@ -182,12 +182,7 @@ ALWAYS_INLINE void prefetch(const Order *tiny, KeyId id) {
     fetch_early(frequency_block(&tiny->sketch, frequency_hash(id)));
 }
 
-ALWAYS_INLINE void prefetch_further(const Order *tiny, KeyId id) {
-    segments_prefetch_neighbours(&tiny->segments, id);
-}
-
-static const Ordering ordering = {start,  hit,      miss,     evict,
-                                  insert, withdraw, prefetch, .prefetch_further = prefetch_further};
+static const Ordering ordering = {start, hit, miss, evict, insert, withdraw, prefetch};
 
 #include "cache/engine.h"
 
