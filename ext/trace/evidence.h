@@ -3,7 +3,7 @@
 #ifndef LRUBLOOM_TRACE_EVIDENCE_H
 #define LRUBLOOM_TRACE_EVIDENCE_H
 
-#include "base/bytes.h"
+#include "trace/dictionary.h"
 
 /* What the server's own cache did, in nginx's terms. */
 typedef enum CacheStatus {
@@ -126,9 +126,10 @@ typedef struct Rules {
     uint16_t *family_of; /* by KeyId */
     uint64_t min_uses;   /* the request from which the cache was seen to store a path; usually 1 */
     uint64_t reads_without_ttl; /* repeated gets that are left to the cache's own TTL */
-    uint64_t least_sizes;       /* objects of which the log shows only parts */
-    bool gives_all_ttls;        /* the source has no column of its own for them */
-    bool has_edges;             /* each location of a CDN keeps its own copies */
+    KeyId *partial_objects;     /* those of which the log shows only parts, so a least size */
+    size_t partial_count;
+    bool gives_all_ttls; /* the source has no column of its own for them */
+    bool has_edges;      /* each location of a CDN keeps its own copies */
 } Rules;
 
 #endif

@@ -103,6 +103,7 @@ static const Rules *select_rules(Job *job, const Rules *rules, const KeyId *old_
     if (!selected)
         return NULL;
     *selected = *rules;
+    selected->partial_count = 0;
     selected->family_of = (uint16_t *)(selected + 1);
     for (KeyId id = 0; id < count; id++)
         selected->family_of[id] = rules->family_of[old_ids[id]];

@@ -186,6 +186,8 @@ class Rig(ExitStack):
     def send(self, request: WebRequest) -> bytes:
         """Sends a request, whatever its time. Returns the answer's head, having read its body."""
         _, method, host, url, headers = request
+        if self.client and select.select([self.client], [], [], 0)[0]:
+            self.disconnect()  # the server has hung up since its last answer
         if not self.client:
             self.client = socket.socket(socket.AF_UNIX)
             self.poll.register(self.client, select.POLLIN)

@@ -1,6 +1,7 @@
 """The advice's numbers are the models', and its words say what those numbers mean."""
 
 import random
+import gzip
 import re
 import subprocess
 
@@ -334,16 +335,19 @@ class Readme(AdviceTest):
               $6 == "\"GET" && $9 != 206 && $9 != 304 ? $10 + 0 : 0
     }"""
 
-    def test_the_first_command_gives_what_awk_and_a_plain_model_do(self):
+    def test_the_first_command_prints_what_is_shown_and_counts_as_the_log_does(self):
         readme = (ROOT / "README.md").read_text()
         command = re.search(r"^scripts/advise [^#\n]*", readme, re.M)[0].split()
-        self.assertEqual(ROOT / command[-1], EXAMPLE_LOG)
         run = subprocess.run([*command, "--out", self.out], cwd=ROOT, text=True,
                              capture_output=True)
         advice = self.advice(run)
         for line in re.findall(r"^(?:Read|Now|Advised|    proxy_cache).*", run.stdout, re.M):
             self.assertIn(line, readme)
+        reads = re.findall(r'"GET .* (\S+)$', gzip.open(ROOT / command[-1], "rt").read(), re.M)
+        self.assertEqual(advice["now"]["hit_rate"], round(reads.count("HIT") / len(reads), 6))
 
+    def test_a_log_without_statuses_gives_what_awk_and_a_plain_model_do(self):
+        advice = self.advice(self.command(EXAMPLE_LOG, "--server=nginx", "--ttl=10m", "--target=80%"))
         printed = subprocess.check_output(["awk", self.AWK, EXAMPLE_LOG], text=True)
         rows = [(url, *map(int, rest)) for url, *rest in map(str.split, printed.splitlines())]
         lines = len(EXAMPLE_LOG.read_text().splitlines())

@@ -213,7 +213,9 @@ static void plot_curve(Buffer *html, View advice, View answer) {
         plot_rule(html, "rule target", 100 * target, show_target(target).text);
     if (now.json) {
         double rate = view_rate(now, view_has(now, "hit_rate") ? "hit_rate" : "model_hit_rate");
-        put_dot(html, " present", x_of(scale, now), rate,
+        bool is_just_below = fabs(x_of(scale, now) - x_of(scale, answer)) < LABEL_GAP &&
+                             rate < view_rate(answer, "hit_rate");
+        put_dot(html, is_just_below ? " present under" : " present", x_of(scale, now), rate,
                 shown_of("Now: %s, %s", capacity_of(advice, now).text, show_percent(rate).text));
     }
     put_dot(html, "", x_of(scale, answer), view_rate(answer, "hit_rate"),

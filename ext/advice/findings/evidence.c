@@ -29,6 +29,22 @@ static void assume(const Study *study, const char *sentence) {
     list_add(study->job, json_object_get(study->json, "assumes"), json_string(sentence));
 }
 
+static void assume_sizes(const Study *study) {
+    const Trace *trace = study->workload->trace;
+    if (!trace->rules || trace->rules->partial_count == 0)
+        return;
+    const double factor = study->answer.now.partial_factor;
+    Shown size = factor > 1 ? shown_of("%.1f times as large, which explains its hits", factor)
+                            : shown_of("no larger");
+    list_add(study->job, json_object_get(study->json, "assumes"),
+             json_sprintf("The log has only ranges of %s, taken to be %s. Logging the origin's "
+                          "Content-Length would settle it.",
+                          show_counted(trace_scale_up(trace, trace->rules->partial_count), "object",
+                                       "objects")
+                              .text,
+                          size.text));
+}
+
 static void list_assumptions(const Study *study, EvidenceLevel level) {
     const Answer *answer = &study->answer;
     if (level == EVIDENCE_NONE && !study->input->source && web_server(study))
@@ -44,6 +60,7 @@ static void list_assumptions(const Study *study, EvidenceLevel level) {
     const Current *current = study->question->current;
     if (current && json_array_extend(json_object_get(study->json, "assumes"), current->notes) != 0)
         job_out_of_memory(study->job);
+    assume_sizes(study);
     Found subject = study_subject(study);
     const Totals *totals = subject.candidate && subject.candidate->history
                                ? candidate_totals(subject.candidate, subject.capacity)

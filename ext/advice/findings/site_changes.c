@@ -24,25 +24,27 @@ static double longer_ttl(const Family *family) {
 }
 
 /* No change is suggested that would share these between visitors. */
-static bool looks_personal(const Family *family) {
+static bool looks_personal(Bytes path) {
     static const char *const words[] = {
         "account",   "admin",   "auth",   "basket", "billing", "cart",     "checkout", "csrf",
         "dashboard", "inbox",   "login",  "logout", "order",   "payment",  "private",  "profile",
         "session",   "setting", "signin", "token",  "user",    "wishlist", "/me/",     "/my"};
     char name[MASKED_SIZE_MAX] = "";
     size_t size = 0;
-    for (; size < family->name.size && size + 2 < sizeof name; size++)
-        name[size] = (char)(family->name.data[size] | ' ');
+    for (; size < path.size && size + 2 < sizeof name; size++)
+        name[size] = (char)(path.data[size] | ' ');
     name[size] = '/';
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strstr(name, words[i]))
             return true;
-    return 10 * family->passes[PASS_PRIVATE] > family->reads;
+    return false;
 }
 
-static bool may_be_shared(const Family *family) {
+/* A family such as /api/ followed by anything may take in a cart, so its paths are judged too. */
+static bool may_be_shared(const Family *family, uint64_t personal_passes) {
     const unsigned status = family->http_status;
-    return !looks_personal(family) &&
+    return !looks_personal(family->name) && 50 * personal_passes <= family->reads &&
+           10 * family->passes[PASS_PRIVATE] <= family->reads &&
            (status == 0 || status == 301 || status == 308 || status == 404 || status == 410);
 }
 
@@ -71,13 +73,16 @@ typedef struct Saving {
 typedef struct Savings {
     Saving of[FAMILIES_MAX][FAMILY_KINDS];
     Saving all; /* every miss */
+    uint64_t personal_passes[FAMILIES_MAX];
 } Savings;
 
 /* A pass counts only if it is a repeat. */
 static bool bound_savings(const RowOutcomes *replay, Savings *savings) {
     const Trace *trace = replay->workload->trace;
     Job *job = replay->workload->job;
-    for (uint32_t i = 0, next_id = 0; i < trace->count && job_step(job, i); i++) {
+    enum { UNJUDGED, PUBLIC, PERSONAL };
+    uint8_t *kinds = memory_allocate(job, trace->keys.count, sizeof *kinds);
+    for (uint32_t i = 0, next_id = 0; kinds && i < trace->count && job_step(job, i); i++) {
         const bool is_first = trace->ids[i] == next_id;
         next_id += is_first;
         if (replay->outcomes[i] >= OUTCOME_HIT)
@@ -85,6 +90,11 @@ static bool bound_savings(const RowOutcomes *replay, Savings *savings) {
         const double size = trace->sizes ? (double)trace->sizes[i] : 0;
         savings->all = (Saving){savings->all.requests + 1, savings->all.bytes + size};
         const uint16_t family = trace->rules->family_of[trace->ids[i]];
+        uint8_t *key_kind = &kinds[trace->ids[i]];
+        if (replay->outcomes[i] == OUTCOME_PASS && *key_kind == UNJUDGED)
+            *key_kind =
+                looks_personal(dictionary_key(&trace->keys, trace->ids[i])) ? PERSONAL : PUBLIC;
+        savings->personal_passes[family] += *key_kind == PERSONAL;
         const SiteChangeKind kind =
             replay->outcomes[i] == OUTCOME_EXPIRED ? SITE_LONGER_TTL
             : replay->outcomes[i] == OUTCOME_PASS && !is_first
@@ -95,13 +105,18 @@ static bool bound_savings(const RowOutcomes *replay, Savings *savings) {
             savings->of[family][kind].bytes += size;
         }
     }
+    memory_free(job, kinds);
     return job_ok(job);
 }
 
 /* A sample seldom has a family's busiest paths, so it cannot tell what storing them would save. */
-static bool is_possible(const Trace *trace, const Family *family, SiteChangeKind kind) {
-    return kind == SITE_LONGER_TTL ? longer_ttl(family) > 0
-                                   : !trace->sample && may_be_shared(family);
+static bool is_possible(const Trace *trace, const Family *family, SiteChangeKind kind,
+                        const Savings *savings) {
+    return kind == SITE_LONGER_TTL
+               ? longer_ttl(family) > 0
+               : !trace->sample &&
+                     may_be_shared(family,
+                                   savings->personal_passes[family - trace->rules->families]);
 }
 
 static bool plan_for_families(Study *study, SiteChanges *changes) {
@@ -118,7 +133,7 @@ static bool plan_for_families(Study *study, SiteChanges *changes) {
         const Saving saving = savings->of[i / FAMILY_KINDS][kind];
         const double share = saving.requests / fmax(savings->all.requests, 1) +
                              saving.bytes / fmax(savings->all.bytes, 1);
-        if (share < 0.01 || !is_possible(trace, family, kind))
+        if (share < 0.01 || !is_possible(trace, family, kind, savings))
             continue;
         size_t place = changes->count;
         for (; place > 0 && shares[place - 1] < share; place--) {

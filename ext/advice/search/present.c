@@ -1,5 +1,7 @@
 #include "advice/search/present.h"
 
+#include "base/memory.h"
+
 /* Whether it saves 5% of the misses, and more of them than chance would. */
 static bool saves_enough(const Workload *workload, uint64_t base_hits, uint64_t hits) {
     double misses = (double)(workload->counted - base_hits);
@@ -50,6 +52,55 @@ static bool infer_history(Workload *workload, Present *present) {
     return job_ok(workload->job);
 }
 
+/* The hits that the model has beyond the log's own. Its memory goes when it ends. */
+static bool measure_excess(const Workload *workload, Found model, double *excess) {
+    Job own;
+    job_begin_child(&own, workload->job, true);
+    Setup setup = candidate_setup(model.candidate, model.capacity);
+    setup.history = history_infer(&own, workload->trace, &setup, NULL);
+    const Totals *totals = setup.history ? sweep(&own, workload->trace, &setup, 1, 0) : NULL;
+    *excess =
+        totals ? (double)totals->hits - (double)workload->trace->reading.tally.server_hits : 0;
+    memory_free_all(&own);
+    return job_adopt(workload->job, &own);
+}
+
+static void scale_objects(Trace *trace, const bool *is_scaled, double factor) {
+    for (uint32_t i = 0; i < trace->count; i++)
+        if (is_scaled[trace->ids[i]] && trace_op_at(trace, i) == OP_GET)
+            trace->sizes[i] = (int64_t)round_to_count(factor * (double)trace->sizes[i]);
+}
+
+/* Ranges show only the least that a video can be, though the cache stores all of it. If the model
+ * of a cache of known size hits more than the log does, such objects are enlarged until it agrees.
+ */
+static bool fit_partial_objects(const Workload *workload, Present *present) {
+    enum { FACTOR_MAX = 64, READS_PER_EXCESS = 200 };
+    Trace *trace = workload->trace;
+    const Rules *rules = trace->rules;
+    double excess, before, factor = 1;
+    if (!measure_excess(workload, present->model, &excess) ||
+        excess * READS_PER_EXCESS <= (double)workload->counted ||
+        workload->bytes > CAPACITY_MAX / FACTOR_MAX / trace->count)
+        return job_ok(workload->job);
+    bool *is_partial = memory_allocate(workload->job, trace->keys.count, sizeof *is_partial);
+    if (!is_partial)
+        return false;
+    for (size_t i = 0; i < rules->partial_count; i++)
+        is_partial[rules->partial_objects[i]] = true;
+    do {
+        before = excess;
+        scale_objects(trace, is_partial, 2);
+        factor *= 2;
+    } while (measure_excess(workload, present->model, &excess) && excess > 0 &&
+             factor < FACTOR_MAX);
+    /* Where no size explains the excess, its cause lies elsewhere. */
+    present->partial_factor = excess > 0 ? 1 : factor * exp2(excess / (before - excess));
+    scale_objects(trace, is_partial, present->partial_factor / factor);
+    memory_free(workload->job, is_partial);
+    return job_ok(workload->job);
+}
+
 bool present_find(const Question *question, Workload *workload, Candidate *likeliest, Grid grid,
                   uint64_t near, Present *present) {
     const Current *current = question->current;
@@ -60,7 +111,10 @@ bool present_find(const Question *question, Workload *workload, Candidate *likel
     if (current && current->cache && !json_equal(current->cache, likeliest->json))
         present->model.candidate =
             candidate_create(workload->job, "now", json_incref(current->cache), true);
-    if (!job_ok(workload->job) || (!question->has_warmup && !infer_history(workload, present)))
+    bool can_fit = question->server && current && current->capacity > 0 && !question->has_warmup &&
+                   has_statuses(trace) && trace->rules && trace->rules->partial_count > 0;
+    if (!job_ok(workload->job) || (can_fit && !fit_partial_objects(workload, present)) ||
+        (!question->has_warmup && !infer_history(workload, present)))
         return false;
     if (!present_is_known(question, trace)) {
         present->model = (Found){0};

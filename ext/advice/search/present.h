@@ -18,6 +18,7 @@ typedef struct Present {
     SizeBasis basis;
     const History *history; /* what it held when the log began; NULL to replay from empty */
     double model_error;     /* the model's hit rate less the log's own, or 0 if there is none */
+    double partial_factor;  /* if above 1, by which objects seen only in part were enlarged */
 } Present;
 
 /* The model fails its check if it is further than this from the log's own hit rate. */

@@ -158,6 +158,7 @@ static double ample_nuke_limit(const Trace *trace) {
         log_sum += is_first && size > 0 ? log(size) : 0;
         count += is_first && size > 0;
     }
+    largest *= trace->rules && trace->rules->partial_count > 0 ? 64 : 1; /* it saw only ranges */
     const double needed = count > 0 ? 4 * largest / exp(log_sum / count) : 0;
     return needed > parameters[NUKE_LIMIT].usual ? fmin(pow(10, ceil(log10(needed))), 1e9) : 0;
 }

@@ -48,6 +48,7 @@ typedef struct Object {
     bool was_held : 1;
     bool was_stale : 1;   /* it was served after it had expired */
     bool is_erratic : 1;  /* it expired at an age at which it also hit */
+    bool is_partial : 1;  /* the log shows only ranges of it */
     unsigned basis : 2;   /* the TtlBasis of `ttl` */
     unsigned refusal : 4; /* the outcome: the PassCause if it is never stored */
 } Object;

@@ -133,16 +133,22 @@ static bool write_ttls(Learner *learner) {
     return job_ok(learner->job);
 }
 
-/* Lists each object's family in the order that trace_renumber() will give the ids. */
+/* Lists each object's family, and the partial objects, by the ids that trace_renumber() will give.
+ */
 static bool list_key_families(Learner *learner) {
     const Trace *trace = learner->trace;
     uint16_t *families = memory_resize(learner->job, NULL, trace->keys.count, sizeof *families);
     uint8_t *is_listed = memory_allocate(learner->job, trace->keys.count, sizeof *is_listed);
-    for (uint32_t i = 0, count = 0; families && is_listed && i < trace->count; i++) {
+    KeyId *partial = learner->rules->partial_objects =
+        memory_resize(learner->job, NULL, learner->rules->partial_count, sizeof *partial);
+    for (uint32_t i = 0, count = 0; job_ok(learner->job) && i < trace->count; i++) {
         const KeyId id = trace->ids[i];
-        if (!is_listed[id])
-            families[count++] = learner->traits[learner_pattern_of(learner, id)].family;
+        if (is_listed[id])
+            continue;
         is_listed[id] = true;
+        if (learner->objects[id].is_partial)
+            *partial++ = count;
+        families[count++] = learner->traits[learner_pattern_of(learner, id)].family;
     }
     memory_free(learner->job, is_listed);
     learner->rules->family_of = families;

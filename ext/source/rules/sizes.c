@@ -33,7 +33,8 @@ static bool gather_sizes(const Learner *learner, int64_t *known) {
         if (line.is_slice && is_sliced(learner, trace->ids[i])) {
             *object = *size = size_of_slice(line, *size);
         } else if (line.is_least_size && is_get) {
-            *object = *object <= 0 && -*size<*object && * size> 0 ? -*size : *object;
+            if (*object <= 0 && *size > -*object)
+                *object = -*size;
             *size = ABSENT;
         } else if (is_get && *size > 0) {
             *object = *size;
@@ -84,8 +85,10 @@ bool sizes_complete(Learner *learner) {
     if (!known || !gather_sizes(learner, known))
         return false;
     Mean *means = learner->patterns ? find_means(learner, known) : NULL;
-    for (KeyId id = 0; id < trace->keys.count && learner->rules; id++)
-        learner->rules->least_sizes += known[id] < 0;
+    for (KeyId id = 0; id < trace->keys.count && learner->rules; id++) {
+        learner->objects[id].is_partial = known[id] < 0;
+        learner->rules->partial_count += known[id] < 0;
+    }
     for (uint32_t i = 0; i < trace->count && job_ok(job) && job_step(job, i); i++) {
         const KeyId id = trace->ids[i];
         if (trace->sizes[i] != ABSENT || known[id] > 0 || trace_op_at(trace, i) != OP_GET)

@@ -188,6 +188,8 @@ static void list_fields(Reader *reader, Fields *fields) {
     for (size_t i = 0; i < log->match.count; i++) {
         const Variable *variable = &log->pattern->variables[i];
         Bytes value = log->match.values[i];
+        if (variable->is_bare && i + 1 == log->match.count)
+            scan_take(&value, "\""); /* the line was cut off within the quotes */
         if (!is_given && variable->part == WEB_HEADER + HEADER_USER_AGENT &&
             !scan_is_lacking(value))
             fields_add(fields, bytes_of_text("agent"), value);
