@@ -341,7 +341,7 @@ class Readme(AdviceTest):
         run = subprocess.run([*command, "--out", self.out], cwd=ROOT, text=True,
                              capture_output=True)
         advice = self.advice(run)
-        for line in re.findall(r"^(?:Read|Now|Advised|    proxy_cache).*", run.stdout, re.M):
+        for line in re.findall(r"^(?:Now|Advised| +Expect|    proxy_cache).*", run.stdout, re.M):
             self.assertIn(line, readme)
         reads = re.findall(r'"GET .* (\S+)$', gzip.open(ROOT / command[-1], "rt").read(), re.M)
         self.assertEqual(advice["now"]["hit_rate"], round(reads.count("HIT") / len(reads), 6))

@@ -22,7 +22,8 @@ class CurrentTest(AdviceTest):
     def ask(self, current, *options, paths=("/page",)):
         """Each path is asked for every 10 seconds for an hour, and the replay starts empty."""
         rows = [(time, path) for time in range(0, 3600, 10) for path in paths]
-        self.write("log.csv", *zip(*rows), [5000] * len(rows), header="time,key,size")
+        self.write("log.csv", *zip(*rows), [5000] * len(rows), [200] * len(rows),
+                   header="time,uri,bytes,status")
         return self.command("log.csv", "--current", current, "--capacity=64MiB", "--warmup=0",
                             *options)
 
