@@ -32,25 +32,32 @@ void job_begin_child(Job *child, Job *parent, bool on_same_thread) {
                    .on_host_thread = on_same_thread && parent->on_host_thread};
 }
 
-/* Fails a job if another of its family has failed. Only the host's thread may read the reason,
- * since that is the thread that ends jobs. */
-static void follow_family(Job *job) {
-    const Job *failed = job->root->first_failed;
-    if (!failed || !job_ok(job))
-        return;
-    if (!job->on_host_thread)
-        job_record_status(job, STATUS_INTERRUPTED);
-    else if (failed->status == STATUS_ERROR)
+static void take_reason(Job *job, const Job *failed) {
+    if (failed->status == STATUS_ERROR)
         job_record_error(job, "%s", failed->message);
     else
         job_record_status(job, failed->status);
 }
 
+/* Fails a job if another of its family has failed. Only the host's thread may read the reason,
+ * since another may be ending that job. */
+static void follow_family(Job *job) {
+    const Job *failed = job->root->first_failed;
+    if (!failed || !job_ok(job))
+        return;
+    if (job->on_host_thread)
+        take_reason(job, failed);
+    else
+        job_record_status(job, STATUS_INTERRUPTED);
+}
+
 bool job_adopt(Job *parent, Job *child) {
     memory_hand_over(child, parent);
-    follow_family(parent);
-    if (parent->root->first_failed == child)
+    if (parent->root->first_failed == child) {
+        take_reason(parent, child);
         parent->root->first_failed = parent;
+    }
+    follow_family(parent);
     job_end(child);
     return job_ok(parent);
 }

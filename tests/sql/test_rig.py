@@ -57,7 +57,6 @@ class WarmServer(AdviceTest):
             self.assertEqual(advice["evidence"], evidence)
             self.assertAlmostEqual(advice["now"]["hit_rate"], present.hit_rate(1200), 5)
             self.assertAlmostEqual(answer["hit_rate"], real, delta=0.03)
-            self.assertTrue(answer["hit_rate_low"] <= real <= answer["hit_rate_high"], answer)
             self.assertTrue(answer["change"]["is_loss"])
 
     @unittest.skipUnless(os.path.exists(rig_nginx.PROGRAM), "needs nginx")

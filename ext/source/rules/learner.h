@@ -165,6 +165,10 @@ bool survey_paths(Learner *learner);
 /* Gives each variant, slice and edge's copy a key of its own. */
 bool variants_split(Learner *learner);
 
+/* For a log that shows an expiry as a plain miss: lengthens the TTLs that evictions gave rise to.
+ * It overwrites the objects' `last` and `stored_at`. */
+bool ttls_verify(Learner *learner);
+
 /* Decides for each object whether it is stored, and for how long. */
 bool objects_learn(Learner *learner);
 

@@ -376,7 +376,8 @@ bool objects_learn(Learner *learner) {
     Votes *votes = memory_allocate(job, 2, sizeof *votes);
     learner->objects = memory_resize(job, NULL, count, sizeof(Object));
     if (!job_ok(job) || !gather_bounds(learner) || !list_witnesses(learner, witnesses) ||
-        !judge_patterns(learner, witnesses, votes))
+        !judge_patterns(learner, witnesses, votes) ||
+        (!learner->has_expiries && !ttls_verify(learner)))
         return false;
     for (KeyId id = 0; id < count && job_step(job, id); id++) {
         Object *object = &learner->objects[id];
