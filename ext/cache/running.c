@@ -203,7 +203,8 @@ static void find_estimate(const Replays *all, const Trace *trace, Totals *totals
 
 /* The range adds up the chance in the history's draws and in the real past, how far the correction
  * may be from the one that the start needs, and what the history could only guess. The factors were
- * chosen so that it holds nine times in ten on real traces; `scripts/bench running` checks that. */
+ * chosen so that it holds nine times in ten on real traces; `scripts/fidelity windows` checks that.
+ */
 static void find_range(const Replays *all, const Setup *setup, const Trace *trace, Totals *totals) {
     const Guesses guesses = history_guesses(setup->history, trace, all->retention);
     const double early = correction_in(all, 1), late = correction_in(all, 2);

@@ -138,24 +138,19 @@ def try_changes(fidelity: Fidelity, server: str, deployment: Deployment) -> list
     return verdicts
 
 
-def judge(fidelity: Fidelity, claim: str, is_met: bool) -> None:
-    print(f"{claim}: {'ok' if is_met else 'MISSED'}")
-    fidelity.missed += [] if is_met else [claim]
-
-
 def judge_sizes(fidelity: Fidelity, server: str, outcomes: list[Outcome]) -> None:
     for evidence, limits in MOST_ERROR.items():
         for is_above, most in enumerate(limits):
             errors = [abs(each.promised - each.real) for each in outcomes
                       if each.evidence == evidence and (each.factor > 1) == is_above]
-            judge(fidelity, f"{server}, {evidence}, {'above' if is_above else 'up to'} the present "
+            fidelity.judge(f"{server}, {evidence}, {'above' if is_above else 'up to'} the present "
                   f"size: mean error {statistics.mean(errors):.2f}, worst {max(errors):.2f}, "
                   f"at most {most}", max(errors) <= most)
     covered = sum(each.low <= each.real <= each.high for each in outcomes)
-    judge(fidelity, f"{server}: {covered} of {len(outcomes)} ranges hold the truth",
+    fidelity.judge(f"{server}: {covered} of {len(outcomes)} ranges hold the truth",
           covered >= LEAST_COVERED * len(outcomes))
     width = max(each.high - each.low for each in outcomes if each.factor <= 1)
-    judge(fidelity, f"{server}: the widest range up to the present size is {width:.2f} points",
+    fidelity.judge(f"{server}: the widest range up to the present size is {width:.2f} points",
           width <= MOST_WIDTH)
 
 
@@ -167,5 +162,5 @@ def run(fidelity: Fidelity) -> None:
             outcomes += try_sizes(fidelity, server, deployment)
             verdicts += try_changes(fidelity, server, deployment)
         judge_sizes(fidelity, server, outcomes)
-        judge(fidelity, f"{server}: {sum(verdicts)} of {len(verdicts)} changes gain as promised",
+        fidelity.judge(f"{server}: {sum(verdicts)} of {len(verdicts)} changes gain as promised",
               all(verdicts))

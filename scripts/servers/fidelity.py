@@ -87,6 +87,10 @@ class Fidelity:
             write_recording(recording, results)
         return results
 
+    def judge(self, claim: str, is_met: bool) -> None:
+        print(f"{claim}: {'ok' if is_met else 'MISSED'}", flush=True)
+        self.missed += [] if is_met else [claim]
+
     def report(self, title: str, rows: Sequence[Row], target: Optional[Target],
                relative: bool = False) -> None:
         """Prints a table. Errors are in points, or if `relative` in percent of the real figure."""

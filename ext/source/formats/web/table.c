@@ -39,9 +39,10 @@ static bool suits_role(const WebSample *sample, size_t place, Role role) {
     for (size_t row = 0; row < sample->row_count; row++) {
         Bytes value = sample->cells[row * sample->column_count + place - 1];
         if (!scan_is_lacking(value))
-            return role == ROLE_SIZE ? web_parse_size(value, &(int64_t){0})
-                                     : web_parse_new_time(&(LatestTime){.size = 0}, value, true) ||
-                                           web_parse_new_time(&(LatestTime){.size = 0}, value, false);
+            return role == ROLE_SIZE
+                       ? web_parse_size(value, &(int64_t){0})
+                       : web_parse_new_time(&(LatestTime){.size = 0}, value, true) ||
+                             web_parse_new_time(&(LatestTime){.size = 0}, value, false);
     }
     return false;
 }
