@@ -135,8 +135,10 @@ void memory_free(Job *job, void *data) {
 void memory_free_all(Job *job) {
     for (Block *block = job->blocks; block; block = block->next)
         block_close(block);
-    while (job->blocks)
-        memory_free(job, job->blocks + 1);
+    for (Block *block = job->blocks, *next; block; block = next) {
+        next = block->next;
+        memory_free(job, block + 1);
+    }
 }
 
 void memory_hand_over(Job *from, Job *to) {

@@ -284,7 +284,7 @@ static bool grow_number_index(Job *job, Dictionary *dictionary, uint64_t room_fo
     dictionary->slot_count = slot_count;
     /* The seed is kept, so that the old slots move over nearly in order. */
     dictionary->seed = old.slots ? old.seed : hash_mix((uintptr_t)slots);
-    for (uint64_t i = 0; i < old.slot_count && job_step(job, i / 2); i += 2)
+    for (uint64_t i = 0; old.slots && i < old.slot_count && job_step(job, i / 2); i += 2)
         if (old.slots[i + 1] != 0)
             memcpy(find_number(dictionary, number_place(dictionary, old.slots[i]), old.slots[i]),
                    &old.slots[i], 2 * sizeof *slots);

@@ -26,7 +26,8 @@ JSON = """printf('{"level":"info","ts":%.6f,"logger":"http.log.access","msg":"ha
     || '"uri":"/assets/images/%d.jpg"},"duration":0.000%d,"size":%d,"status":%d}',
     at, n % 250, method, id, 100 + n % 900, size, status)"""
 OWN_LAYOUT = f"""printf('%s|shop.example|%s|/assets/images/%d.jpg|0.%03d|%d|198.51.100.%d|%d|'
-    || 'https://shop.example/catalog/%d|{AGENT}', strftime('%Y-%m-%dT%H:%M:%S+00:00', at, 'unixepoch'),
+    || 'https://shop.example/catalog/%d|{AGENT}',
+    strftime('%Y-%m-%dT%H:%M:%S+00:00', at, 'unixepoch'),
     method, id, n * 7 % 997, status, n % 250, iif(status = 304, 0, size), n % 1000)"""
 OWN_JSON = """printf('{"@timestamp":"%s","vhost":"shop.example","verb":"%s","took":0.%03d,'
     || '"path":"/assets/images/%d.jpg","code":"%d","peer":"198.51.100.%d","sent":"%d",'

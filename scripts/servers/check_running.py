@@ -144,14 +144,14 @@ def judge_sizes(fidelity: Fidelity, server: str, outcomes: list[Outcome]) -> Non
             errors = [abs(each.promised - each.real) for each in outcomes
                       if each.evidence == evidence and (each.factor > 1) == is_above]
             fidelity.judge(f"{server}, {evidence}, {'above' if is_above else 'up to'} the present "
-                  f"size: mean error {statistics.mean(errors):.2f}, worst {max(errors):.2f}, "
-                  f"at most {most}", max(errors) <= most)
+                           f"size: mean error {statistics.mean(errors):.2f}, "
+                           f"worst {max(errors):.2f}, at most {most}", max(errors) <= most)
     covered = sum(each.low <= each.real <= each.high for each in outcomes)
     fidelity.judge(f"{server}: {covered} of {len(outcomes)} ranges hold the truth",
-          covered >= LEAST_COVERED * len(outcomes))
+                   covered >= LEAST_COVERED * len(outcomes))
     width = max(each.high - each.low for each in outcomes if each.factor <= 1)
     fidelity.judge(f"{server}: the widest range up to the present size is {width:.2f} points",
-          width <= MOST_WIDTH)
+                   width <= MOST_WIDTH)
 
 
 def run(fidelity: Fidelity) -> None:
@@ -163,4 +163,4 @@ def run(fidelity: Fidelity) -> None:
             verdicts += try_changes(fidelity, server, deployment)
         judge_sizes(fidelity, server, outcomes)
         fidelity.judge(f"{server}: {sum(verdicts)} of {len(verdicts)} changes gain as promised",
-              all(verdicts))
+                       all(verdicts))

@@ -34,10 +34,12 @@ def sources() -> Iterator[str]:
 
 
 def cases_of(source: str) -> Iterator[Case]:
-    script = f"CREATE TABLE t AS SELECT key FROM {source}; CREATE TABLE p AS SELECT trace_load('t') AS trace;"
+    script = f"""CREATE TABLE t AS SELECT key FROM {source};
+        CREATE TABLE p AS SELECT trace_load('t') AS trace;"""
     for begin, share in WINDOWS:
         script += f"""DROP TABLE IF EXISTS w; CREATE TABLE w AS SELECT rowid AS n, key FROM t
-            WHERE rowid - (SELECT {begin} * count(*) FROM t) BETWEEN 0 AND (SELECT {share} * count(*) FROM t);"""
+            WHERE rowid - (SELECT {begin} * count(*) FROM t)
+                BETWEEN 0 AND (SELECT {share} * count(*) FROM t);"""
         for policy in POLICIES:
             for factor in FACTORS:
                 capacity = f"(SELECT CAST({factor} * count(DISTINCT key) AS INTEGER) FROM w)"

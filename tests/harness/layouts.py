@@ -124,7 +124,8 @@ def make_log(seed):
     if form == "table":
         text = as_table(chance, names, rows)
     else:
-        lines = as_json(chance, names, rows) if form == "json" else as_text(chance, fields, names, rows)
+        lines = as_json(chance, names, rows) if form == "json" else as_text(chance, fields, names,
+                                                                            rows)
         text = wrap(chance, lines, [each.time for each in requests])
     return text, [(each.host * ("host" in fields) + each.target,
                    None if each.status == 304 or (each.method, each.status) == ("HEAD", 200)

@@ -347,7 +347,8 @@ class Readme(AdviceTest):
         self.assertEqual(advice["now"]["hit_rate"], round(reads.count("HIT") / len(reads), 6))
 
     def test_a_log_without_statuses_gives_what_awk_and_a_plain_model_do(self):
-        advice = self.advice(self.command(EXAMPLE_LOG, "--server=nginx", "--ttl=10m", "--target=80%"))
+        advice = self.advice(self.command(EXAMPLE_LOG, "--server=nginx", "--ttl=10m",
+                                          "--target=80%"))
         printed = subprocess.check_output(["awk", self.AWK, EXAMPLE_LOG], text=True)
         rows = [(url, *map(int, rest)) for url, *rest in map(str.split, printed.splitlines())]
         lines = len(EXAMPLE_LOG.read_text().splitlines())

@@ -1,5 +1,5 @@
-"""Changes to a site, by family of paths. Each log is an hour in which a path comes every 20 seconds,
-so the hits before and after a change can be counted by hand."""
+"""Changes to a site, by family of paths. Each log is an hour in which a path comes every 20
+seconds, so the hits before and after a change can be worked out."""
 
 import json
 
@@ -24,7 +24,8 @@ class Changes(AdviceTest):
     def advise(self, *paths, server="nginx"):
         rows = sorted((row for each in paths for row in each), key=lambda row: row[0])
         (self.folder / "log").write_text("".join(json.dumps(row) + "\n" for _, row in rows))
-        advice = self.advice(self.command("log", f"--server={server}", "--capacity=1GB", "--warmup=0"))
+        advice = self.advice(self.command("log", f"--server={server}", "--capacity=1GB",
+                                          "--warmup=0"))
         self.reads = len(rows)
         self.changes = {each["change"]: each for each in advice["what_if"]}
         return advice
@@ -37,7 +38,8 @@ class Changes(AdviceTest):
         return change
 
     def test_a_longer_ttl(self):
-        advice = self.advise(lines("/news", "max-age=50", 60), lines("/app.js", "max-age=9999", 9999))
+        advice = self.advise(lines("/news", "max-age=50", 60),
+                             lines("/app.js", "max-age=9999", 9999))
         # 60 misses become one for each 320 seconds.
         change = self.assertGains("family_ttl", "/news", 60 - 12)
         self.assertEqual((change["ttl"], change["lines"]), (300, ["Cache-Control: s-maxage=300"]))
@@ -46,7 +48,8 @@ class Changes(AdviceTest):
                          [("/news", 50), ("/app.js", 9999)])
 
     def test_storing_a_family_but_never_a_personal_one(self):
-        self.advise(lines("/prices", "no-store"), lines("/cart", "no-store"), lines("/feed", "private"))
+        self.advise(lines("/prices", "no-store"), lines("/cart", "no-store"),
+                    lines("/feed", "private"))
         self.assertEqual(len(self.changes), 1)
         self.assertGains("store", "/prices", ROUNDS - 45)  # a miss for each 80 seconds
         self.assertIn("'/cart' is 33.3% of misses and is never stored", self.words)
@@ -62,8 +65,10 @@ class Changes(AdviceTest):
     def test_visitors_who_bypass_the_cache(self):
         for server, word in ("nginx", "proxy_cache_bypass"), ("varnish", "Cookie"):
             self.advise(lines("/logo.png", "max-age=9999", 9999),
-                        lines("/logo.png", "max-age=9999", status="BYPASS", offset=1), server=server)
-            self.assertIn(word, " ".join(self.assertGains("no_bypass", "/logo.png", ROUNDS)["lines"]))
+                        lines("/logo.png", "max-age=9999", status="BYPASS",
+                              offset=1), server=server)
+            self.assertIn(word,
+                          " ".join(self.assertGains("no_bypass", "/logo.png", ROUNDS)["lines"]))
 
     def test_a_parameter_that_splits_the_cache(self):
         for server in "nginx", "varnish":

@@ -49,7 +49,8 @@ class Nginx(CurrentTest):
 
     def test_the_lines_keep_the_users_own_choices(self):
         advice = self.advice(self.ask("nginx.conf"))
-        self.assertEqual((advice["question"]["server"], advice["now"]["capacity"]), ("nginx", 8 << 20))
+        self.assertEqual((advice["question"]["server"], advice["now"]["capacity"]),
+                         ("nginx", 8 << 20))
         words = advice["recommendation"]["settings"][0].rstrip(";").split()
         self.assertLessEqual({"/srv/pages", "levels=2", "keys_zone=pages:10m", "max_size=64m",
                               "use_temp_path=off"}, set(words))
@@ -69,7 +70,8 @@ class Nginx(CurrentTest):
 
 class Others(CurrentTest):
     def test_redis_memcached_and_a_bare_size(self):
-        (self.folder / "redis.conf").write_text("port 0\nmaxmemory 2gb\nmaxmemory-policy allkeys-lfu\n")
+        (self.folder / "redis.conf").write_text(
+            "port 0\nmaxmemory 2gb\nmaxmemory-policy allkeys-lfu\n")
         for current, server, capacity in [("redis.conf", "redis", 2 << 30), ("5MB", None, 5000000),
                                           ("memcached -m 128 -I 2m", "memcached", 128 << 20)]:
             advice = self.advice(self.ask(current))

@@ -16,7 +16,8 @@ START = 1_709_287_200
 
 @functools.cache
 def requests(paths):
-    return random.Random(paths).choices(range(paths), [rank ** -0.9 for rank in range(1, paths + 1)],
+    return random.Random(paths).choices(range(paths),
+                                        [rank ** -0.9 for rank in range(1, paths + 1)],
                                         k=PAST + LOGGED)
 
 
@@ -161,7 +162,8 @@ class Nginx(NowTest):
                                   proxy_cache_valid 200 1d; } } }"""])
         self.write("access.log", [
             f"{START + n / 4}|/item/{path}|200|{OBJECT}|{'HIT' if is_hit else 'MISS'}"
-            for n, (path, is_hit) in enumerate(zip(requests(1500)[PAST:], outcomes(1500, 8 << 20)))])
+            for n, (path,
+                    is_hit) in enumerate(zip(requests(1500)[PAST:], outcomes(1500, 8 << 20)))])
         advice = self.advice(self.command("access.log", "--current=nginx.conf"))
         self.assertEqual((advice["question"]["server"], advice["now"]["capacity"]),
                          ("nginx", 8 << 20))
@@ -185,7 +187,8 @@ class Nginx(NowTest):
                 (0, [line(n, "/api/cart", "MISS") for n in range(200)]),
                 (0, [line(n, "/account", "BYPASS") for n in range(200)]),
                 (0.975, [line(900 * n, "/app.js", "HIT" if n else "MISS") for n in range(40)]),
-                (0.995, [line(n, "/a.ico", "HIT" if n else "MISS", "404 153") for n in range(200)])]:
+                (0.995,
+                 [line(n, "/a.ico", "HIT" if n else "MISS", "404 153") for n in range(200)])]:
             advice = self.advice(self.command(self.write("access.log", lines), "--server=nginx",
                                               "--ttl=10m", "--capacity=1GB"))
             self.assertEqual([advice[part]["hit_rate"] for part in ("now", "recommendation")],

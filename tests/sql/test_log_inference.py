@@ -59,8 +59,8 @@ class Inference(LogTest):
     def test_headers_are_found_by_their_values(self):
         self.save(combined(f"/{kind}/{n % 5}", tail=f' "-" "curl/8" MISS "{header}"')
                   for n in range(50) for kind, header in [("a", "max-age=90"), ("b", "no-store")])
-        self.assertEqual(self.db.rows("SELECT DISTINCT substr(family, 1, 2), is_cacheable, evidence "
-                                      "FROM trace_rules('file:log') ORDER BY 1")[-1],
+        self.assertEqual(self.db.rows("SELECT DISTINCT substr(family, 1, 2), is_cacheable, "
+                                      "evidence FROM trace_rules('file:log') ORDER BY 1")[-1],
                          ("/b", 0, "headers"))
 
     def test_zeek_names_its_columns(self):
@@ -107,7 +107,8 @@ class Records(LogTest):
             self.assertNotRead([text], "one JSON document", "jq -c")
 
     def test_varnishlog(self):
-        self.assertNotRead(["*   << Request  >> 2", "-   ReqMethod      GET", "-   ReqURL         /a"],
+        self.assertNotRead(["*   << Request  >> 2", "-   ReqMethod      GET",
+                            "-   ReqURL         /a"],
                            "varnishncsa")
 
     def test_a_chosen_key_that_is_a_date_or_a_status(self):
@@ -120,8 +121,10 @@ class Records(LogTest):
 
 class Quirks(LogTest):
     def test_an_incr_keeps_its_keys_expiry(self):
-        self.save(["0,a,1,8,1,set,100", "40,a,1,8,1,incr,0", "90,a,1,8,1,get,0", "110,a,1,8,1,get,0"])
-        self.assertEqual(self.db.row("SELECT accesses, hits FROM lru_replay('file:log', 9)"), (2, 1))
+        self.save(["0,a,1,8,1,set,100", "40,a,1,8,1,incr,0", "90,a,1,8,1,get,0",
+                   "110,a,1,8,1,get,0"])
+        self.assertEqual(self.db.row("SELECT accesses, hits FROM lru_replay('file:log', 9)"),
+                         (2, 1))
 
     def test_a_server_stores_the_real_key(self):
         def peaks(key, key_size):
@@ -137,8 +140,9 @@ class Quirks(LogTest):
 
 class Advice(AdviceTest):
     def test_it_shows_the_reading_and_the_option_that_says_the_same(self):
-        self.write("log", [f"MISS '{DATE}' 192.0.2.77 GET /a?token=s3cr3t{n % 3} 200 {900 * (n % 3) + 7}"
-                           for n in range(30)])
+        self.write("log",
+                   [f"MISS '{DATE}' 192.0.2.77 GET /a?token=s3cr3t{n % 3} 200 {900 * (n % 3) + 7}"
+                    for n in range(30)])
         run = self.command("log", "--capacity=1MB")
         advice = self.advice(run)
         self.assertIn(f"The first request has key '/a?token=*', size '7', time '{DATE}', status "

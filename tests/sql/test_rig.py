@@ -1,5 +1,5 @@
-"""Real nginx and Varnish on a clock that their client sets, and a short check of the advice on them.
-scripts/fidelity has the long one."""
+"""Real nginx and Varnish on a clock that their client sets, and a short check of the advice on
+them. scripts/fidelity has the long one."""
 
 import os
 import re

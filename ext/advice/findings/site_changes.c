@@ -238,7 +238,8 @@ static bool write_for_any_cache(Job *job, SiteChange *change) {
         [SITE_DROP_QUERY] = "Leave them out of the cache's key.",
     };
     change->instruction =
-        change->kind == SITE_STORE && family_main_cause(change->family) == PASS_BYPASS
+        change->kind == SITE_STORE && change->family &&
+                family_main_cause(change->family) == PASS_BYPASS
             ? "Take those paths out of the rule that bypasses the cache, and have the origin send "
               "this."
             : instructions[change->kind];

@@ -210,6 +210,7 @@ static bool in_list_read(Call *call, sqlite3_value *list, KeySet *keys) {
         if (!key_set_add_value(&call->job, keys, value))
             return false;
         Number number;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a text has just been added */
         may_hide_reals |= is_text && is_real(keys->keys[keys->count - 1], &number);
     }
     if (code == SQLITE_NOMEM)

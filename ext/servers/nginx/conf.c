@@ -120,6 +120,8 @@ static bool skip_lua(Job *job, Cursor *cursor, ConfigLine start) {
     return true;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): blocks and includes nest at most DEPTH_MAX deep */
+
 static bool parse_block(Parser *parser, Cursor *cursor, OpenBlock *block, bool is_file);
 
 static bool parse_file(Parser *parser, const ConfigFile *file, OpenBlock *block) {
@@ -193,6 +195,8 @@ static bool parse_block(Parser *parser, Cursor *cursor, OpenBlock *block, bool i
            config_refuse(job, block->directive->line, "a { is never closed");
 }
 
+/* NOLINTEND(misc-no-recursion) */
+
 /* The start of the next line that is a heading, from `at` on, which is the start of a line. */
 static const char *find_heading(const char *at) {
     for (; *at; at += *at == '\n') {
@@ -214,11 +218,13 @@ static bool split_dump(Parser *parser, const char *text) {
                                         parser->dumped_count + 1, sizeof(ConfigFile));
         if (!parser->dumped)
             return false;
-        parser->dumped[parser->dumped_count++] =
-            (ConfigFile){copy_text(parser->job, path, strcspn(path, "\r\n") - 1),
-                         copy_text(parser->job, body, (size_t)(at - body))};
+        const ConfigFile file = {copy_text(parser->job, path, strcspn(path, "\r\n") - 1),
+                                 copy_text(parser->job, body, (size_t)(at - body))};
+        if (!file.path || !file.text)
+            return false;
+        parser->dumped[parser->dumped_count++] = file;
     }
-    return job_ok(parser->job);
+    return true;
 }
 
 const Directive *conf_parse(ConfigReader *reader, const ConfigFile *file) {

@@ -72,6 +72,7 @@ static bool may_redirect(const Directive *block) {
 }
 
 /* The routes of the blocks of this name in another, in their order. */
+/* NOLINTNEXTLINE(misc-no-recursion): the parser limits how deep blocks nest */
 static Route *list_routes(Job *job, const NginxCurrent *nginx, const Directive *around,
                           const char *name) {
     Route *first = NULL, **end = &first;
@@ -99,6 +100,7 @@ static Route *list_routes(Job *job, const NginxCurrent *nginx, const Directive *
 
 /* nginx takes an exact match, or else the first regex that matches, or else the longest prefix.
  * Returns false if a regex that could not be compiled leaves the choice open. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static bool find_location(const Route *routes, const char *path, const Route **found) {
     const Route *longest = NULL;
     for (const Route *route = routes; route; route = route->next) {

@@ -137,6 +137,7 @@ static bool read_setting(Job *job, const char *name, const ConfigWord *word, Cur
 }
 
 /* A setting begins a line of redis.conf, or follows -- on a command line. The last one holds. */
+/* NOLINTNEXTLINE(misc-no-recursion): `depth` limits the includes */
 static bool read_file(ConfigReader *reader, const ConfigFile *file, unsigned depth,
                       Current *current) {
     enum { DEPTH_MAX = 16 };
@@ -181,7 +182,8 @@ static bool list_choices(const ServerQuestion *question, ServerChoices *choices)
     const char *tried[] = {own && strcmp(own, "noeviction") != 0 ? own : "",
                            is_volatile ? "volatile-lru" : "allkeys-lru",
                            is_volatile ? "volatile-lfu" : "allkeys-lfu"};
-    json_t *version = question->version ? document_keep(job, json_real(question->version)) : NULL;
+    json_t *version =
+        question->version > 0 ? document_keep(job, json_real(question->version)) : NULL;
     for (size_t i = 0; i < COUNT_OF(tried); i++)
         if (*tried[i] && (i == 0 || strcmp(tried[i], tried[0]) != 0))
             server_add_choice(job, choices, tried[i],

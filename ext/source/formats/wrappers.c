@@ -53,7 +53,7 @@ static bool open_envelope(Unwrapper *unwrapper, Bytes *line) {
 static bool is_name(Bytes word) {
     for (size_t i = 0; i < word.size; i++)
         if (!scan_is_letter(word.data[i]) && !scan_is_digit(word.data[i]) &&
-            !memchr("-_./@", word.data[i], 5))
+            !(word.data[i] && strchr("-_./@", word.data[i])))
             return false;
     return word.size > 0;
 }

@@ -132,10 +132,11 @@ static inline uint16_t learner_pattern_of(const Learner *learner, KeyId object) 
     return learner->patterns->of[learner_path_of(learner, object)];
 }
 
-/* The traits that a pattern follows where its own paths do not tell, or NULL. */
+/* The traits that a pattern follows where its own paths do not tell. */
 static inline const Traits *learner_inherited(const Learner *learner, uint16_t pattern) {
+    static const Traits plain = {.refused_share = ABSENT};
     const uint16_t parent = learner->patterns->each[pattern].parent;
-    return learner->patterns->each[parent].is_top ? NULL : &learner->traits[parent];
+    return learner->patterns->each[parent].is_top ? &plain : &learner->traits[parent];
 }
 
 /* Starts to fetch the item that a row a little further on will need. */

@@ -107,7 +107,7 @@ static bool read_vary(Bytes rest, LineEvidence *line) {
 /* The products at the end of a User-Agent tell the browser and its version, which decide the
  * encodings that it accepts. The platform before them would only make each kind rarer. */
 static Bytes browser_of(Bytes agent) {
-    const uint8_t *bracket = agent.size > 0 ? memrchr(agent.data, ')', agent.size) : NULL;
+    const uint8_t *bracket = agent.data ? memrchr(agent.data, ')', agent.size) : NULL;
     const size_t start = bracket ? (size_t)(bracket + 1 - agent.data) : 0;
     return start < agent.size ? bytes_after(agent, start) : agent;
 }

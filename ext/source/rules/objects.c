@@ -164,7 +164,7 @@ static void judge_reliability(const Learner *learner, Group group, uint16_t patt
     traits->ignores_lifetimes =
         traits->serves_stale ||
         (stated > 0 ? 10 * (longer + (traits->is_erratic ? 0 : shorter)) > stated
-                    : inherited && inherited->ignores_lifetimes);
+                    : inherited->ignores_lifetimes);
 }
 
 /* The bounds of some objects, by the bin of their age. */
@@ -342,14 +342,12 @@ static bool judge_patterns(Learner *learner, const Witnesses *witnesses, Votes v
         const Traits *inherited = learner->has_headers && at > 0 && !traits[at].ignores_lifetimes
                                       ? &traits[patterns->each[at].parent]
                                       : learner_inherited(learner, at);
-        fit_ttl(learner, group_of(learner, witnesses, at), inherited ? inherited->ttl : (Ttl){0},
-                votes, &traits[at]);
+        fit_ttl(learner, group_of(learner, witnesses, at), inherited->ttl, votes, &traits[at]);
     }
     for (uint16_t at = 0; at < patterns->count && job_advance(learner->job, 0); at++) {
         const Traits *inherited = learner_inherited(learner, at);
         traits[at].refused_share =
-            find_refused_share(learner, group_of(learner, witnesses, at),
-                               inherited ? inherited->refused_share : ABSENT);
+            find_refused_share(learner, group_of(learner, witnesses, at), inherited->refused_share);
     }
     return job_ok(learner->job);
 }

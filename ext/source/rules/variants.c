@@ -152,10 +152,9 @@ static void judge_patterns(Variants *variants) {
     for (uint16_t at = 1; at < patterns->count; at++) {
         const Traits *inherited = learner_inherited(learner, at);
         Traits *traits = &learner->traits[at];
-        traits->varies = shows_difference(by_client[at], inherited && inherited->varies);
-        traits->ignores_vary =
-            !shows_difference(by_client[at], !inherited || !inherited->ignores_vary);
-        traits->is_sliced = shows_difference(by_slice[at], inherited && inherited->is_sliced);
+        traits->varies = shows_difference(by_client[at], inherited->varies);
+        traits->ignores_vary = !shows_difference(by_client[at], !inherited->ignores_vary);
+        traits->is_sliced = shows_difference(by_slice[at], inherited->is_sliced);
     }
 }
 
@@ -202,7 +201,7 @@ static uint8_t choose_group(const Variants *variants, size_t rank, size_t known,
     while (reads[best] > 0)
         best++;
     double best_odds = newcomer;
-    for (uint8_t group = 0; group < CLIENTS_MAX; group++) {
+    for (uint8_t group = 0; group < (uint8_t)CLIENTS_MAX; group++) {
         const double odds = reads[group] > 0 ? log(reads[group] / all_reads) -
                                                    odds_of_extra(with[group], base, BUSY_MISSES)
                                              : -INFINITY;
@@ -263,7 +262,7 @@ static bool number_variants(const Variants *variants, Dictionary *found) {
     Variant batch[BATCH + KEY_PADDING / sizeof(Variant)] = {0};
     uint32_t labels[BATCH];
     uint32_t positions[BATCH];
-    KeyId ids[BATCH];
+    KeyId ids[BATCH] = {0};
     for (uint32_t i = 0; i < trace->count && job_ok(learner->job);) {
         uint32_t count = 0;
         for (; i < trace->count && count < BATCH && job_step(learner->job, i); i++) {

@@ -370,7 +370,7 @@ static Preference compare_times(const Search *search, const Profile *a, const Pr
 
 /* 01/03/2024 is settled by a day above 12, by a change of day, or by an American AM or PM. */
 static void settle_day_order(Search *search, const Profile *column) {
-    if (count_holding(search, column, '/') + count_holding(search, column, '-') == 0)
+    if (!column || count_holding(search, column, '/') + count_holding(search, column, '-') == 0)
         return;
     Movement by_month = follow_times(search, column, false);
     Movement by_day = follow_times(search, column, true);

@@ -71,7 +71,7 @@ static bool on_event(void *context, JsonEvent event, const char *text, size_t si
         size_t start = flattener->open_sizes[flattener->depth - 1];
         flattener->path_size = start + (start > 0) + size;
         if (flattener->path_size <= PATH_SIZE_MAX)
-            memcpy(mempcpy(flattener->path + start, ".", start > 0), text, size);
+            memcpy(mempcpy(flattener->path + start, ".", start > 0 ? 1 : 0), text, size);
     } else if (event == EVENT_END) {
         flattener->path_size = flattener->open_sizes[--flattener->depth];
     } else if (flattener->depth < JSON_DEPTH_MAX) {

@@ -241,7 +241,7 @@ static void set_stop(Variable *variable, Bytes before) {
 
 static void choose_variables(Pattern *pattern) {
     uint16_t *columns = pattern->layout.columns;
-    for (uint16_t i = 0; i < pattern->count; i++) {
+    for (uint16_t i = 0; i < (uint16_t)pattern->count; i++) {
         Variable *variable = &pattern->variables[i];
         uint16_t used = columns[variable->part];
         if (variable->part && (!used || variable->rank < pattern->variables[used - 1].rank))

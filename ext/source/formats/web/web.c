@@ -54,7 +54,8 @@ static bool set_key(Reader *reader, Web *web) {
 
 /* Squid logs a URL only as far as its ?, unless strip_query_terms is off. */
 static bool has_cut_query(const WebRequest *request) {
-    return scan_ends(request->target, "?") && scan_begins(request->cache_status, "TCP_");
+    return scan_ends(request->target, "?") && request->cache_status.data &&
+           scan_begins(request->cache_status, "TCP_");
 }
 
 LineKind web_make_row(Reader *reader, Web *web) {
