@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What scripts/report and scripts/advise share. Each is the same file in a checkout and, behind a
+# What scripts/report, advise and capture share. Each is the same file in a checkout and, behind a
 # symbolic link, in PREFIX/share/lrubloom/scripts. A command begins:
 #
 #   source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/command.sh"

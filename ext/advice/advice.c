@@ -1,6 +1,7 @@
 #include "advice/advice.h"
 
 #include "advice/finding.h"
+#include "advice/search/captured.h"
 #include "advice/search/cost.h"
 #include "servers/current.h"
 #include "trace/stats.h"
@@ -56,6 +57,9 @@ static bool check_times(const Question *question, const Workload *workload) {
 }
 
 static bool refuse_no_reads(Job *job, const Reading *reading) {
+    if (reading->capture)
+        return job_fail(job, "the server had no reads during the capture, so it has no hit rate; "
+                             "capture it while it is in use, or for more --seconds");
     if (reading->writes + reading->deletes > 0)
         return job_fail(job, "the trace has only writes and deletes, so it has no hit rate; give "
                              "one that has the reads too");
@@ -113,6 +117,13 @@ json_t *advise(const Question *asked, const AdviceInput *input) {
     Question question = *asked;
     Workload workload;
     Study study = {question.job, &question, input, &workload};
+    if (!captured_apply(&question, input->trace))
+        return NULL;
+    if (question.server_version && !question.server) {
+        job_record_error(study.job, "%s needs a server; give one, or leave it out",
+                         option_name(study.job, "server_version").text);
+        return NULL;
+    }
     if ((question.current && !current_apply(study.job, question.current, input->trace)) ||
         !open_workload(study.job, &question, input->trace, &workload) ||
         (question.has_prices && !prices_fit(&workload, &question.prices)))

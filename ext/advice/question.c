@@ -36,6 +36,13 @@ static const char *read_duration(Question *question, const Option *option, const
                                                                             : DURATION_EXPECTED;
 }
 
+static const char *read_seconds(Question *question, const Option *option, const char *text) {
+    const double *seconds = field_of(question, option);
+    return !read_duration(question, option, text) && *seconds > 0 && *seconds <= 86400
+               ? NULL
+               : "a number of seconds, above 0 and at most a day";
+}
+
 /* Reads 0.9 or 90%. */
 static bool parse_share(const char *text, double least, double *share) {
     Bytes digits = bytes_of_text(text);
@@ -184,8 +191,10 @@ const Option options[] = {
      AT(warmup)},
     {ABOUT_QUESTION, "members", "FILE",
      "the keys that exist in the database: try a Bloom filter of them", read_text, AT(members)},
-    {ABOUT_QUESTION, "server_version", "N", "the major version of Redis or Valkey", read_number,
-     AT(server_version)},
+    {ABOUT_QUESTION, "server_version", "N", "that of Redis, Valkey or memcached, such as 8.2",
+     read_text, AT(server_version)},
+    {ABOUT_QUESTION, "evictable", "KEYS",
+     "families of keys that are only a cache, as 'page:*,user:*'", read_text, AT(evictable)},
     {ABOUT_QUESTION, "cache_path", "DIR", "the folder to name in nginx's settings", read_text,
      AT(cache_path)},
     {ABOUT_QUESTION, "show_keys", NULL, "show keys whole (default: mask ids, tokens and addresses)",
@@ -212,8 +221,16 @@ const Option options[] = {
     {ABOUT_FILES, "describe", "JSON",
      "any other member of a source's description: '{\"time_unit\": \"ms\"}'", read_description},
 
-    {ABOUT_COMMAND, "out", "DIR",
+    {ABOUT_OUTPUT, "out", "DIR",
      "where to write (default: build/advice in a checkout, or ./advice)", read_text, AT(out)},
+
+    {ABOUT_CAPTURE, "seconds", "N", "for how long to record its requests (default: 30)",
+     read_seconds, AT(seconds)},
+    {ABOUT_CAPTURE, "cacert", "FILE",
+     "the issuer of its certificate, for TLS (default: the system's)", read_text, AT(cacert)},
+    {ABOUT_CAPTURE, "cert", "FILE", "your own certificate and its key, if it asks for one",
+     read_text, AT(cert)},
+
     {ABOUT_COMMAND, "memory", "SIZE", "the most memory to use (default: half of the machine's)",
      read_memory},
     {ABOUT_COMMAND, "threads", "N", "how many to use (default: one for each core)", read_threads},
@@ -230,8 +247,9 @@ Shown option_name(const Job *job, const char *name) {
 }
 
 bool question_begin(Job *job, Question *question) {
-    *question =
-        (Question){job, .target = 0.9, .ttl = NO_TTL, .sampling.is_auto = true, .out = "advice"};
+    *question = (Question){
+        job,          .target = 0.9, .ttl = NO_TTL, .sampling.is_auto = true, .out = "advice",
+        .seconds = 30};
     question->prices = (Prices){ABSENT, ABSENT, ABSENT, ABSENT};
     question->description = document_keep(job, json_object());
     return job_ok(job);
@@ -286,12 +304,15 @@ static bool read_current(Question *question, const char *log_path) {
                     option_name(job, "current").text);
 }
 
-bool question_finish(Question *question, const char *log_path) {
-    if (question->current_given && !read_current(question, log_path))
-        return false;
+bool question_check_server(Question *question) {
     ServerQuestion asked = question_for_server(question);
-    return check_prices(question) && server_check(&asked) &&
+    return server_check(&asked) &&
            (!question->server || question->kind != QUESTION_CAPACITY || fit_capacity(question));
+}
+
+bool question_finish(Question *question, const char *log_path) {
+    return (!question->current_given || read_current(question, log_path)) &&
+           check_prices(question) && question_check_server(question);
 }
 
 /* A JSON value stands for the text that the command would be given. */
@@ -308,7 +329,7 @@ static bool set_from_json(Question *question, const Option *option, json_t *valu
 bool question_read(Job *job, json_t *object, Question *question) {
     const char *names[COUNT_OF(options)];
     size_t count = 0;
-    for (; options[count].group != ABOUT_COMMAND; count++)
+    for (; options[count].group <= ABOUT_FILES; count++)
         names[count] = options[count].name;
     if (object && !json_is_object(object))
         return job_fail(job, "options must be a JSON object such as {\"target\": 0.9}, not %s",

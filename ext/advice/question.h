@@ -37,8 +37,9 @@ typedef struct Question {
     const char *members; /* the source of the keys that exist, or NULL */
     bool shows_keys;     /* without masking them */
 
-    const Server *server;  /* NULL for an ideal cache */
-    double server_version; /* 0 for the model's default */
+    const Server *server;       /* NULL for an ideal cache */
+    const char *server_version; /* NULL for a capture's own, or the model's default */
+    const char *evictable;      /* patterns of families of keys, or NULL */
     const char *cache_path;
     const char *current_given; /* the configuration that runs now: a path, its text or a size */
     const Current *current;    /* the same once it has been read, or NULL */
@@ -46,13 +47,22 @@ typedef struct Question {
     json_t *description; /* the members of a source's description that the options stand for */
     Sampling sampling;   /* for a source that names none of its own */
 
-    const char *out; /* the command's folder */
+    /* For the commands alone. */
+    const char *out;           /* the folder to write in */
+    double seconds;            /* of a capture's requests */
+    const char *cacert, *cert; /* PEM files for TLS, or NULL */
 } Question;
 
-typedef enum OptionGroup { ABOUT_QUESTION, ABOUT_FILES, ABOUT_COMMAND } OptionGroup;
+typedef enum OptionGroup {
+    ABOUT_QUESTION,
+    ABOUT_FILES,
+    ABOUT_OUTPUT,
+    ABOUT_CAPTURE,
+    ABOUT_COMMAND
+} OptionGroup;
 
 typedef struct Option {
-    OptionGroup group; /* lru_advise has all but the last group */
+    OptionGroup group; /* lru_advise has the first two groups */
     const char *name;  /* as lru_advise spells it; the command's flag has - for _ */
     const char *value; /* what --help calls its value; NULL if it takes none */
     const char *help;
@@ -75,6 +85,9 @@ Shown option_name(const Job *job, const char *name);
 bool question_begin(Job *job, Question *question);
 bool question_set(Question *question, const Option *option, const char *text);
 bool question_finish(Question *question, const char *log_path);
+
+/* The part of question_finish() that depends on the server, for when that is learned later. */
+bool question_check_server(Question *question);
 
 /* The first two, from lru_advise's JSON object, which may be NULL. */
 bool question_read(Job *job, json_t *object, Question *question);

@@ -11,6 +11,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "cache/census.h"
 
 enum { HORIZON_STEPS = 256 };
 
@@ -80,6 +81,8 @@ static Trace *sample_keys(Job *job, const Trace *trace, double rate) {
 
 const History *history_infer(Job *job, Trace *trace, const Setup *present, const History *earlier) {
     enum { LONG_TRACE = 1 << 20, MINIATURE_KEYS = 30000 };
+    if (trace_census(trace))
+        return memory_allocate(job, 1, sizeof(History));
     History *history = infer(job, trace, present);
     const double rate = fmax((double)MINIATURE_KEYS / trace->keys.count, 1.0 / 32);
     if (!history || trace->sample || trace->count < LONG_TRACE || rate > 0.25)
@@ -94,8 +97,8 @@ const History *history_infer(Job *job, Trace *trace, const Setup *present, const
 }
 
 Run *running_start(Job *job, const Setup *setup, const Trace *trace) {
-    double horizon;
-    if (!find_horizon(job, setup, trace, &horizon))
+    double horizon = 0;
+    if (!trace_census(trace) && !find_horizon(job, setup, trace, &horizon))
         return NULL;
     return run_start_warm(job, setup, trace, setup->history->from_start, horizon);
 }
@@ -222,6 +225,8 @@ static void find_range(const Replays *all, const Setup *setup, const Trace *trac
 }
 
 bool running_totals(Job *job, const Setup *setup, const Trace *trace, Totals *totals) {
+    if (trace_census(trace))
+        return census_totals(job, setup, trace, totals);
     Setup own = *setup;
     if (!trace->sample && running_needs_cold(setup->history, trace)) {
         own.history = setup->history->miniature->history;

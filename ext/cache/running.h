@@ -22,7 +22,8 @@ const History *history_infer(Job *job, Trace *trace, const Setup *present, const
 
 /* Whether running_totals() corrects the totals of an empty start. */
 static inline bool running_needs_cold(const History *history, const Trace *trace) {
-    return trace->sample || (history->miniature && history->miniature->whole == trace);
+    return trace->sample || trace_census(trace) ||
+           (history->miniature && history->miniature->whole == trace);
 }
 
 /* Like run_start(), for a prepared setup that has a history. */

@@ -4,12 +4,20 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 extern const Server redis_server, valkey_server, memcached_server, nginx_server, varnish_server;
 
 const Server *const servers[] = {&redis_server, &valkey_server, &memcached_server, &nginx_server,
                                  &varnish_server};
 const size_t server_count = COUNT_OF(servers);
+
+const Server *server_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(servers); i++)
+        if (strcmp(name, servers[i]->policy.name) == 0)
+            return servers[i];
+    return NULL;
+}
 
 bool member_server(Job *job, const json_t *object, const Server **server) {
     const char *names[COUNT_OF(servers)];
@@ -48,16 +56,18 @@ bool cache_description_read(Job *job, const json_t *value, CacheDescription *des
 const Server *server_of_format(const char *format) {
     if (!format) /* a table of web requests */
         return &nginx_server;
-    if (strcmp(format, "twitter") == 0 || strcmp(format, "cachelib") == 0)
+    if (strcmp(format, "twitter") == 0 || strcmp(format, "cachelib") == 0 ||
+        strcmp(format, "watch") == 0)
         return &memcached_server;
-    return strcmp(format, "monitor") == 0 ? &redis_server : &nginx_server;
+    return strcmp(format, "monitor") == 0 || strcmp(format, "capture") == 0 ? &redis_server
+                                                                            : &nginx_server;
 }
 
 bool server_check(const ServerQuestion *question) {
     const Server *server = question->server;
-    if (question->version != 0 && !(server && server->has_versions))
+    if (question->version && server && !server->default_version)
         return job_fail(question->job,
-                        "--server-version is for --server redis or valkey; leave it out");
+                        "--server-version is for redis, valkey or memcached; leave it out");
     if (question->cache_path && !(server && server->has_cache_path))
         return job_fail(question->job, "--cache-path is for --server nginx; leave it out");
     return !server || !server->check || server->check(question);
@@ -89,6 +99,40 @@ bool server_add_line(Job *job, json_t *lines, const char *format, ...) {
            (json_array_append_new(lines, document_string(job, bytes_of_text(text))) == 0 ||
             job_out_of_memory(job)) &&
            job_ok(job);
+}
+
+bool member_version(Job *job, const json_t *object, Version *version) {
+    const json_t *given = member_given(object, "version");
+    Buffer text = {.job = job};
+    if (!given)
+        return true;
+    if (json_is_string(given))
+        buffer_append(&text, document_bytes(given));
+    else
+        document_write(&text, given, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    const char *start = buffer_text(&text), *at = start;
+    *version = (Version){0};
+    for (uint32_t unit = VERSION(1, 0, 0); unit > 0; unit /= 1000) {
+        const size_t digits = strspn(at, "0123456789");
+        if (digits == 0 || digits > 3)
+            break;
+        version->first += unit * (uint32_t)strtoul(at, NULL, 10);
+        version->last = version->first + unit - 1;
+        at += digits;
+        snprintf(version->text, sizeof version->text, "%.*s", (int)(at - start), start);
+        if (*at++ != '.')
+            break;
+    }
+    return job_ok(job) && (version->first > 0 ||
+                           member_refuse(job, object, "version", "one such as 7.2 or \"7.0.15\""));
+}
+
+json_t *server_version_value(Job *job, const char *version) {
+    Number number;
+    if (!number_parse(bytes_of_text(version), &number) || strlen(version) > strlen("10.1"))
+        return document_keep(job, document_string(job, bytes_of_text(version)));
+    return document_keep(job, strchr(version, '.') ? json_real(number.real)
+                                                   : json_integer(number.integer));
 }
 
 json_t *server_ttl_value(Job *job, double seconds) {

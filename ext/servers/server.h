@@ -28,13 +28,13 @@ typedef struct ServerQuestion {
     Job *job;
     const Server *server;
     double ttl;               /* seconds, for rows that have none, or NO_TTL */
-    double version;           /* 0 for the model's default */
+    const char *version;      /* or NULL */
     const char *cache_path;   /* or NULL */
     const json_t *drop_query; /* as in a source: true, a name, an array of names, or NULL */
     const Current *current;   /* or NULL */
 
     /* The rest is not needed by `check`. */
-    const Trace *trace;
+    Trace *trace;
     uint64_t target_hits; /* 0 unless a target must be reached */
 
     /* Replays a cache with unlimited room and returns its hits. It may fail the job. */
@@ -72,6 +72,11 @@ typedef struct SiteChange {
     const char *instruction;
 } SiteChange;
 
+/* The sizes of two servers that take the place of one. */
+typedef struct Split {
+    uint64_t cache, durable;
+} Split;
+
 struct Server {
     /* The model. Its name is the server's, it has `is_server` set, and its replay decides for
      * itself what to store and remove (see cache.h). */
@@ -90,7 +95,9 @@ struct Server {
     bool is_web;            /* it caches HTTP answers */
     bool needs_ttl;         /* it stores nothing unless the rows or the question give a TTL */
     bool hits_in_grace;     /* it logs an expired copy that it still serves as a plain hit */
-    bool has_versions, has_cache_path;
+    bool has_cache_path;
+    bool has_overhead;           /* its description has that member */
+    const char *default_version; /* NULL if its model has no versions */
 
     /* Lines that make a web server log its cache's status and the origin's headers, and then NULL.
      */
@@ -108,11 +115,21 @@ struct Server {
      */
     bool (*read_current)(ConfigReader *reader, const ConfigFile *file, Current *current);
 
+    /* The same from what the server told a capture. May be NULL. */
+    bool (*adopt_capture)(Job *job, const Capture *capture, Current *current);
+
     /* As current_apply(). May be NULL. */
     bool (*apply_current)(Job *job, const Current *current, Trace *trace);
 
     /* Fails if the question does not suit the server. May be NULL. */
     bool (*check)(const ServerQuestion *question);
+
+    /* The least size that is safe to advise, in whole MiB. May be NULL. */
+    uint64_t (*least_advised)(const ServerQuestion *question);
+
+    /* Whether its cache and its durable keys must be parted, and if so the sizes that together do
+     * what `capacity` would. May be NULL. */
+    bool (*split)(const ServerQuestion *question, uint64_t capacity, Split *split);
 
     /* Adds the caches to compare. The first is the simplest, and refuses the least. Without a
      * Current, it is also the best guess at what the user runs now. */
@@ -134,6 +151,9 @@ struct Server {
 
 extern const Server *const servers[];
 extern const size_t server_count;
+
+/* NULL if there is none. */
+const Server *server_named(const char *name);
 
 /* The server that an object's "server" member names. `server` is left alone if it has none. */
 bool member_server(Job *job, const json_t *object, const Server **server);
@@ -161,6 +181,20 @@ bool server_add_choice(Job *job, ServerChoices *choices, const char *label, json
 /* Adds text to an array of settings or notes. */
 bool server_add_line(Job *job, json_t *lines, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+#define VERSION(major, minor, patch) (1000000 * (major) + 1000 * (minor) + (patch))
+
+/* All the versions that some text names: 7.0 is from 7.0.0 to 7.0.999. */
+typedef struct Version {
+    uint32_t first, last;
+    char text[16];
+} Version;
+
+/* Reads the member "version", as text or a number. `version` is left alone if there is none. */
+bool member_version(Job *job, const json_t *object, Version *version);
+
+/* A version as that member's value, which belongs to the job. */
+json_t *server_version_value(Job *job, const char *version);
 
 /* A TTL as a member's value, which belongs to the job. NULL for NO_TTL, as json_pack's O* takes. */
 json_t *server_ttl_value(Job *job, double seconds);

@@ -92,7 +92,8 @@ typedef struct Description {
 typedef struct ReadOptions {
     const Description *description; /* its files, format, drop_query and order are the caller's */
     Needs needs;
-    bool wants_fields; /* rows may be asked for their fields, so one thread must read them all */
+    bool wants_fields;  /* rows may be asked for their fields, so one thread must read them all */
+    bool wants_touches; /* a reader keeps those of MONITOR and captures, which give no rows */
 } ReadOptions;
 
 /* What a format tells of each request. */

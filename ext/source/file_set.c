@@ -160,7 +160,6 @@ static int compare_contents(const void *left, const void *right, void *job) {
 }
 
 static bool find_copies(FileSet *set) {
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
     const size_t item_size = sizeof(SourceFile *);
     SourceFile **sorted = memory_allocate(set->job, set->count, item_size);
     size_t count = 0;
@@ -238,6 +237,12 @@ static bool settle_format(FileSet *set) {
     }
     set->reading.format = first->format->name;
     set->reading.is_log = first->is_log;
+    set->reading.is_keyspace = first->format->is_keyspace;
+    for (size_t i = 0; i < set->reading.file_count; i++)
+        if (set->files[i].format == &format_capture && set->reading.file_count > 1)
+            return job_fail(set->job,
+                            "%s is a capture, which stands alone; leave out the other files",
+                            bytes_quote(bytes_of_text(set->files[i].path)).text);
     return true;
 }
 
@@ -250,13 +255,26 @@ bool file_set_open(Job *job, ReadOptions options, FileSet *set) {
            (set->count == 1 || find_copies(set)) && put_in_order(set) && settle_format(set);
 }
 
-/* Copies the first layout that a reader gives, since its memory goes with its file. */
-static bool keep_layout(FileSet *set) {
-    if (set->reading.layout || !set->reader->layout)
-        return true;
-    Buffer copy = {set->job};
-    buffer_append_text(&copy, set->reader->layout);
-    set->reading.layout = buffer_text(&copy);
+/* Copies what a reader has found besides its rows, since its memory goes with its file. */
+static bool keep_findings(FileSet *set) {
+    const Reader *reader = set->reader;
+    Reading *reading = &set->reading;
+    if (reader->layout && !reading->layout) {
+        Buffer copy = {set->job};
+        buffer_append_text(&copy, reader->layout);
+        reading->layout = buffer_text(&copy);
+    }
+    if (reader->capture && (reading->capture = memory_allocate(set->job, 1, sizeof(Capture))))
+        *reading->capture = *reader->capture;
+    const size_t added = reader->touches.size / sizeof(Touch);
+    Touch *touches = added ? memory_resize(set->job, reading->touches, reading->touch_count + added,
+                                           sizeof(Touch))
+                           : NULL;
+    if (touches) {
+        memcpy(touches + reading->touch_count, reader->touches.data, reader->touches.size);
+        reading->touches = touches;
+        reading->touch_count += added;
+    }
     return job_ok(set->job);
 }
 
@@ -264,7 +282,7 @@ bool file_set_move_on(FileSet *set, bool *found) {
     for (*found = false; !*found;) {
         if (set->reader) {
             reading_add_file(&set->reading, &set->reader->tally, &set->reader->caveats);
-            if (!keep_layout(set))
+            if (!keep_findings(set))
                 return false;
             set->reader = NULL;
             if (!close_file(set, &set->files[set->started - 1]))

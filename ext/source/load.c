@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "source/file_set.h"
+#include "source/keyspace/keyspace.h"
 #include "source/missing.h"
 #include "source/query_filter.h"
 #include "source/records.h"
@@ -109,6 +110,15 @@ static bool check_order(Job *job, Order order, const Trace *trace, bool *must_so
     return trace->reading.untimed_rows == 0 || refuse_untimed_row(job, trace);
 }
 
+static bool apply_rules(Job *job, const Description *description, Trace *trace) {
+    if (!trace->reading.is_keyspace)
+        return !trace->evidence || rules_apply(job, description->hints, trace);
+    if (!has_rules(description) || !trace->times)
+        return true;
+    return key_families_learn(job, trace) &&
+           (!trace_census(trace) || census_make_up_reads(job, trace));
+}
+
 static bool prepare_for_replay(Job *job, const Loader *loader, Trace *trace) {
     Reading *reading = &trace->reading;
     bool must_sort;
@@ -118,14 +128,18 @@ static bool prepare_for_replay(Job *job, const Loader *loader, Trace *trace) {
     if (must_sort)
         reading->caveats.backward_rows = reading->caveats.backward_row = 0;
     if (!trace_trim_period(job, trace) || (must_sort && !trace_renumber(job, trace)) ||
-        (trace->evidence && !rules_apply(job, loader->description->hints, trace)))
+        !apply_rules(job, loader->description, trace))
         return false;
     if (loader->description->choices[ROLE_TTL].is_left_out) {
         memory_free(job, trace->ttls);
         trace->ttls = NULL;
+        reading->touch_count = 0;
     }
-    if (!missing_values_fill(job, trace) ||
-        (reading->fills > 0 && !(trace_drop_fills(job, trace) && trace_renumber(job, trace))))
+    /* In a log of a keyspace a fill follows a read, so dropping it leaves the keys in their order.
+     */
+    if (!missing_values_fill(job, trace) || !touches_apply(job, trace) ||
+        (reading->fills > 0 && !(trace_drop_fills(job, trace) && trace_renumber(job, trace))) ||
+        (reading->capture && !census_finish(job, trace)))
         return false;
     trace_drop_blank_columns(job, trace);
     if (loader->needs.time == NEED_IGNORED && !trace->ttls) {
@@ -184,8 +198,18 @@ static bool load_numbered_rows(FileSet *files, Loader *loader) {
 bool trace_load_files(Job *job, const Description *description, Needs needs, Trace *trace) {
     FileSet files;
     Loader loader;
-    ReadOptions options = {description, needs};
-    if (!file_set_open(job, options, &files) || !loader_start(job, options, files.content, &loader))
+    ReadOptions options = {description, needs, .wants_touches = true};
+    if (!file_set_open(job, options, &files))
+        return false;
+    Description whole = *description;
+    if (files.reading.format == format_capture.name) {
+        if (sampling_is_fixed(&description->sample))
+            return job_fail(job, "a capture is a sample already where it needs to be; leave out %s",
+                            job_remedy(job, "\"sample\"", "--sample"));
+        whole.sample = (Sampling){0};
+        options.description = &whole;
+    }
+    if (!loader_start(job, options, files.content, &loader))
         return false;
     const bool is_numbered = loader.is_direct && are_all_numbered(&files);
     if (!(is_numbered ? load_numbered_rows : load_rows)(&files, &loader) || !job_ok(job) ||

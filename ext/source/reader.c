@@ -113,6 +113,14 @@ Reader *reader_open(Job *job, const char *path, const Format *format, ReadOption
     return reader && slices_attach(reader, start_reader) ? reader : NULL;
 }
 
+Reader *reader_open_stream(Job *job, Quoted name, const Format *format, ReadOptions options) {
+    Input *input = memory_allocate(job, 1, sizeof *input);
+    if (!input)
+        return NULL;
+    *input = (Input){job, name, .has_ended = true};
+    return start_reader(input, format, options, NULL);
+}
+
 bool reader_write_fields(Reader *reader, Buffer *json) {
     if (!reader_list_fields(reader))
         return false;

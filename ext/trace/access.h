@@ -37,6 +37,7 @@ typedef struct Access {
     Op op;
     double ttl;       /* in seconds; 0 if the row gives none; or TTL_KEPT */
     double cost;      /* of a miss, or ABSENT */
+    bool is_estimate; /* its size is a guess at a value that is no string */
     uint8_t key_size; /* of the real key, where `key` only stands for it; otherwise 0 */
 
     /* A web log's reader fills these in for the rules. */

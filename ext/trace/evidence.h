@@ -80,9 +80,14 @@ static inline bool line_evidence_is_blank(const LineEvidence *evidence) {
     return load_le64((const uint8_t *)evidence) == 0;
 }
 
-typedef enum EvidenceLevel { EVIDENCE_NONE, EVIDENCE_STATUS, EVIDENCE_HEADERS } EvidenceLevel;
+typedef enum EvidenceLevel {
+    EVIDENCE_NONE,
+    EVIDENCE_STATUS,
+    EVIDENCE_HEADERS,
+    EVIDENCE_CENSUS
+} EvidenceLevel;
 
-static const char *const evidence_level_names[] = {"none", "status", "headers"};
+static const char *const evidence_level_names[] = {"none", "status", "headers", "census"};
 
 /* How a family's TTL is known. */
 typedef enum TtlBasis {

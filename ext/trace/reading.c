@@ -18,6 +18,5 @@ void reading_add_file(Reading *reading, const Tally *tally, const Caveats *cavea
         reading->caveats.ambiguous_time = caveats->ambiguous_time;
     if (!reading->caveats.op_column.text[0])
         reading->caveats.op_column = caveats->op_column;
-    reading->caveats.flushes += caveats->flushes;
-    reading->caveats.lost_changes += caveats->lost_changes;
+    reading->caveats.dropped_lines += caveats->dropped_lines;
 }

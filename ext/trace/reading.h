@@ -2,7 +2,7 @@
 #ifndef LRUBLOOM_TRACE_READING_H
 #define LRUBLOOM_TRACE_READING_H
 
-#include "base/bytes.h"
+#include "trace/keyspace.h"
 
 /* What a reader counts besides its rows. The tallies of several files add up. */
 typedef struct Tally {
@@ -30,16 +30,17 @@ typedef struct Caveats {
     uint64_t backward_row;  /* the first of them, from 1 */
     Quoted ambiguous_time;  /* such as 5,120 between semicolons, which was taken as 5.12 */
     Quoted op_column;       /* a column that is not read, though it has writes or deletes */
-
-    /* Redis commands that no row can stand for. */
-    uint64_t flushes;      /* they empty a database */
-    uint64_t lost_changes; /* they rename a key, or change its expiry long after its write */
+    uint64_t dropped_lines; /* that memcached left out, as its watcher fell behind */
 } Caveats;
 
 typedef struct Reading {
     const char *format; /* of the first file; NULL if the source was no file */
     bool is_log;        /* the format is a server's own */
     bool is_cdn;        /* and that server is a CDN */
+    bool is_keyspace;   /* or it is Redis or memcached, and the log shows its writes */
+    Capture *capture;   /* NULL unless the source is one */
+    Touch *touches;     /* only until they have been applied to the TTLs */
+    size_t touch_count;
     const char *layout; /* how the first file's fields were understood, as JSON; or NULL */
 
     /* The `file_count` files in the order read, and then the `copy_count` that were left out

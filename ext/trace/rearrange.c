@@ -53,6 +53,10 @@ bool trace_sort_by_time(Job *job, Trace *trace) {
     return true;
 }
 
+bool trace_take_rows(Job *job, Trace *trace, const uint32_t *positions, uint32_t count) {
+    return gather_all(&(Selection){job, positions, count, true}, trace);
+}
+
 bool trace_drop_fills(Job *job, Trace *trace) {
     uint32_t *positions = memory_resize(job, NULL, trace->count, sizeof *positions);
     uint32_t count = 0;
@@ -60,7 +64,7 @@ bool trace_drop_fills(Job *job, Trace *trace) {
         positions[count] = i;
         count += trace_op_at(trace, i) != OP_FILL;
     }
-    if (!job_ok(job) || !gather_all(&(Selection){job, positions, count, true}, trace))
+    if (!job_ok(job) || !trace_take_rows(job, trace, positions, count))
         return false;
     memory_free(job, positions);
     return true;
@@ -115,6 +119,8 @@ bool trace_select(Job *job, const Trace *trace, const uint32_t *positions, uint3
     *selection = *trace;
     selection->next = NULL;
     selection->sample = NULL;
+    selection->key_families = NULL;
+    selection->reading.capture = NULL;
     uint32_t key_count;
     KeyId *old_ids = gather_all(&(Selection){job, positions, count}, selection)
                          ? renumber_ids(job, selection, &key_count)

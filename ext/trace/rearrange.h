@@ -4,10 +4,13 @@
 
 #include "trace/trace.h"
 
-/* These two work in place, a column at a time, and leave the ids for trace_renumber(). */
+/* These three work in place, a column at a time, and leave the ids for trace_renumber(). */
 
 /* Every row must have a time. Ties stay as they are. */
 bool trace_sort_by_time(Job *job, Trace *trace);
+/* A position may come more than once. */
+bool trace_take_rows(Job *job, Trace *trace, const uint32_t *positions, uint32_t count);
+
 bool trace_drop_fills(Job *job, Trace *trace);
 
 /* Numbers the keys in order of first appearance, and forgets those that no longer appear. */

@@ -52,6 +52,14 @@ static void survey_times(const double *times, uint32_t start, uint32_t end, doub
     *previous = last;
 }
 
+bool trace_recount(Job *job, Trace *trace) {
+    Reading *reading = &trace->reading;
+    reading->reads = trace->count;
+    reading->writes = reading->deletes = reading->fills = 0;
+    count_ops(trace->ops, 0, trace->count, reading);
+    return job_advance(job, 0);
+}
+
 bool trace_survey(Job *job, Trace *trace) {
     Reading *reading = &trace->reading;
     reading->reads = trace->count;

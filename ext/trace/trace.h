@@ -26,6 +26,7 @@ typedef struct Trace {
     LineEvidence *evidence; /* only until the rules have been applied; may be NULL */
     Observation *observed;  /* NULL if the log has neither cache statuses nor headers */
     const Rules *rules;     /* likewise */
+    const KeyFamilies *key_families; /* NULL unless the source is a log of Redis or memcached */
     Dictionary keys;
     Reading reading;      /* of the whole source, even if the rows are a sample */
     const Sample *sample; /* NULL if the rows are the whole source */
@@ -61,7 +62,17 @@ static inline CacheStatus trace_status_at(const Trace *trace, uint32_t position)
     return trace->observed ? (CacheStatus)trace->observed[position].cache : CACHE_NOT_LOGGED;
 }
 
+/* The capture whose census the trace begins with, or NULL. */
+static inline const Capture *trace_census(const Trace *trace) {
+    return trace->reading.capture && trace->reading.capture->has_census ? trace->reading.capture
+                                                                        : NULL;
+}
+
 static inline EvidenceLevel trace_evidence_level(const Trace *trace) {
+    if (trace_census(trace))
+        return EVIDENCE_CENSUS;
+    if (trace->key_families && trace->reading.tally.server_lookups > 0)
+        return EVIDENCE_STATUS;
     return trace->rules ? trace->rules->level : EVIDENCE_NONE;
 }
 
@@ -95,6 +106,9 @@ void trace_set_sample(Trace *trace, const Sample *sample);
 /* Works out the part of `reading` that the rows tell: how many there are of each operation, their
  * period, and where their times are absent or run backwards. */
 bool trace_survey(Job *job, Trace *trace);
+
+/* Counts the operations again, after some have changed. */
+bool trace_recount(Job *job, Trace *trace);
 
 /* Narrows a surveyed trace's period so that it leaves out stray times: a few rows at either end
  * that a long gap parts from all the rest. The rows themselves stay as they are. */

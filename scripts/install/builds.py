@@ -38,9 +38,9 @@ class Build:
         self.description: str = cache["CMAKE_PROJECT_DESCRIPTION"]
 
     def oldest_glibc(self) -> tuple[int, int]:
-        """The first glibc to have every symbol that the library and the command use."""
+        """The first glibc to have every symbol that the library and the commands use."""
         needs = output_of("readelf", "--version-info", self.folder / "lrubloom.so",
-                          self.folder / "lrubloom-advise")
+                          self.folder / "lrubloom-advise", self.folder / "lrubloom-capture")
         return max((int(major), int(minor))
                    for major, minor in re.findall(r"GLIBC_(\d+)\.(\d+)", needs))
 
@@ -49,5 +49,6 @@ class Build:
         with tempfile.TemporaryDirectory() as prefix:
             output_of("cmake", "--install", self.folder, "--prefix", prefix)
             return {str(path.relative_to(prefix)): File.read(path)
-                    for pattern in ("lib/lrubloom.so", "bin/lrubloom-advise", "share/lrubloom/**/*")
+                    for pattern in ("lib/lrubloom.so", "bin/lrubloom-advise",
+                                    "bin/lrubloom-capture", "share/lrubloom/**/*")
                     for path in sorted(Path(prefix).glob(pattern)) if path.is_file()}

@@ -31,7 +31,7 @@ install_link(bin lrubloom-report ../share/lrubloom/scripts/report)
 
 # Version 0.1.0 put a link here, which an install over it must not write through.
 install(CODE [[file(REMOVE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/lrubloom-advise")]])
-install(TARGETS lrubloom-advise RUNTIME DESTINATION bin)
+install(TARGETS lrubloom-advise lrubloom-capture RUNTIME DESTINATION bin)
 
 # scripts/package writes these, for the libraries that it links in.
 install(FILES ${PROJECT_BINARY_DIR}/NOTICES.txt DESTINATION share/lrubloom OPTIONAL)
@@ -47,6 +47,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "sqlite3 (>= 3.40.1)")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_PACKAGE_DESCRIPTION
-    "A loadable extension, its static library, and the commands lrubloom-report
-and lrubloom-advise.")
+    "A loadable extension, its static library, and the commands lrubloom-advise,
+lrubloom-capture and lrubloom-report.")
 include(CPack)

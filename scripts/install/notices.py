@@ -17,9 +17,11 @@ class Library(NamedTuple):
 # Each may be linked into a program under any licence, provided that its notice goes with it.
 LIBRARIES = [
     Library("bzip2", "bzlib.h", "libbz2-dev", "bzip2-1.0.6"),
+    Library("hiredis (in the commands only)", "hiredis/hiredis.h", "libhiredis-dev",
+            "BSD-3-Clause"),
     Library("Jansson", "jansson.h", "libjansson-dev", "MIT"),
     Library("XZ Utils (liblzma only)", "lzma.h", "liblzma-dev", "public domain or 0BSD"),
-    Library("OpenSSL (SHA-256 only)", "openssl/sha.h", "libssl-dev", "Apache-2.0"),
+    Library("OpenSSL", "openssl/sha.h", "libssl-dev", "Apache-2.0"),
     Library("RapidJSON", "rapidjson/reader.h", "rapidjson-dev", "MIT"),
     Library("xxHash", "xxhash.h", "libxxhash-dev", "BSD-2-Clause"),
     Library("zlib", "zlib.h", "zlib1g-dev", "Zlib"),

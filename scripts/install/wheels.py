@@ -55,13 +55,15 @@ def python_package(name: str) -> Files:
 
 
 def write_library_wheel(out: Path, build: Build, platform_tag: str) -> Path:
-    """The package's folder is an install's prefix, but the command goes among Python's scripts."""
+    """The package's folder is an install's prefix, but the commands go among Python's scripts."""
     runtime = build.runtime_files()
-    command = runtime.pop("bin/lrubloom-advise")
+    commands = {name: runtime.pop(f"bin/{name}")
+                for name in ("lrubloom-advise", "lrubloom-capture")}
     del runtime["share/lrubloom/scripts/advise"]
     files = python_package("lrubloom")
     files |= {f"lrubloom/{path}": file for path, file in runtime.items()}
-    files[f"lrubloom-{build.version}.data/scripts/lrubloom-advise"] = command
+    files |= {f"lrubloom-{build.version}.data/scripts/{name}": file
+              for name, file in commands.items()}
     return write_wheel(out, "lrubloom", build.version, platform_tag, files,
                        [f"Summary: {build.description}", "Provides-Extra: spark",
                         'Requires-Dist: pyspark[sql]>=4.1; extra == "spark"'],

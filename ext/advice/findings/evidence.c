@@ -15,6 +15,8 @@ static const Server *web_server(const Study *study) {
 
 static Shown condition_of(const Study *study) {
     const Question *question = study->question;
+    if (study->workload->trace->key_families)
+        return shown_of("the log shows all the keys that matter");
     if (!web_server(study))
         return shown_of("every key may be cached");
     const char *subject = question->server ? question->server->title : "a cache";
@@ -45,6 +47,34 @@ static void assume_sizes(const Study *study) {
                           size.text));
 }
 
+static void assume_keyspace(const Study *study) {
+    const Trace *trace = study->workload->trace;
+    const Capture *census = trace_census(trace);
+    const Found subject = study_subject(study);
+    if (!census)
+        assume(study, "The server holds little that the log does not show. A capture would settle "
+                      "it: give the server's URL in place of the log.");
+    else if (capture_is_full(census) && (double)subject.capacity > census->capacity)
+        assume(study, "More room gains what the last doubling did, as the keys that were evicted "
+                      "cannot be seen. Capture again after the change.");
+    if (census)
+        assume(study, "These seconds are typical. Capture the busiest hour, and any nightly job.");
+    if (trace->key_families->doubtful_reads > study->workload->counted / 200)
+        assume(study, "Keys that are read and never written do not exist. The range also allows "
+                      "that they do.");
+}
+
+/* How keys lie in memory differs by up to a third between versions. */
+static void assume_version(const Study *study) {
+    const Server *server = study->question->server;
+    if (server && server->default_version &&
+        !json_object_get(study->answer.choices.each[0]->json, "version"))
+        list_add(study->job, json_object_get(study->json, "assumes"),
+                 json_sprintf("It is %s %s. If not, give %s.", server->title,
+                              server->default_version,
+                              option_name(study->job, "server_version").text));
+}
+
 static void list_assumptions(const Study *study, EvidenceLevel level) {
     const Answer *answer = &study->answer;
     if (level == EVIDENCE_NONE && !study->input->source && web_server(study))
@@ -61,15 +91,19 @@ static void list_assumptions(const Study *study, EvidenceLevel level) {
     if (current && json_array_extend(json_object_get(study->json, "assumes"), current->notes) != 0)
         job_out_of_memory(study->job);
     assume_sizes(study);
+    assume_version(study);
     Found subject = study_subject(study);
     const Totals *totals = subject.candidate && subject.candidate->history
                                ? candidate_totals(subject.candidate, subject.capacity)
                                : NULL;
-    if (totals && (double)(totals->hits_high - totals->hits_low) >
-                      WIDE_RANGE * (double)study->workload->counted)
+    if (totals && level != EVIDENCE_CENSUS &&
+        (double)(totals->hits_high - totals->hits_low) >
+            WIDE_RANGE * (double)study->workload->counted)
         assume(study, "The log is too short to show what a cache of this size would already hold. "
                       "A longer one would narrow the range.");
-    if (level == EVIDENCE_STATUS)
+    if (study->workload->trace->key_families)
+        assume_keyspace(study);
+    else if (level == EVIDENCE_STATUS)
         assume(study, "What may be kept, and for how long, is learned from the statuses. Logging "
                       "the origin's headers would settle it.");
     else if (level == EVIDENCE_NONE && web_server(study))
@@ -102,8 +136,9 @@ static void say_check(View advice, Buffer *text) {
     if (is_running(advice) && view_has(now, "hit_rate") &&
         !view_says(now, "capacity_basis", "estimated"))
         buffer_printf(next_sentence(text),
-                      "For the cache that runs now the model gives %s, and the log shows %s.",
+                      "For the cache that runs now the model gives %s, and the %s shows %s.",
                       show_percent(view_rate(now, "model_hit_rate")).text,
+                      view_says(advice, "evidence", "census") ? "server" : "log",
                       show_percent(view_rate(now, "hit_rate")).text);
 }
 
@@ -111,6 +146,8 @@ static void say_basis(View advice, Buffer *text) {
     if (view_says(advice, "evidence", "headers"))
         buffer_append_text(next_sentence(text),
                            "The origin's headers, as logged, say what may be kept.");
+    else if (view_says(advice, "evidence", "census"))
+        buffer_append_text(next_sentence(text), "The server's own census of its keys.");
     else if (view_says(advice, "evidence", "status"))
         buffer_append_text(next_sentence(text), "The log's own cache statuses.");
     else if (view_has(advice, "evidence"))

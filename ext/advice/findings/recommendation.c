@@ -38,6 +38,17 @@ static json_t *change_value(const Workload *workload, const Answer *answer) {
     });
 }
 
+static json_t *split_value(const ServerQuestion *asked, uint64_t capacity) {
+    Split split;
+    if (!asked->server || !asked->server->split || !asked->server->split(asked, capacity, &split))
+        return json_null();
+    return object_value((Field[]){
+        {"cache_capacity", count_value(split.cache)},
+        {"durable_capacity", count_value(split.durable)},
+        {0},
+    });
+}
+
 static json_t *chosen_value(const Study *study) {
     const Workload *workload = study->workload;
     const Answer *answer = &study->answer;
@@ -65,11 +76,13 @@ static json_t *chosen_value(const Study *study) {
         {"hit_rate_low", share_value(range.low)},
         {"hit_rate_high", share_value(range.high)},
         {"byte_hit_rate", rate_value(bytes - totals->missed_bytes, bytes)},
-        {"cold_hit_rate", rate_value(cold.hits, cold.accesses)},
+        {"cold_hit_rate",
+         trace_census(workload->trace) ? json_null() : rate_value(cold.hits, cold.accesses)},
         {"warm_hit_rate", rate_value(cold.late_hits, cold.late_accesses)},
         {"change", change_value(workload, answer)},
         {"settings", settings},
         {"notes", notes},
+        {"split", split_value(&answer->server, chosen.capacity)},
         {"falls_short_at",
          chosen.falls_short_at ? count_value(chosen.falls_short_at) : json_null()},
         {"peak_bytes", is_server ? count_value(totals->peak_bytes) : json_null()},
@@ -159,6 +172,16 @@ static void say_choice(View advice, View answer, const char *subject, Buffer *te
     buffer_append_byte(text, '.');
 }
 
+static void say_split(View split, const char *subject, Buffer *text) {
+    buffer_printf(
+        text,
+        "split this %s in two, as no policy evicts its cache and spares its durable keys. "
+        "Leave those here, with at least %s, and move the cache to a new instance of %s "
+        "that may evict any key by LRU.",
+        subject, show_capacity(view_count(split, "durable_capacity"), true).text,
+        show_capacity(view_count(split, "cache_capacity"), true).text);
+}
+
 static void say_headline(View advice, Buffer *text) {
     View answer;
     if (!advice_answer(advice, &answer)) {
@@ -169,7 +192,9 @@ static void say_headline(View advice, Buffer *text) {
     const char *server = view_has(question_of(advice), "server") ? server_title(advice) : NULL;
     if (view_has(advice, "condition"))
         buffer_printf(text, "if %s, then ", view_text(advice, "condition"));
-    if (is_asked(advice, "review"))
+    if (server && view_has(answer, "split"))
+        say_split(view_object(answer, "split"), server, text);
+    else if (is_asked(advice, "review"))
         say_review(advice, answer, server ? server : "the cache", text);
     else
         say_choice(advice, answer, server, text);

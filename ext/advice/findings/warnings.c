@@ -1,21 +1,14 @@
 /* Signs that the source was misread, each with its remedy, and the warnings of other findings. */
 #include "advice/finding.h"
 
-static void warn_of_commands(const Study *study, const Reading *reading) {
-    const Caveats *caveats = &reading->caveats;
-    if (caveats->flushes > 0)
-        study_warn(study,
-                   json_sprintf("FLUSHDB, FLUSHALL and SWAPDB are not replayed, and the log has "
-                                "%s. If the server is often emptied, it will hit less than is "
-                                "said here. Advise on the part between two of them.",
-                                show_count(caveats->flushes).text));
-    if (caveats->lost_changes > reading->reads / 100)
-        study_warn(study,
-                   json_sprintf("The replay leaves out %s to a key's name or expiry: by RENAME, "
-                                "PERSIST, GETEX or the like, or an EXPIRE that follows no write. "
-                                "Keys last as their writes said. To see how much that matters, "
-                                "compare with --describe '{\"ttl\": null}'.",
-                                show_counted(caveats->lost_changes, "change", "changes").text));
+static void warn_of_gaps(const Study *study, const Reading *reading) {
+    for (size_t i = 0; reading->capture && i < reading->capture->lack_count; i++)
+        study_warn(study, json_string(reading->capture->lacks[i]));
+    if (reading->caveats.dropped_lines > 0)
+        study_warn(study, json_sprintf(
+                              "memcached left %s out of this log, as its reader fell behind. "
+                              "Capture again, on the server's own machine.",
+                              show_counted(reading->caveats.dropped_lines, "line", "lines").text));
 }
 
 static void warn_of_sizes(const Study *study, const Trace *trace) {
@@ -27,7 +20,7 @@ static void warn_of_sizes(const Study *study, const Trace *trace) {
     if (guessed >= MANY_ROWS && guessed > trace->count / 4)
         study_warn(study,
                    json_sprintf("%s rows are for keys whose size the log never tells, and were "
-                                "given the mean. If those keys are unlike the rest, every size in "
+                                "given a mean. If those keys are unlike the rest, every size in "
                                 "bytes is off. A longer log has more of them being written.",
                                 show_count(trace_scale_up(trace, guessed)).text));
 }
@@ -48,7 +41,7 @@ static bool measure(Study *study) {
                                 "count as misses unless Squid hit. Set strip_query_terms off "
                                 "in squid.conf to log them whole.",
                                 show_counted(reading->tally.cut_queries, "URL", "URLs").text));
-    warn_of_commands(study, reading);
+    warn_of_gaps(study, reading);
     warn_of_sizes(study, trace);
     if (reading->copy_count > 0)
         study_warn(study, json_sprintf("Left out %s whose content is also in another, such as %s.",

@@ -39,6 +39,9 @@ static bool list_server_choices(const Question *question, Workload *workload, An
     if (!job_ok(job))
         return false;
     Grid grid = {server->size_unit, server_least_size(server, &answer->choices.each[0]->cache)};
+    if (server->least_advised)
+        grid.least =
+            grid_next(grid, max_u64(grid.least, server->least_advised(&answer->server)) - 1);
     answer->grid = workload_grid(workload, grid, true);
     answer->ample = CAPACITY_MAX;
     return true;
@@ -211,8 +214,9 @@ bool answer_find(const Question *question, Workload *workload, const Comparison 
 }
 
 /* The range allows for what the cache held when the log began, for a sample's error, for a server
- * being modelled, and for how far the model is from the log's own hit rate. That last moves the
- * end that lies towards the log's rate, and both ends if the model fails its check. */
+ * being modelled, for keys that may have been there unseen, and for how far the model is from the
+ * log's own hit rate. That last moves the end that lies towards the log's rate, and both ends if
+ * the model fails its check. */
 Range answer_range(const Workload *workload, const Answer *answer, Found cache) {
     const double server_model_error = 0.005; /* as docs/accuracy.md gives it */
     const Totals *totals = candidate_totals(cache.candidate, cache.capacity);
@@ -223,6 +227,10 @@ Range answer_range(const Workload *workload, const Answer *answer, Found cache) 
                     (cache.candidate->cache.policy->is_server ? server_model_error : 0);
     double low = (double)(is_running ? totals->hits_low : totals->hits) / reads - margin;
     double high = (double)(is_running ? totals->hits_high : totals->hits) / reads + margin;
+    if (is_running && workload->trace->key_families)
+        high +=
+            (double)trace_scale_up(workload->trace, workload->trace->key_families->doubtful_reads) /
+            reads;
     bool fails_check = fabs(error) > MODEL_ERROR_MAX;
     low -= error > 0 || fails_check ? fabs(error) : 0;
     high += error < 0 || fails_check ? fabs(error) : 0;

@@ -133,13 +133,16 @@ bool present_find(const Question *question, Workload *workload, Candidate *likel
 
 /* A choice that is clearly better at one size may go on gaining where the last one stopped. */
 static bool grow(Workload *workload, const Candidates *choices, Found *cache) {
+    /* What a census says of larger sizes is extrapolated, so the advice takes one step. */
+    const uint64_t most =
+        trace_census(workload->trace) ? min_u64(2 * cache->capacity, CAPACITY_MAX) : CAPACITY_MAX;
     for (uint64_t compared = 0; compared < cache->capacity;) {
         compared = cache->capacity;
         if (!search_best(workload, choices, compared, cache))
             return false;
         Totals doubled;
         while (
-            cache->capacity <= CAPACITY_MAX / 2 &&
+            cache->capacity <= most / 2 &&
             replay_one(workload, cache->candidate, 2 * cache->capacity, &doubled) &&
             saves_enough(workload, candidate_hits(cache->candidate, cache->capacity), doubled.hits))
             cache->capacity *= 2;
@@ -147,8 +150,25 @@ static bool grow(Workload *workload, const Candidates *choices, Found *cache) {
     return job_ok(workload->job);
 }
 
+/* Whether a smaller size could cost keys that are no cache. Without a census they are unknown. */
+static bool risks_durable_keys(const Trace *trace, const Candidate *cache) {
+    const char *policy = json_string_value(json_object_get(cache->json, "policy"));
+    const bool spares_lasting_keys = policy && strstr(policy, "volatile");
+    bool is_at_risk = !trace_census(trace);
+    for (size_t i = 0; i < trace->key_families->count; i++) {
+        const KeyFamily *family = &trace->key_families->each[i];
+        is_at_risk |=
+            family->kind == KEYS_DURABLE && (family->has_expiring_keys || !spares_lasting_keys);
+    }
+    return is_at_risk;
+}
+
 /* Without statuses, a cache that the log does not fill may owe many hits to what it held before. */
 static bool can_judge_shrinking(const Workload *workload, Found cache) {
+    const Trace *trace = workload->trace;
+    if (trace->key_families)
+        return !risks_durable_keys(trace, cache.candidate) &&
+               !trace_census(trace)->has_made_up_reads;
     const Totals *totals = candidate_totals(cache.candidate, cache.capacity);
     return workload->trace->observed || !cache.candidate->history ||
            100 * (totals->hits_high - totals->hits) <= workload->counted;

@@ -129,10 +129,10 @@ static bool needs_cold(const Workload *workload, const Candidate *candidate) {
 
 /* The replay from empty that an estimate can start from, or NULL. A miniature also tells well
  * enough what a change of capacity does, up to the next round one. */
-static const Measurement *find_cold(const Workload *workload, Probe probe) {
+static const Measurement *find_cold(Probe probe) {
     const Candidate *cold = probe.candidate->cold;
     const Measurement *nearest = NULL;
-    double least = workload->trace->sample ? 1 : 2.25;
+    double least = probe.candidate->history->miniature ? 2.25 : 1;
     for (size_t i = 0; i < cold->count; i++) {
         const Measurement *each = &cold->measurements[i];
         double ratio = (double)max_u64(each->capacity, probe.capacity) /
@@ -165,7 +165,7 @@ static bool measure_each(Workload *workload, const Probe *probes, size_t count) 
             Setup *setup = &setups[setup_count++];
             *setup = candidate_setup(probes[i].candidate, probes[i].capacity);
             const Measurement *cold =
-                needs_cold(workload, probes[i].candidate) ? find_cold(workload, probes[i]) : NULL;
+                needs_cold(workload, probes[i].candidate) ? find_cold(probes[i]) : NULL;
             setup->cold = cold ? &cold->totals : NULL;
             setup->cold_capacity = cold ? cold->capacity : 0;
         }
@@ -185,7 +185,7 @@ bool replay_each(Workload *workload, const Probe *probes, size_t count) {
     Probe cold[PROBES_MAX];
     size_t cold_count = 0;
     for (size_t i = 0; i < count; i++)
-        if (needs_cold(workload, probes[i].candidate) && !find_cold(workload, probes[i]))
+        if (needs_cold(workload, probes[i].candidate) && !find_cold(probes[i]))
             cold[cold_count++] = (Probe){probes[i].candidate->cold, probes[i].capacity};
     return (cold_count == 0 || measure_each(workload, cold, cold_count)) &&
            measure_each(workload, probes, count);

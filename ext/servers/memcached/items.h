@@ -37,8 +37,12 @@ typedef struct Items {
     Slabs slabs;
 } Items;
 
-/* The slab mover (mover.c) judges by this many samples: slab_automove_window. */
-enum { MOVER_WINDOW = 30 };
+enum { MOVER_WINDOW_MAX = 30 };
+
+typedef struct MemcachedSettings {
+    double growth_factor;
+    uint32_t mover_window; /* the samples that the slab mover judges by: slab_automove_window */
+} MemcachedSettings;
 
 /* What one class did in a second, or the sum of that over the window. */
 typedef struct Activity {
@@ -48,15 +52,16 @@ typedef struct Activity {
     uint16_t needy;          /* seconds with evictions, failed allocations or a new page */
 } Activity;
 
-typedef struct History {
-    Activity samples[MOVER_WINDOW], sum;
+typedef struct ClassHistory {
+    Activity samples[MOVER_WINDOW_MAX], sum;
     uint32_t pages; /* at the last sample */
-} History;
+} ClassHistory;
 
-/* Start with zeros. */
+/* Start with zeros but for `window`. */
 typedef struct Mover {
+    uint32_t window;
     uint64_t sample_count;
-    History histories[CLASSES_MAX];
+    ClassHistory histories[CLASSES_MAX];
 } Mover;
 
 /* Call it once a second, and first on the empty cache. */

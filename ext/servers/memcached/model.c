@@ -62,7 +62,7 @@ static void run_background(Memcached *memcached) {
 }
 
 static void *start(Job *job, Cache *cache) {
-    const double *growth_factor = cache->description->settings;
+    const MemcachedSettings *settings = cache->description->settings;
     const Dictionary *dictionary = &cache->trace->keys;
     const uint64_t pages = cache->capacity / PAGE_BYTES,
                    max_object = cache->description->max_object;
@@ -70,12 +70,14 @@ static void *start(Job *job, Cache *cache) {
     Key *keys = memory_resize(job, NULL, dictionary->count, sizeof *keys);
     uint32_t *lengths = trace_key_sizes(job, cache->trace);
     if (!memcached || !keys || !lengths ||
-        !slabs_start(job, &memcached->items.slabs, pages, *growth_factor, max_object, cache->scale))
+        !slabs_start(job, &memcached->items.slabs, pages, settings->growth_factor, max_object,
+                     cache->scale))
         return NULL;
     for (KeyId id = 0; id < dictionary->count && job_step(job, id); id++)
         keys[id] = (Key){NO_CHUNK, lengths[id]};
     memory_free(job, lengths);
     Items *items = &memcached->items;
+    memcached->mover.window = settings->mover_window;
     items->cache = cache;
     items->keys = keys;
     items->clock = clock_start(cache->trace);
@@ -91,8 +93,8 @@ static void pass_time(Memcached *memcached, double time) {
     Clock later = items->clock;
     if (!clock_advance(items->slabs.job, items->cache, &later, time))
         return;
-    if (later.now - items->clock.now > MOVER_WINDOW + 1)
-        items->clock.now = later.now - (MOVER_WINDOW + 1);
+    if (later.now - items->clock.now > memcached->mover.window + 1)
+        items->clock.now = later.now - (memcached->mover.window + 1);
     while (items->clock.now < later.now) {
         items->clock.now++;
         run_background(memcached);

@@ -15,8 +15,8 @@ enum {
     NO_CLASS = UINT8_MAX,
 };
 
-static void record(History *history, uint64_t sample_number, Activity new) {
-    Activity *old = &history->samples[sample_number % MOVER_WINDOW], *sum = &history->sum;
+static void record(ClassHistory *history, uint64_t place, Activity new) {
+    Activity *old = &history->samples[place], *sum = &history->sum;
     sum->age += new.age - old->age;
     sum->eviction_share += new.eviction_share - old->eviction_share;
     sum->evicting = (uint16_t)(sum->evicting + new.evicting - old->evicting);
@@ -33,7 +33,7 @@ static void take_samples(Mover *mover, Items *items) {
         const uint32_t pages = items->slabs.classes[class_id].pages;
         if (pages == 0)
             continue;
-        History *history = &mover->histories[class_id];
+        ClassHistory *history = &mover->histories[class_id];
         Lru *lru = &items->lrus[class_id];
         Activity activity = {.age = items_cold_age(items, class_id),
                              .evicting = lru->evictions > 0,
@@ -41,7 +41,7 @@ static void take_samples(Mover *mover, Items *items) {
         if (lru->evictions > 0)
             activity.eviction_share =
                 (uint32_t)((uint64_t)lru->evictions * WHOLE_SHARE / evictions);
-        record(history, mover->sample_count, activity);
+        record(history, mover->sample_count % mover->window, activity);
         history->pages = pages;
         lru->evictions = lru->failures = 0;
     }
@@ -111,20 +111,20 @@ static void move_page(const Mover *mover, Items *items) {
     uint64_t oldest = 0, youngest = UINT64_MAX;
     for (uint8_t class_id = 0; class_id < items->slabs.class_count; class_id++) {
         const Activity *sum = &mover->histories[class_id].sum;
-        const uint64_t age = sum->age / MOVER_WINDOW;
+        const uint64_t age = sum->age / mover->window;
         if (age > oldest && items->slabs.classes[class_id].pages >= SOURCE_PAGES_MIN) {
             source = class_id;
             oldest = age;
         }
-        if (age < youngest && (sum->evicting > MOVER_WINDOW / 2 ||
-                               sum->eviction_share > RECEIVER_SHARE * MOVER_WINDOW)) {
+        if (age < youngest && (sum->evicting > mover->window / 2 ||
+                               sum->eviction_share > RECEIVER_SHARE * mover->window)) {
             receiver = class_id;
             youngest = age;
         }
     }
     if (source != NO_CLASS && receiver != NO_CLASS &&
         (double)youngest < AGE_RATIO * (double)oldest &&
-        mover->histories[receiver].samples[mover->sample_count % MOVER_WINDOW].evicting) {
+        mover->histories[receiver].samples[mover->sample_count % mover->window].evicting) {
         give_up_page(items, source);
         slabs_add_page(&items->slabs, receiver);
     }
@@ -138,6 +138,6 @@ void mover_run(Mover *mover, Items *items) {
         give_up_page(items, class_id);
         take_samples(mover, items);
     }
-    if (mover->sample_count > MOVER_WINDOW)
+    if (mover->sample_count > mover->window)
         move_page(mover, items);
 }

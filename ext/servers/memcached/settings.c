@@ -1,8 +1,9 @@
 /* {"server": "memcached", "growth_factor": 1.25, "max_object": "2MiB"}
  *
- * These are the flags -f and -I. A description's `settings` point to the growth factor. */
+ * These are the flags -f and -I. */
 #include "base/memory.h"
 #include "servers/current.h"
+#include "servers/memcached/items.h"
 
 #include <inttypes.h>
 
@@ -15,11 +16,14 @@ enum { DEFAULT_MAX_OBJECT = MIB, MAX_OBJECT_LEAST = 1 << 10, MAX_OBJECT_MOST = 1
 
 static bool read_members(Job *job, const json_t *object, CacheDescription *description,
                          Buffer *name) {
-    double *growth_factor = memory_allocate(job, 1, sizeof *growth_factor);
-    if (!growth_factor)
+    MemcachedSettings *settings = memory_allocate(job, 1, sizeof *settings);
+    Version version = {0};
+    if (!settings || !member_version(job, object, &version))
         return false;
-    *growth_factor = DEFAULT_GROWTH_FACTOR;
-    description->settings = growth_factor;
+    *settings = (MemcachedSettings){DEFAULT_GROWTH_FACTOR,
+                                    version.first >= VERSION(1, 6, 34) ? 10 : MOVER_WINDOW_MAX};
+    double *growth_factor = &settings->growth_factor;
+    description->settings = settings;
     description->max_object = DEFAULT_MAX_OBJECT;
     if (!member_real(job, object, "growth_factor", growth_factor) ||
         !member_bytes(job, object, "max_object", &description->max_object) ||
@@ -30,6 +34,8 @@ static bool read_members(Job *job, const json_t *object, CacheDescription *descr
     if (description->max_object < MAX_OBJECT_LEAST || description->max_object > MAX_OBJECT_MOST)
         return member_refuse(job, object, "max_object", "from 1KiB to 1GiB");
 
+    if (version.last > 0)
+        buffer_printf(name, " version=%s", version.text);
     if (*growth_factor != DEFAULT_GROWTH_FACTOR)
         buffer_printf(name, " growth_factor=%s", number_format(*growth_factor).text);
     if (description->max_object != DEFAULT_MAX_OBJECT)
@@ -77,6 +83,17 @@ static bool read_current(ConfigReader *reader, const ConfigFile *file, Current *
     return job_ok(job);
 }
 
+static bool adopt_capture(Job *job, const Capture *capture, Current *current) {
+    Buffer flags = {.job = job};
+    buffer_printf(&flags, "-m %" PRIu64, max_u64(round_to_count(capture->capacity / MIB), 1));
+    if (capture->growth_factor > 0 && capture->growth_factor != DEFAULT_GROWTH_FACTOR)
+        buffer_printf(&flags, " -f %s", number_format(capture->growth_factor).text);
+    if (capture->item_size > 0 && capture->item_size != DEFAULT_MAX_OBJECT)
+        buffer_printf(&flags, " -I %s",
+                      size_setting(round_to_count(capture->item_size), "km", "").text);
+    return read_current(&(ConfigReader){job}, &(ConfigFile){NULL, buffer_text(&flags)}, current);
+}
+
 static const json_t *own_cache(const ServerQuestion *question) {
     return question->current ? question->current->cache : NULL;
 }
@@ -101,10 +118,12 @@ static json_t *describe(const ServerQuestion *question, uint64_t limit) {
     Job *job = question->job;
     json_t *max_object =
         limit == DEFAULT_MAX_OBJECT ? NULL : document_keep(job, json_integer((json_int_t)limit));
-    return document_keep(job, json_pack("{ss, sO*, sO*, sO*}", "server", "memcached", "ttl",
-                                        server_ttl_value(job, question->ttl), "max_object",
-                                        max_object, "growth_factor",
-                                        json_object_get(own_cache(question), "growth_factor")));
+    json_t *version = question->version ? server_version_value(job, question->version)
+                                        : json_object_get(own_cache(question), "version");
+    return document_keep(
+        job, json_pack("{ss, sO*, sO*, sO*, sO*}", "server", "memcached", "version", version, "ttl",
+                       server_ttl_value(job, question->ttl), "max_object", max_object,
+                       "growth_factor", json_object_get(own_cache(question), "growth_factor")));
 }
 
 static uint64_t most_hits(const ServerQuestion *question, uint64_t limit) {
@@ -157,7 +176,8 @@ static bool write_settings(const ServerQuestion *question, const json_t *cache, 
     return job_ok(job);
 }
 
-static const char *const members[] = {"server", "growth_factor", "max_object", "ttl", "name"};
+static const char *const members[] = {"server",     "version", "growth_factor",
+                                      "max_object", "ttl",     "name"};
 static const char *const signs[] = {"memcached", "-m", "--memory-limit", "CACHESIZE", NULL};
 
 const Server memcached_server = {
@@ -167,11 +187,13 @@ const Server memcached_server = {
     .read = read_members,
     .title = "memcached",
     .peak_words = "memcached goes past that size: its memory peaks at",
+    .default_version = "1.6.18",
     .size_unit = MIB,
     .least_size = 2 << 20,
     .needs_whole_units = true,
     .signs = signs,
     .read_current = read_current,
+    .adopt_capture = adopt_capture,
     .list_choices = list_choices,
     .list_changes = list_changes,
     .write_settings = write_settings,

@@ -74,3 +74,18 @@ uint64_t key_footprint(const RedisSettings *settings, uint64_t key, uint64_t val
         return allocation_size(build, embedded - POINTER_BYTES);
     return allocation_size(build, object) + string_footprint(build, value);
 }
+
+/* Redis 7 counts a key's entry unrounded, and leaves out the entry for its TTL. */
+uint64_t value_size_of_usage(const RedisSettings *settings, uint64_t key, uint64_t usage,
+                             bool has_ttl) {
+    if (settings->build->layout == LAYOUT_REDIS_7) {
+        usage += allocation_size(settings->build, ENTRY_BYTES) - ENTRY_BYTES;
+        has_ttl = false;
+    }
+    uint64_t longest = 0; /* that takes no more */
+    for (uint64_t step = UINT64_C(1) << 40; step > 0; step /= 2)
+        longest += key_footprint(settings, key, longest + step, has_ttl) <= usage ? step : 0;
+    return longest + (key_footprint(settings, key, longest, has_ttl) +
+                          key_footprint(settings, key, longest + 1, has_ttl) <
+                      2 * usage);
+}

@@ -42,6 +42,7 @@ typedef struct Redis {
     uint64_t query_buffer, reply_buffer; /* the client's, in bytes */
     uint64_t long_query_tick;            /* when a value last enlarged the query buffer */
     bool has_deleted;
+    uint32_t frequency_count; /* the first rows, which are a census with LFU counters */
 } Redis;
 
 static void resize_buffer(Redis *redis, uint64_t *buffer, uint64_t bytes) {
@@ -193,16 +194,27 @@ ALWAYS_INLINE void prefetch_entry(const Keyspace *keyspace, const Trace *trace, 
         fetch_early(entry == NO_ENTRY ? (const void *)table_bucket_of(table, id) : held);
 }
 
+/* Gives a key of a census the LFU counter that it had. */
+static void restore_frequency(Redis *redis, Request request) {
+    Entry *entry = keyspace_find(&redis->keyspace, request.id);
+    const Capture *census = trace_census(redis->keyspace.cache->trace);
+    if (entry)
+        entry->use = redis->eviction.lfu_clock << 8 | census->frequencies[request.position];
+}
+
 ALWAYS_INLINE Outcome serve(void *state, Cache *cache, Request request) {
     Redis *redis = state;
     prefetch_entry(&redis->keyspace, cache->trace, request.position);
     advance_time(redis, request.time);
     if (request.op == OP_GET)
         return run_get(redis, request);
-    if (request.op == OP_SET)
+    if (request.op == OP_SET) {
         run_set(redis, request.id, request.size, request.ttl);
-    else if (request.op == OP_DELETE)
+        if (request.position < redis->frequency_count)
+            restore_frequency(redis, request);
+    } else if (request.op == OP_DELETE) {
         run_delete(redis, request.id);
+    }
     return OUTCOME_WRITE;
 }
 
@@ -230,6 +242,9 @@ static void *start(Job *job, Cache *cache) {
                      .eviction.settings = *settings,
                      .query_buffer = QUERY_BUFFER,
                      .reply_buffer = REPLY_BUFFER};
+    const Capture *census = trace_census(cache->trace);
+    if (census && census->frequencies && settings->ranking == RANK_LFU)
+        redis->frequency_count = census->census_count;
     Keyspace *keyspace = &redis->keyspace;
     for (TableId id = 0; id < TABLE_COUNT; id++) {
         keyspace->tables[id] = (Table){id, job, cache, settings->build, keyspace->entries};

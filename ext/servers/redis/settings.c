@@ -7,15 +7,17 @@
 
 #include <inttypes.h>
 
-/* A server's first build is its default. Debian links 7.0 to the system's jemalloc; the others
- * bundle one with a finer quantum. `empty_bytes` was measured with the default configuration and
- * one client, which had sent INFO, GET and SET. The rules for shrinking are from the source. */
+/* A version has the last build that is no later. Debian links 7.0 to the system's jemalloc; the
+ * others bundle one with a finer quantum. `empty_bytes` was measured with the default configuration
+ * and one client, which had sent INFO, GET and SET. The rules for shrinking are from the source. */
 static const RedisBuild builds[] = {
-    {"redis", 7.0, LAYOUT_REDIS_7, 16, 973100, true, 0.1},
-    {"redis", 7.2, LAYOUT_REDIS_7, 8, 963500, true, 0.1},
-    {"redis", 7.4, LAYOUT_REDIS_7, 8, 1045800, false, 0.125},
-    {"redis", 8.8, LAYOUT_REDIS_8, 8, 808200, false, 0.125},
-    {"valkey", 9.1, LAYOUT_VALKEY, 8, 1003900, true, 0.13},
+    {"redis", VERSION(6, 2, 0), LAYOUT_REDIS_7, 8, 875000, true, 0.1},
+    {"redis", VERSION(7, 0, 0), LAYOUT_REDIS_7, 16, 973100, true, 0.1, .is_default = true},
+    {"redis", VERSION(7, 2, 0), LAYOUT_REDIS_7, 8, 963500, true, 0.1},
+    {"redis", VERSION(7, 4, 0), LAYOUT_REDIS_7, 8, 1045800, false, 0.125},
+    {"redis", VERSION(8, 2, 0), LAYOUT_REDIS_8, 8, 808200, false, 0.125},
+    {"valkey", VERSION(7, 2, 0), LAYOUT_REDIS_7, 8, 963500, true, 0.1},
+    {"valkey", VERSION(8, 1, 0), LAYOUT_VALKEY, 8, 1003900, true, 0.13, .is_default = true},
 };
 
 /* The values of maxmemory-policy. The first is the default here, though not the server's. */
@@ -30,27 +32,34 @@ static const struct {
     {"volatile-ttl", RANK_TTL, true},       {"noeviction", RANK_NONE, false},
 };
 
-/* A version is a build's own, or a major version, which stands for its first build. */
+/* A major version alone stands for the default build if that is of it, and otherwise for its last.
+ */
 static bool read_version(Job *job, const json_t *object, const char *server,
                          RedisSettings *settings, Buffer *name) {
-    const json_t *given = member_given(object, "version");
-    const double version = json_number_value(given);
-    Buffer known = {.job = job};
+    Version version = {0};
+    if (!member_version(job, object, &version))
+        return false;
+    const RedisBuild *first = NULL;
     for (const RedisBuild *build = builds; build < builds + COUNT_OF(builds); build++) {
         if (strcmp(build->server, server) != 0)
             continue;
-        const bool is_default = known.size == 0;
-        if (!given || version == build->version || version == floor(build->version)) {
-            if (!is_default)
-                buffer_printf(name, " version=%s", number_format(version).text);
+        first = first ? first : build;
+        if (build->since <= version.last || (build->is_default && version.last == 0))
             settings->build = build;
-            return true;
-        }
-        buffer_printf(&known, "%s%s", is_default ? "a number that has a model (" : ", ",
-                      number_format(build->version).text);
+        if (build->is_default && build->since >= version.first && build->since <= version.last)
+            break;
     }
-    buffer_append_text(&known, ")");
-    return member_refuse(job, object, "version", buffer_text(&known));
+    if (version.last > 0)
+        buffer_printf(name, " version=%s", version.text);
+    return settings->build ||
+           member_refuse(job, object, "version", first == builds ? "6.2 or later" : "7.2 or later");
+}
+
+const char *redis_modelled_policy(const char *policy) {
+    for (size_t i = 0; i < COUNT_OF(maxmemory_policies); i++)
+        if (strcmp(policy, maxmemory_policies[i].name) == 0)
+            return policy;
+    return strstr(policy, "volatile") ? "volatile-lru" : "allkeys-lru";
 }
 
 static bool read_policy(Job *job, const json_t *object, RedisSettings *settings, Buffer *name) {
@@ -168,64 +177,20 @@ static bool read_current(ConfigReader *reader, const ConfigFile *file, Current *
            read_file(reader, file, 0, current);
 }
 
-static json_t *own_member(const ServerQuestion *question, const char *name) {
-    return question->current ? json_object_get(question->current->cache, name) : NULL;
-}
-
-/* The user's own policy comes first, if it evicts. A volatile one, which spares keys without a TTL,
- * is compared only with its kind. Those are otherwise left out, since such keys can fill the room.
- */
-static bool list_choices(const ServerQuestion *question, ServerChoices *choices) {
-    Job *job = question->job;
-    const char *own = json_string_value(own_member(question, "policy"));
-    const bool is_volatile = own && strstr(own, "volatile");
-    const char *tried[] = {own && strcmp(own, "noeviction") != 0 ? own : "",
-                           is_volatile ? "volatile-lru" : "allkeys-lru",
-                           is_volatile ? "volatile-lfu" : "allkeys-lfu"};
-    json_t *version =
-        question->version > 0 ? document_keep(job, json_real(question->version)) : NULL;
-    for (size_t i = 0; i < COUNT_OF(tried); i++)
-        if (*tried[i] && (i == 0 || strcmp(tried[i], tried[0]) != 0))
-            server_add_choice(job, choices, tried[i],
-                              json_pack("{ss, sO*, ss, sO*, sO*}", "server",
-                                        question->server->policy.name, "version", version, "policy",
-                                        tried[i], "samples", own_member(question, "samples"), "ttl",
-                                        server_ttl_value(job, question->ttl)));
-    return job_ok(job);
-}
-
-static bool write_settings(const ServerQuestion *question, const json_t *cache, uint64_t capacity,
-                           json_t *settings, json_t *notes) {
-    Job *job = question->job;
-    const char *policy = json_string_value(json_object_get(cache, "policy"));
-    const char *own = json_string_value(own_member(question, "policy"));
-    server_add_line(job, settings, "maxmemory %s", size_setting(capacity, "kmg", "b").text);
-    server_add_line(job, settings, "maxmemory-policy %s", policy);
-    if (own_member(question, "samples"))
-        server_add_line(job, settings, "maxmemory-samples %d",
-                        (int)json_integer_value(own_member(question, "samples")));
-    if (own && strcmp(own, "noeviction") == 0)
-        server_add_line(job, notes,
-                        "The server evicts nothing now. With %s it may lose any key, so move "
-                        "queues and sessions elsewhere first.",
-                        policy);
-    if (question->ttl != NO_TTL)
-        server_add_line(job, notes, "The TTL is for your application to set.");
-    return job_ok(job);
-}
-
 static const char *const redis_signs[] = {"maxmemory", "redis", "appendonly", NULL};
 static const char *const valkey_signs[] = {"valkey", NULL};
 
-#define REDIS_OR_VALKEY(own_name, own_title, own_signs)                                            \
+#define REDIS_OR_VALKEY(own_name, own_title, own_signs, own_version)                               \
     {                                                                                              \
         .policy = {.name = (own_name), .replayer = &redis_replayer, .is_server = true},            \
         .members = members, .member_count = COUNT_OF(members), .read = read_members,               \
         .title = (own_title), .peak_words = "The server goes past that size: its memory peaks at", \
-        .has_versions = true, .size_unit = 1 << 10, .least_size = 32 << 10, .signs = (own_signs),  \
-        .read_current = read_current, .list_choices = list_choices,                                \
-        .write_settings = write_settings                                                           \
+        .default_version = (own_version), .has_overhead = true, .size_unit = 1 << 10,              \
+        .least_size = 32 << 10, .signs = (own_signs), .read_current = read_current,                \
+        .adopt_capture = redis_adopt_capture, .least_advised = redis_least_advised,                \
+        .list_choices = redis_list_choices, .write_settings = redis_write_settings,                \
+        .split = redis_split                                                                       \
     }
 
-const Server redis_server = REDIS_OR_VALKEY("redis", "Redis", redis_signs);
-const Server valkey_server = REDIS_OR_VALKEY("valkey", "Valkey", valkey_signs);
+const Server redis_server = REDIS_OR_VALKEY("redis", "Redis", redis_signs, "7.0");
+const Server valkey_server = REDIS_OR_VALKEY("valkey", "Valkey", valkey_signs, "9.1");

@@ -9,12 +9,13 @@ typedef enum Layout { LAYOUT_REDIS_7, LAYOUT_REDIS_8, LAYOUT_VALKEY } Layout;
 
 typedef struct RedisBuild {
     const char *server;
-    double version;
+    uint32_t since; /* the first version that it stands for */
     Layout layout;
     uint32_t quantum;       /* the step between jemalloc's smallest size classes */
     uint32_t empty_bytes;   /* used_memory with no keys */
     bool shrinks_when_full; /* a table does, even if the smaller does not fit beside the larger */
     double least_fill;      /* a table shrinks once it is emptier than this */
+    bool is_default;
 } RedisBuild;
 
 /* How a victim is chosen. */
@@ -34,11 +35,26 @@ typedef struct RedisSettings {
 
 extern const Replayer redis_replayer;
 
+/* The policy itself, or for one that has no model the nearest that has. */
+const char *redis_modelled_policy(const char *policy);
+
+/* Members of Server, in advice.c. */
+bool redis_adopt_capture(Job *job, const Capture *capture, Current *current);
+uint64_t redis_least_advised(const ServerQuestion *question);
+bool redis_list_choices(const ServerQuestion *question, ServerChoices *choices);
+bool redis_write_settings(const ServerQuestion *question, const json_t *cache, uint64_t capacity,
+                          json_t *settings, json_t *notes);
+bool redis_split(const ServerQuestion *question, uint64_t capacity, Split *split);
+
 /* Every key has an object: a type, a clock, a reference count and a pointer to the value. */
 enum { OBJECT_BYTES = 16 };
 
 /* The memory of a string, and of a key with its value, given their lengths. */
 uint64_t string_footprint(const RedisBuild *build, uint64_t length);
 uint64_t key_footprint(const RedisSettings *settings, uint64_t key, uint64_t value, bool has_ttl);
+
+/* The length of the string whose memory is nearest to what MEMORY USAGE gives for a key. */
+uint64_t value_size_of_usage(const RedisSettings *settings, uint64_t key, uint64_t usage,
+                             bool has_ttl);
 
 #endif

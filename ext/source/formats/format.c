@@ -5,13 +5,13 @@
 
 #include <inttypes.h>
 
+/* Where several recognise a line, the first wins, so the least particular comes last. */
 const Format *const trace_formats[FORMAT_COUNT] = {
-    &format_lines,   &format_csv,      &format_tsv,      &format_oracle_general,
-    &format_arc,     &format_lirs,     &format_combined, &format_w3c,
-    &format_squid,   &format_alb,      &format_s3,       &format_jsonl,
-    &format_monitor, &format_twitter,  &format_cachelib, &format_haproxy,
-    &format_envoy,   &format_lancache, &format_web, /* last, as the least particular */
-};
+    &format_lines,   &format_csv,      &format_tsv,      &format_oracle_general, &format_arc,
+    &format_lirs,    &format_combined, &format_w3c,      &format_squid,          &format_alb,
+    &format_s3,      &format_jsonl,    &format_monitor,  &format_twitter,        &format_cachelib,
+    &format_haproxy, &format_envoy,    &format_lancache, &format_capture,        &format_watch,
+    &format_web};
 
 const Format *trace_format_named(Job *job, const char *name) {
     const char *names[FORMAT_COUNT];
@@ -40,6 +40,13 @@ bool reader_check_key(Reader *reader) {
     return reader->access.key.size <= KEY_SIZE_MAX ||
            text_fail(reader->input, reader->input->line,
                      "has a key longer than the limit of 1 MiB; remove it, or use digests");
+}
+
+bool reader_add_touch(Reader *reader, Touch touch) {
+    reader->touches.job = reader->input->job;
+    if (reader->options.wants_touches)
+        buffer_append(&reader->touches, (Bytes){(const uint8_t *)&touch, sizeof touch});
+    return job_ok(reader->input->job);
 }
 
 /* Times are always read, since they put the rows in order. */

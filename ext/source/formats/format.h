@@ -29,6 +29,8 @@ typedef struct Reader {
     Caveats caveats;
     const char *layout; /* how its first web request was understood, as JSON; or NULL */
     bool is_cdn;
+    const Capture *capture;  /* what the file has told so far, if it is one */
+    Buffer touches;          /* each a Touch, if the options want them */
     Fields fields;           /* room for Format.list_fields */
     struct Columns *columns; /* NULL unless it reads columns by name or position */
     int64_t undated_times;   /* for time_unit_guess() */
@@ -54,6 +56,9 @@ bool reader_set_count(Reader *reader, uint64_t count);
 /* Fails if the row's key is longer than KEY_SIZE_MAX. */
 bool reader_check_key(Reader *reader);
 
+/* Keeps a change of expiry, if the options want those. */
+bool reader_add_touch(Reader *reader, Touch touch);
+
 /* What this call makes of a role's column. */
 Need reader_need(const Reader *reader, Role role);
 
@@ -78,6 +83,7 @@ typedef struct Format {
     Content content;
     bool is_binary;
     bool is_log;       /* a server wrote it, so a few unreadable lines are passed over */
+    bool is_keyspace;  /* that server is Redis or memcached, and shows its writes */
     bool is_delimited; /* it is a CSV file too, and is read as one once a column is chosen */
     bool has_independent_lines; /* each can be read alone, so threads can share them out */
     size_t state_size;
@@ -99,10 +105,10 @@ typedef struct Format {
 extern const Format format_lines, format_csv, format_tsv, format_oracle_general, format_arc,
     format_lirs, format_web, format_haproxy, format_envoy, format_lancache, format_combined,
     format_w3c, format_squid, format_alb, format_s3, format_jsonl, format_monitor, format_twitter,
-    format_cachelib, format_log_format;
+    format_cachelib, format_capture, format_watch, format_log_format;
 
 /* Those that can be named or recognised. */
-enum { FORMAT_COUNT = 19 };
+enum { FORMAT_COUNT = 21 };
 extern const Format *const trace_formats[FORMAT_COUNT];
 
 /* The format of this name, in any letter case. NULL, after listing the names, if there is none. */

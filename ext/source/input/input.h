@@ -22,8 +22,9 @@ typedef struct Input {
     bool is_slice;  /* of another input, all in the window; errors in its text are not recorded */
     bool is_table;  /* it has no bytes, and `line` counts a table's rows */
     bool has_ended; /* nothing follows the window */
-    uint64_t line;  /* the lines taken so far, if it is text */
-    uint64_t accesses; /* requests found since the last read, which the caller counts */
+    bool has_more_to_come; /* but its owner will fill the window again, so rows may wait for that */
+    uint64_t line;         /* the lines taken so far, if it is text */
+    uint64_t accesses;     /* requests found since the last read, which the caller counts */
 
     /* For input.c. */
     uint64_t offset;     /* in the file, of the next read */

@@ -261,8 +261,8 @@ static bool number_variants(const Variants *variants, Dictionary *found) {
     Trace *trace = learner->trace;
     Variant batch[BATCH + KEY_PADDING / sizeof(Variant)] = {0};
     uint32_t labels[BATCH];
-    uint32_t positions[BATCH];
-    KeyId ids[BATCH] = {0};
+    uint32_t positions[BATCH] = {0};
+    KeyId ids[BATCH];
     for (uint32_t i = 0; i < trace->count && job_ok(learner->job);) {
         uint32_t count = 0;
         for (; i < trace->count && count < BATCH && job_step(learner->job, i); i++) {

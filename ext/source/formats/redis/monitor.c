@@ -11,7 +11,7 @@ enum { COUNTER_SIZE = 8, BURSTS_PER_SECOND = 10 };
 /* Rows wait in a queue between their line and the reader's caller. A line may give several rows,
  * and an EXPIRE gives its TTL to a write some lines before it. So a write leaves the queue only
  * after this many more rows, or this long, when no EXPIRE is likely to come. */
-enum { WAIT_ROWS = 1 << 13, WAIT_SECONDS = 60 };
+enum { WAIT_ROWS = 1 << 13, WAIT_SECONDS = 1 };
 
 typedef struct Waiting {
     const Command *command;
@@ -20,6 +20,7 @@ typedef struct Waiting {
     uint64_t text_at; /* its key and then its client, among all the text ever queued */
     uint32_t key_size, client_size;
     Op op;
+    bool is_estimate; /* its size is */
 } Waiting;
 
 /* Rows are numbered from 1. Those that have left are dropped from the arrays now and then. */
@@ -33,7 +34,6 @@ typedef struct RowQueue {
 typedef struct RedisMonitor {
     History history;
     RowQueue queue;
-    bool has_ended;
     MonitorLine line;     /* the latest */
     Client *client;       /* that sent it */
     const Waiting *given; /* the row last given to the caller */
@@ -126,7 +126,7 @@ static bool add_gets(Reader *reader, size_t count) {
     for (size_t i = 0; i < count; i++) {
         uint64_t hash;
         if (!add_row(reader, log->line.arguments[i], OP_GET, &hash) ||
-            !client_add_read(&log->history, log->client, hash))
+            !client_add_read(&log->history, log->client, hash, log->line.time))
             return false;
     }
     return true;
@@ -140,14 +140,13 @@ static WrittenKey *find_key(RedisMonitor *log, uint64_t hash) {
     return key;
 }
 
-static bool add_deletes(Reader *reader, size_t count) {
+static bool add_deletes(Reader *reader, const Argument *keys, size_t count) {
     RedisMonitor *log = reader->state;
     for (size_t i = 0; i < count; i++) {
         uint64_t hash;
-        if (!add_row(reader, log->line.arguments[i], OP_DELETE, &hash) ||
-            !history_reset_key(&log->history, hash))
+        if (!add_row(reader, keys[i], OP_DELETE, &hash) || !history_reset_key(&log->history, hash))
             return false;
-        client_answers_read(log->client, hash);
+        client_answers_read(&log->history, log->client, hash, log->line.time);
     }
     return true;
 }
@@ -168,7 +167,7 @@ static int64_t estimate_size(const RedisMonitor *log, WrittenKey *key, int64_t a
 }
 
 /* With a `ttl` of ABSENT, the key keeps the expiry that it has. Otherwise it starts anew. */
-static bool add_write(Reader *reader, Argument name, size_t size, double ttl) {
+static bool add_write(Reader *reader, Argument name, int64_t size, double ttl) {
     RedisMonitor *log = reader->state;
     uint64_t hash;
     Waiting *row = add_row(reader, name, OP_SET, &hash);
@@ -177,18 +176,19 @@ static bool add_write(Reader *reader, Argument name, size_t size, double ttl) {
     WrittenKey *key = ttl == ABSENT ? find_key(log, hash) : history_reset_key(&log->history, hash);
     if (!key)
         return false;
-    if (client_answers_read(log->client, hash))
-        row->op = OP_FILL;
     Effect effect = log->line.command->effect;
-    bool is_estimate =
-        effect == EFFECT_APPEND || effect == EFFECT_COUNT || effect == EFFECT_ADD_MEMBERS;
-    row->size = key->size = is_estimate ? estimate_size(log, key, (int64_t)size) : (int64_t)size;
+    if (client_answers_read(&log->history, log->client, hash, row->time) &&
+        effect != EFFECT_COUNT && effect != EFFECT_ADD_ENTRY && effect != EFFECT_MOVE_MEMBER)
+        row->op = OP_FILL;
+    row->is_estimate = effect >= EFFECT_APPEND && effect <= EFFECT_MOVE_MEMBER;
+    row->size = row->is_estimate ? estimate_size(log, key, size) : size;
+    key->size = row->size == ABSENT ? 0 : row->size;
     if (ttl != ABSENT)
         key->expiry = ttl > 0 ? row->time + ttl : 0;
     row->ttl = ttl != ABSENT ? ttl : key->expiry > 0 ? key->expiry - row->time : 0;
     key->row = log->queue.rows_dropped + log->queue.count;
-    reader->tally.sized_bytes += (uint64_t)row->size;
-    reader->tally.estimated_bytes += is_estimate ? (uint64_t)row->size : 0;
+    reader->tally.sized_bytes += (uint64_t)key->size;
+    reader->tally.estimated_bytes += row->is_estimate ? (uint64_t)key->size : 0;
     return true;
 }
 
@@ -196,49 +196,103 @@ static LineKind line_kind_of(bool is_added) {
     return is_added ? LINE_ROW : LINE_FAILED;
 }
 
+/* What the options of SET and its kin say of the key's expiry. */
+typedef enum Lifetime {
+    LIFETIME_NOT_GIVEN,
+    LIFETIME_GIVEN,
+    LIFETIME_PAST,
+    LIFETIME_REFUSED
+} Lifetime;
+
 /* Redis refuses a TTL that is not above 0, but takes a moment in the past as a deletion. */
-static LineKind add_expiring_write(Reader *reader, Argument value, Bytes time, Expiry expiry) {
-    RedisMonitor *log = reader->state;
-    double ttl;
-    if (!monitor_parse_ttl(time, expiry, log->line.time, &ttl) || (ttl <= 0 && expiry < AT_SECOND))
-        return LINE_NO_REQUEST;
-    return line_kind_of(ttl > 0 ? add_write(reader, log->line.arguments[0], value.size, ttl)
-                                : add_deletes(reader, 1));
+static Lifetime read_lifetime(const MonitorLine *line, Bytes time, Expiry expiry, double *ttl) {
+    if (!monitor_parse_ttl(time, expiry, line->time, ttl) || (*ttl <= 0 && expiry < AT_SECOND))
+        return LIFETIME_REFUSED;
+    return *ttl > 0 ? LIFETIME_GIVEN : LIFETIME_PAST;
 }
 
-static LineKind add_set(Reader *reader) {
+/* Reads the arguments from `first` on. `ttl` becomes ABSENT for KEEPTTL, and 0 for PERSIST. */
+static Lifetime read_options(const MonitorLine *line, size_t first, double *ttl) {
     static const char *const options[] = {[IN_SECONDS] = "ex",
                                           [IN_MILLISECONDS] = "px",
                                           [AT_SECOND] = "exat",
                                           [AT_MILLISECOND] = "pxat"};
-    RedisMonitor *log = reader->state;
-    const Argument *arguments = log->line.arguments;
-    double ttl = 0;
-    for (size_t i = 2; i < log->line.argument_count; i++) {
-        for (Expiry expiry = 0; expiry < COUNT_OF(options) && i + 1 < log->line.argument_count;
+    for (size_t i = first; i < line->argument_count; i++) {
+        const Bytes word = line->arguments[i].text;
+        for (Expiry expiry = 0; expiry < COUNT_OF(options) && i + 1 < line->argument_count;
              expiry++)
-            if (bytes_match(arguments[i].text, options[expiry]))
-                return add_expiring_write(reader, arguments[1], arguments[i + 1].text, expiry);
-        if (bytes_match(arguments[i].text, "keepttl"))
-            ttl = ABSENT;
+            if (bytes_match(word, options[expiry]))
+                return read_lifetime(line, line->arguments[i + 1].text, expiry, ttl);
+        if (bytes_match(word, "keepttl") || bytes_match(word, "persist")) {
+            *ttl = bytes_match(word, "persist") ? 0 : ABSENT;
+            return LIFETIME_GIVEN;
+        }
+        if (bytes_match(word, "fields"))
+            break;
+        i += word.size > 2 &&
+             bytes_match(scan_first(word, 2), "if"); /* IFEQ and its kin take a value */
     }
-    return line_kind_of(add_write(reader, arguments[0], arguments[1].size, ttl));
+    return LIFETIME_NOT_GIVEN;
 }
 
-static LineKind add_pairs(Reader *reader) {
-    const RedisMonitor *log = reader->state;
-    for (size_t i = 0; i + 1 < log->line.argument_count; i += 2)
-        if (!add_write(reader, log->line.arguments[i], log->line.arguments[i + 1].size, 0))
-            return LINE_FAILED;
-    return LINE_ROW;
+static LineKind write_key(Reader *reader, Argument key, size_t size, Lifetime lifetime,
+                          double ttl) {
+    if (lifetime == LIFETIME_REFUSED)
+        return LINE_NO_REQUEST;
+    return line_kind_of(lifetime == LIFETIME_PAST ? add_deletes(reader, &key, 1)
+                                                  : add_write(reader, key, (int64_t)size, ttl));
+}
+
+static LineKind add_pairs(Reader *reader, size_t first, size_t end) {
+    const MonitorLine *line = &((const RedisMonitor *)reader->state)->line;
+    double ttl = 0;
+    const Lifetime lifetime = read_options(line, end, &ttl);
+    LineKind kind = LINE_NO_REQUEST;
+    for (size_t i = first; i + 1 < end && kind != LINE_FAILED; i += 2)
+        kind = write_key(reader, line->arguments[i], line->arguments[i + 1].size, lifetime, ttl);
+    return kind;
+}
+
+/* A hash or a set is one compact list until a member is over 64 bytes. It is then a table, with an
+ * entry and a string or two for each member. The overheads are from MEMORY USAGE in Redis 7.0. */
+static size_t members_size(const MonitorLine *line, size_t first) {
+    enum { COMPACT_MAX = 64, TABLE_BYTES = 120, MEMBER_BYTES = 28 };
+    size_t size = 0, longest = 0;
+    for (size_t i = first; i < line->argument_count; i++) {
+        size += line->arguments[i].size;
+        longest = max_u64(longest, line->arguments[i].size);
+    }
+    const bool is_table = longest > COMPACT_MAX && strchr("hsz", line->command->name[0]) &&
+                          !strstr(line->command->name, "range");
+    return is_table ? size + size / 10 + TABLE_BYTES + MEMBER_BYTES * (line->argument_count - first)
+                    : size;
 }
 
 static LineKind add_change(Reader *reader) {
-    const RedisMonitor *log = reader->state;
-    size_t size = 0;
-    for (size_t i = 1; i < log->line.argument_count; i++)
-        size += log->line.arguments[i].size;
-    return line_kind_of(add_write(reader, log->line.arguments[0], size, ABSENT));
+    const MonitorLine *line = &((const RedisMonitor *)reader->state)->line;
+    const Effect effect = line->command->effect;
+    double ttl = ABSENT;
+    const bool has_options =
+        effect == EFFECT_SET_FIELDS || strcmp(line->command->name, "increx") == 0;
+    const Lifetime lifetime = has_options ? read_options(line, 1, &ttl) : LIFETIME_NOT_GIVEN;
+    size_t first = 1;
+    while (effect == EFFECT_SET_FIELDS && first < line->argument_count &&
+           !bytes_match(line->arguments[first - 1].text, "fields"))
+        first++;
+    return write_key(
+        reader, line->arguments[effect == EFFECT_MOVE_MEMBER],
+        members_size(line, min_u64(first + (effect == EFFECT_SET_FIELDS), line->argument_count)),
+        lifetime, ttl);
+}
+
+/* The record of the line's first key, or NULL. */
+static WrittenKey *find_first_key(Reader *reader, uint64_t *hash) {
+    RedisMonitor *log = reader->state;
+    if (!add_row(reader, log->line.arguments[0], OP_DELETE, hash))
+        return NULL;
+    /* That row served only to spell out the key. */
+    log->queue.text.size = log->queue.rows[--log->queue.count].text_at - log->queue.text_dropped;
+    return find_key(log, *hash);
 }
 
 /* EXPIRE's NX, XX, GT or LT. For GT and LT, a key with no expiry counts as having an infinite one.
@@ -249,52 +303,96 @@ static bool meets_condition(Bytes condition, double old_expiry, double new_expir
     return (old_expiry > 0 && new_expiry > old_expiry) == bytes_match(condition, "gt");
 }
 
-static LineKind apply_expire(Reader *reader) {
+/* A TTL of 0 is none. One that comes straight after a write is that write's own. */
+static LineKind change_expiry(Reader *reader, double ttl, Bytes condition) {
     RedisMonitor *log = reader->state;
-    double now = log->line.time;
-    double ttl;
-    if (!monitor_parse_ttl(log->line.arguments[1].text, log->line.command->expiry, now, &ttl))
-        return LINE_NO_REQUEST;
+    const double now = log->line.time;
     uint64_t hash;
-    WrittenKey *key =
-        add_row(reader, log->line.arguments[0], OP_DELETE, &hash) ? find_key(log, hash) : NULL;
+    WrittenKey *key = find_first_key(reader, &hash);
     if (!key)
         return LINE_FAILED;
-    /* That row served only to spell out the key. */
-    log->queue.text.size = log->queue.rows[--log->queue.count].text_at - log->queue.text_dropped;
-    if (log->line.argument_count > 2 &&
-        !meets_condition(log->line.arguments[2].text, key->expiry, now + ttl))
+    if (condition.size > 0 && !meets_condition(condition, key->expiry, now + ttl))
         return LINE_NO_REQUEST;
-    if (ttl <= 0)
-        return line_kind_of(add_deletes(reader, 1));
-    key->expiry = now + ttl;
+    if (ttl < 0)
+        return line_kind_of(add_deletes(reader, log->line.arguments, 1));
+    key->expiry = ttl > 0 ? now + ttl : 0;
     Waiting *write = find_waiting(&log->queue, key->row, now);
     if (write)
         write->ttl = ttl;
-    else
-        reader->caveats.lost_changes++;
-    return LINE_NO_REQUEST;
+    return write || reader_add_touch(reader, (Touch){hash, now, ttl}) ? LINE_NO_REQUEST
+                                                                      : LINE_FAILED;
+}
+
+static LineKind apply_expire(Reader *reader) {
+    const MonitorLine *line = &((const RedisMonitor *)reader->state)->line;
+    double ttl;
+    if (!monitor_parse_ttl(line->arguments[1].text, line->command->expiry, line->time, &ttl))
+        return LINE_NO_REQUEST;
+    return change_expiry(reader, ttl > 0 ? ttl : -1,
+                         line->argument_count > 2 ? line->arguments[2].text : (Bytes){0});
+}
+
+static LineKind get_and_expire(Reader *reader) {
+    double ttl = 0;
+    const Lifetime lifetime = read_options(&((const RedisMonitor *)reader->state)->line, 1, &ttl);
+    return line_kind_of(
+        add_gets(reader, 1) &&
+        (lifetime == LIFETIME_NOT_GIVEN || lifetime == LIFETIME_REFUSED ||
+         change_expiry(reader, lifetime == LIFETIME_PAST ? -1 : ttl, (Bytes){0}) != LINE_FAILED));
+}
+
+/* The new key has the size and the expiry of the old one, as far as they are known. */
+static LineKind copy_key(Reader *reader) {
+    const MonitorLine *line = &((const RedisMonitor *)reader->state)->line;
+    uint64_t hash;
+    const WrittenKey *found = find_first_key(reader, &hash);
+    const WrittenKey old = found ? *found : (WrittenKey){0};
+    return line_kind_of(
+        found &&
+        (line->command->effect == EFFECT_COPY || add_deletes(reader, line->arguments, 1)) &&
+        add_write(reader, line->arguments[1], old.row ? old.size : ABSENT,
+                  old.expiry > 0 ? old.expiry - line->time : 0));
+}
+
+static LineKind flush(Reader *reader) {
+    const MonitorLine *line = &((const RedisMonitor *)reader->state)->line;
+    int64_t database = 0;
+    scan_integer(line->database, &database);
+    const Touch touch = {line->command->has_many_keys ? ALL_DATABASES : (uint64_t)database,
+                         line->time, TOUCH_FLUSH};
+    return reader_add_touch(reader, touch) ? LINE_NO_REQUEST : LINE_FAILED;
 }
 
 static LineKind add_rows(Reader *reader) {
-    const RedisMonitor *log = reader->state;
-    const Command *command = log->line.command;
-    size_t key_count = command->has_many_keys ? log->line.argument_count : 1;
-    switch (command->effect) {
+    const MonitorLine *line = &((const RedisMonitor *)reader->state)->line;
+    const Argument *arguments = line->arguments;
+    const size_t key_count = line->command->has_many_keys ? line->argument_count : 1;
+    double ttl = 0;
+    int64_t pairs;
+    switch (line->command->effect) {
     case EFFECT_GET: return line_kind_of(add_gets(reader, key_count));
-    case EFFECT_GET_AND_EXPIRE:
-        reader->caveats.lost_changes += log->line.argument_count > 1;
-        return line_kind_of(add_gets(reader, 1));
-    case EFFECT_GET_AND_DELETE: return line_kind_of(add_gets(reader, 1) && add_deletes(reader, 1));
-    case EFFECT_DELETE: return line_kind_of(add_deletes(reader, key_count));
-    case EFFECT_SET: return add_set(reader);
-    case EFFECT_SET_EXPIRING:
-        return add_expiring_write(reader, log->line.arguments[2], log->line.arguments[1].text,
-                                  command->expiry);
-    case EFFECT_SET_PAIRS: return add_pairs(reader);
+    case EFFECT_GET_AND_EXPIRE: return get_and_expire(reader);
+    case EFFECT_GET_AND_DELETE:
+        return line_kind_of(add_gets(reader, 1) && add_deletes(reader, arguments, 1));
+    case EFFECT_DELETE: return line_kind_of(add_deletes(reader, arguments, key_count));
+    case EFFECT_SET: return add_pairs(reader, 0, 2);
+    case EFFECT_SET_EXPIRING: {
+        const Lifetime lifetime =
+            read_lifetime(line, arguments[1].text, line->command->expiry, &ttl);
+        return write_key(reader, arguments[0], arguments[2].size, lifetime, ttl);
+    }
+    case EFFECT_SET_PAIRS: return add_pairs(reader, 0, line->argument_count);
+    case EFFECT_SET_COUNTED:
+        return scan_integer(arguments[0].text, &pairs) &&
+                       (uint64_t)pairs <= (line->argument_count - 1) / 2
+                   ? add_pairs(reader, 1, 1 + 2 * (size_t)pairs)
+                   : LINE_NO_REQUEST;
+    case EFFECT_STORE: return line_kind_of(add_write(reader, arguments[0], ABSENT, 0));
     case EFFECT_EXPIRE: return apply_expire(reader);
-    case EFFECT_FLUSH: reader->caveats.flushes++; return LINE_NO_REQUEST;
-    case EFFECT_LOST: reader->caveats.lost_changes++; return LINE_NO_REQUEST;
+    case EFFECT_PERSIST: return change_expiry(reader, 0, (Bytes){0});
+    case EFFECT_RENAME:
+    case EFFECT_COPY: return copy_key(reader);
+    case EFFECT_FLUSH: return flush(reader);
     default: return add_change(reader);
     }
 }
@@ -342,12 +440,10 @@ static LineKind read_line(Reader *reader, Bytes text) {
 
 static bool next(Reader *reader, bool *found) {
     RedisMonitor *log = reader->state;
-    while (!log->has_ended && !first_may_leave(&log->queue, log->line.time)) {
+    for (*found = true; *found && !first_may_leave(&log->queue, log->line.time);)
         if (!log_next(reader, found, LONG_LINE_MAX, read_line))
             return false;
-        log->has_ended = !*found;
-    }
-    *found = log->queue.first < log->queue.count;
+    *found |= log->queue.first < log->queue.count && !reader->input->has_more_to_come;
     if (!*found)
         return true;
     const Waiting *row = log->given = &log->queue.rows[log->queue.first++];
@@ -358,6 +454,7 @@ static bool next(Reader *reader, bool *found) {
     access->time = row->time;
     access->op = row->op;
     access->ttl = row->ttl;
+    access->is_estimate = row->is_estimate;
     return true;
 }
 
@@ -380,6 +477,7 @@ const Format format_monitor = {
     "monitor",
     .content = CONTENT_FIELDS,
     .is_log = true,
+    .is_keyspace = true,
     .state_size = sizeof(RedisMonitor),
     .recognise = recognise,
     .start = start,

@@ -5,7 +5,12 @@
 
 #include <stdlib.h>
 
-enum { KEYS_PER_GENERATION = 1 << 15 };
+enum { KEYS_PER_GENERATION = 1 << 15, RECENT_READS = 1 << 15, FILL_SECONDS = 1 };
+
+typedef struct RecentRead {
+    uint64_t hash; /* of the client and the key */
+    double time;
+} RecentRead;
 
 /* In a client's list of reads, the low bit of a key's hash says whether it has since been written.
  */
@@ -95,7 +100,12 @@ void client_begin_read(Client *client) {
     client->is_sorted = false;
 }
 
-bool client_add_read(History *history, Client *client, uint64_t key_hash) {
+bool client_add_read(History *history, Client *client, uint64_t key_hash, double time) {
+    if (!history->recent_reads &&
+        !(history->recent_reads = memory_allocate(history->job, RECENT_READS, sizeof(RecentRead))))
+        return false;
+    const uint64_t hash = key_hash ^ client->hash;
+    history->recent_reads[hash % RECENT_READS] = (RecentRead){hash, time};
     uint64_t *reads = memory_reserve(history->job, client->reads, &client->capacity,
                                      client->count + 1, sizeof *reads);
     if (!reads)
@@ -113,15 +123,19 @@ static int compare_reads(const void *a, const void *b) {
 
 /* A key that was asked for twice is answered once, since the search finds the same entry each time.
  */
-bool client_answers_read(Client *client, uint64_t key_hash) {
+bool client_answers_read(History *history, Client *client, uint64_t key_hash, double time) {
     if (client->count == 0)
         return false;
+    const uint64_t hash = key_hash ^ client->hash;
+    RecentRead *recent = &history->recent_reads[hash % RECENT_READS];
+    const bool was_recent = recent->hash == hash && time - recent->time <= FILL_SECONDS;
+    recent->hash = recent->hash == hash ? 0 : recent->hash;
     if (!client->is_sorted && client->count > 1)
         qsort(client->reads, client->count, sizeof *client->reads, compare_reads);
     client->is_sorted = true;
     uint64_t *read = bsearch(&key_hash, client->reads, client->count, sizeof *read, compare_reads);
     if (!read || *read & IS_WRITTEN)
-        return false;
+        return was_recent;
     *read |= IS_WRITTEN;
     return true;
 }

@@ -16,6 +16,7 @@ typedef struct History {
     Job *job;
     Records clients;
     Records keys, older_keys; /* to bound the memory, those not written for long are forgotten */
+    struct RecentRead *recent_reads; /* of all clients, by hash; NULL until the first */
 } History;
 
 typedef struct Client Client;
@@ -39,9 +40,10 @@ WrittenKey *history_key(History *history, uint64_t hash);
 WrittenKey *history_reset_key(History *history, uint64_t hash);
 
 void client_begin_read(Client *client);
-bool client_add_read(History *history, Client *client, uint64_t key_hash);
+bool client_add_read(History *history, Client *client, uint64_t key_hash, double time);
 
-/* Notes a write. Returns whether it is the first to a key that the client's last read asked for. */
-bool client_answers_read(Client *client, uint64_t key_hash);
+/* Notes a write. Returns whether it is the first to a key that the client's last read asked for, or
+ * another of its reads within a second: one connection may carry many callers' requests. */
+bool client_answers_read(History *history, Client *client, uint64_t key_hash, double time);
 
 #endif

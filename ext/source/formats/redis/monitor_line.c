@@ -24,9 +24,16 @@ static const Command commands[] = {
     {"append", EFFECT_APPEND},
     {"getex", EFFECT_GET_AND_EXPIRE},
     {"getrange", EFFECT_GET},
+    {"substr", EFFECT_GET},
+    {"strlen", EFFECT_GET},
+    {"setrange", EFFECT_ADD_MEMBERS},
+    {"msetex", EFFECT_SET_COUNTED},
+    {"delex", EFFECT_DELETE},
+    {"delifeq", EFFECT_DELETE},
 
     {"incr", EFFECT_COUNT},
     {"incrby", EFFECT_COUNT},
+    {"increx", EFFECT_COUNT},
     {"incrbyfloat", EFFECT_COUNT},
     {"decr", EFFECT_COUNT},
     {"decrby", EFFECT_COUNT},
@@ -48,6 +55,8 @@ static const Command commands[] = {
     {"hset", EFFECT_ADD_MEMBERS},
     {"hmset", EFFECT_ADD_MEMBERS},
     {"hsetnx", EFFECT_ADD_MEMBERS},
+    {"hsetex", EFFECT_SET_FIELDS},
+    {"hgetdel", EFFECT_GET},
 
     {"lrange", EFFECT_GET},
     {"lindex", EFFECT_GET},
@@ -55,6 +64,11 @@ static const Command commands[] = {
     {"lpos", EFFECT_GET},
     {"lpush", EFFECT_ADD_MEMBERS},
     {"rpush", EFFECT_ADD_MEMBERS},
+    {"lmove", EFFECT_MOVE_MEMBER},
+    {"blmove", EFFECT_MOVE_MEMBER},
+    {"rpoplpush", EFFECT_MOVE_MEMBER},
+    {"brpoplpush", EFFECT_MOVE_MEMBER},
+    {"smove", EFFECT_MOVE_MEMBER},
 
     {"smembers", EFFECT_GET},
     {"sismember", EFFECT_GET},
@@ -87,14 +101,42 @@ static const Command commands[] = {
     {"json.get", EFFECT_GET},
     {"json.set", EFFECT_ADD_MEMBERS},
 
+    {"xadd", EFFECT_ADD_ENTRY},
+    {"xrange", EFFECT_GET},
+    {"xrevrange", EFFECT_GET},
+    {"xlen", EFFECT_GET},
+    {"geoadd", EFFECT_ADD_MEMBERS},
+    {"geopos", EFFECT_GET},
+    {"geodist", EFFECT_GET},
+    {"geohash", EFFECT_GET},
+    {"geosearch", EFFECT_GET},
+    {"pfadd", EFFECT_COUNT},
+    {"pfcount", EFFECT_GET, .has_many_keys = true},
+    {"setbit", EFFECT_COUNT},
+    {"bitfield", EFFECT_COUNT},
+    {"getbit", EFFECT_GET},
+    {"bitcount", EFFECT_GET},
+    {"bitpos", EFFECT_GET},
+    {"bitfield_ro", EFFECT_GET},
+
+    {"sinterstore", EFFECT_STORE},
+    {"sunionstore", EFFECT_STORE},
+    {"sdiffstore", EFFECT_STORE},
+    {"zinterstore", EFFECT_STORE},
+    {"zunionstore", EFFECT_STORE},
+    {"zdiffstore", EFFECT_STORE},
+    {"zrangestore", EFFECT_STORE},
+    {"geosearchstore", EFFECT_STORE},
+    {"pfmerge", EFFECT_STORE},
+    {"restore", EFFECT_STORE},
+
+    {"persist", EFFECT_PERSIST},
+    {"rename", EFFECT_RENAME},
+    {"renamenx", EFFECT_RENAME},
+    {"copy", EFFECT_COPY},
+    {"move", EFFECT_DELETE},
     {"flushdb", EFFECT_FLUSH},
-    {"flushall", EFFECT_FLUSH},
-    {"swapdb", EFFECT_FLUSH},
-    {"rename", EFFECT_LOST},
-    {"renamenx", EFFECT_LOST},
-    {"move", EFFECT_LOST},
-    {"copy", EFFECT_LOST},
-    {"persist", EFFECT_LOST},
+    {"flushall", EFFECT_FLUSH, .has_many_keys = true},
 };
 
 const Command *monitor_find_command(Bytes name) {
@@ -102,7 +144,7 @@ const Command *monitor_find_command(Bytes name) {
     if (name.size > sizeof lower)
         return NULL;
     for (size_t i = 0; i < name.size; i++)
-        lower[i] = (char)(name.data[i] | ' ');
+        lower[i] = (char)(scan_is_letter(name.data[i]) ? name.data[i] | ' ' : name.data[i]);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (memcmp(commands[i].name, lower, sizeof lower) == 0)
             return &commands[i];
@@ -166,8 +208,8 @@ bool monitor_split_arguments(Job *job, MonitorLine *line) {
             return false;
     }
     switch (line->command->effect) {
-    case EFFECT_FLUSH:
-    case EFFECT_LOST: return true;
+    case EFFECT_FLUSH: return true;
+    case EFFECT_PERSIST:
     case EFFECT_GET:
     case EFFECT_GET_AND_EXPIRE:
     case EFFECT_GET_AND_DELETE:

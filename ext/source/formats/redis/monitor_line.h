@@ -15,18 +15,25 @@ typedef enum Effect {
     EFFECT_SET,          /* key value [options] */
     EFFECT_SET_EXPIRING, /* key time value */
     EFFECT_SET_PAIRS,    /* key value key value ... */
+    EFFECT_SET_COUNTED,  /* count key value key value ... [options] */
+    EFFECT_STORE,        /* of a value whose size is unknown */
     EFFECT_APPEND,       /* key value */
-    EFFECT_COUNT,        /* changes a number in place */
+    EFFECT_COUNT,        /* changes a number in place; key [options] */
     EFFECT_ADD_MEMBERS,  /* to a hash, list or set */
+    EFFECT_SET_FIELDS,   /* key [options] FIELDS count field value ... */
+    EFFECT_ADD_ENTRY,    /* to a stream, which is never a cache's fill */
+    EFFECT_MOVE_MEMBER,  /* source destination ... */
     EFFECT_EXPIRE,       /* key time [condition] */
-    EFFECT_FLUSH,        /* of a whole database; only counted */
-    EFFECT_LOST,         /* moves a key or clears its expiry; only counted */
+    EFFECT_PERSIST,
+    EFFECT_RENAME, /* key new_key */
+    EFFECT_COPY,   /* key new_key */
+    EFFECT_FLUSH,  /* of the client's database, or with many keys of all */
 } Effect;
 
 /* How a command or an option counts the time to an expiry. */
 typedef enum Expiry { IN_SECONDS, IN_MILLISECONDS, AT_SECOND, AT_MILLISECOND } Expiry;
 
-enum { COMMAND_SIZE_MAX = 16 };
+enum { COMMAND_SIZE_MAX = 20 };
 
 typedef struct Command {
     char name[COMMAND_SIZE_MAX]; /* padded with NULs */
