@@ -27,9 +27,9 @@ static inline Bytes bytes_of_text(const char *text) {
     return (Bytes){(const uint8_t *)text, strlen(text)};
 }
 
-/* All but the first `count` bytes, which must exist. */
+/* All but the first `count` bytes, which must exist. C forbids adding even 0 to NULL. */
 static inline Bytes bytes_after(Bytes bytes, size_t count) {
-    return (Bytes){bytes.data + count, bytes.size - count};
+    return (Bytes){count > 0 ? bytes.data + count : bytes.data, bytes.size - count};
 }
 
 static inline bool bytes_equal(Bytes a, Bytes b) {

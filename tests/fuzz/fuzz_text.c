@@ -10,13 +10,17 @@ static Outcome model_of_lines(Bytes data) {
         return (Outcome){.is_refused = true};
     data = text_without_bom(data);
     for (size_t start = 0, end = 0; end <= data.size && !outcome.is_refused; end++) {
-        uint8_t byte = end < data.size ? data.data[end] : '\n';
+        size_t nuls = 0; /* eight or more end a line */
+        while (end + nuls < data.size && data.data[end + nuls] == '\0')
+            nuls++;
+        uint8_t byte = end < data.size && nuls < 8 ? data.data[end] : '\n';
         outcome.is_refused = byte == '\0';
         if (byte != '\n' && byte != '\r')
             continue;
         Bytes key = bytes_trim(text_without_bom((Bytes){data.data + start, end - start}));
         if (key.size > 0)
             outcome_add(&outcome, (Access){key, .size = ABSENT, .time = ABSENT});
+        end += nuls > 0 ? nuls - 1 : 0;
         start = end + 1;
     }
     return outcome;

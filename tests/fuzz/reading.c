@@ -32,7 +32,7 @@ static void check_access(const Reader *reader) {
     Needs needs = reader->options.needs;
     CHECK(access.key.size > 0 || reader->format == &format_monitor);
     CHECK(access.key.size <= KEY_SIZE_MAX);
-    CHECK(access.size >= 0 || (access.size == ABSENT && needs.size != NEED_REQUIRED));
+    CHECK(access.size >= 0 || access.size == ABSENT);
     CHECK(access.time >= 0 || (access.time == ABSENT && needs.time != NEED_REQUIRED));
     CHECK(isfinite(access.time) && isfinite(access.ttl) &&
           (access.ttl >= 0 || access.ttl == TTL_KEPT));

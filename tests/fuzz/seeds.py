@@ -72,6 +72,16 @@ def monitor():
     return [*log_samples("monitor.txt"), b"".join(b"1.5 [0 lua] %s\n" % each for each in commands)]
 
 
+def capture():
+    whole = (FIXTURES / "stored/capture-v1.txt").read_bytes()
+    census = b"".join(b"key a:* %016x 3 0 %d 9 0 %d\n" % (n, n, n) for n in range(90))
+    return [whole, whole.replace(b"rate 1", b"rate 0.5").replace(b"-lru", b"-lfu"),
+            whole.replace(b"server redis", b"server memcached"),
+            b"lrubloom-capture 1\nserver redis\ncensus\n" + census + b"hits 9\nmisses 3\n",
+            (FIXTURES / "servers/watch.log").read_bytes(),
+            *log_samples("redis/queue.monitor", "redis/sliding.monitor")]
+
+
 def json():
     lines = [b'{"a":"x\\n","b":{"a":[1.5,{"b":"y"}],"c":null},"a.b":-0}',
              b'{"a":1,"a":[2,[]],"x":true}',

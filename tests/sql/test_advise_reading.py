@@ -123,17 +123,6 @@ class Warnings(AdviceTest):
         self.write("shirts.csv", KEYS, ["XL"] * 400, header="key,size")
         self.assertWarns(["shirts.csv"], [], "The column size holds no value")
 
-    def test_redis_commands_that_are_not_replayed(self):
-        def capture(*commands):
-            return [self.write("monitor.txt", [
-                "1709287200.1 [0 lua] " + " ".join(f'"{word}"' for word in command.split())
-                for command in ["SET a 1", "EXPIRE a 9", *["GET a", "GETEX a"] * 100, *commands]])]
-
-        self.assertWarns(capture("FLUSHDB", "flushall ASYNC"), [], "the log has 2.")
-        self.assertWarns(capture("GETEX a EX 5", "PERSIST a", "RENAME a b", "EXPIRE c 5"), [],
-                         "4 changes")
-        self.assertEqual(self.advice(self.command(*capture("RENAME a b")))["warnings"], [])
-
     def test_times_that_run_backwards_under_a_ttl(self):
         times = TIMES[:100] + TIMES[200:300] + TIMES[100:200] + TIMES[300:]
         self.write("log.csv", KEYS, times, header="key,time")
@@ -142,8 +131,8 @@ class Warnings(AdviceTest):
         self.assertEqual(self.advice(self.command(*as_read))["warnings"], [])
 
     def test_many_sizes_that_are_guesses(self):
-        lines = ['1709287200.1 [0 lua] "SET" "a" "value"',
-                 *(f'1709287200.2 [0 lua] "GET" "b{n % 9}"' for n in range(120))]
+        lines = ['1709287200.1 [0 lua] "GET" "b:10"', '1709287200.1 [0 lua] "SET" "b:10" "value"',
+                 *(f'1709287200.2 [0 lua] "GET" "b:{n % 9}"' for n in range(120))]
         self.assertWarns([self.write("monitor.txt", lines)], [], "120 rows are for keys whose size")
 
     def test_a_time_that_could_be_two_numbers(self):

@@ -78,7 +78,8 @@ class Command(AdviceTest):
                          self.advice(self.command("trace.txt")))
 
     def test_bad_command_lines(self):
-        self.assertRefused([], "give a log or a trace file; see --help", status=2)
+        self.assertRefused([], "give a log or a trace file, or a server's URL; see --help",
+                           status=2)
         for options, phrase in [(["--traget", "1"], "option '--traget'"),
                                 (["--x=1"], "unknown option '--x"), (["-k"], "unknown option '-k'"),
                                 (["--key"], "--key needs a value"), (["--out="], "needs a value"),
@@ -101,7 +102,7 @@ class Command(AdviceTest):
                 (["trace.txt", "--server=nginx", "--ttl=0.5"], "whole seconds"),
                 (["trace.txt", "--server=nginx", "--ttl=1", "--cache-path=/a;b"], "not '/a;b'"),
                 (["trace.txt", "--cache-path=/a"], "is for --server nginx"),
-                (["trace.txt", "--server-version=8"], "is for --server redis"),
+                (["trace.txt", "--server-version=8"], "--server-version needs a server"),
                 (["trace.txt", "--server=redis"], "redis needs sizes"),
                 (["sized.csv", "--server=redis"], "redis needs times"),
                 (["trace.txt", "--server=redis", "--capacity=1000"], "must be in bytes"),

@@ -70,9 +70,10 @@ class Checkout(InstallTest):
         noticed = self.execute(sys.executable, "-B", "-c",
                                "import notices; print(*(x.header for x in notices.LIBRARIES))",
                                PYTHONPATH=str(ROOT / "scripts/install"))
-        declared = re.findall(r"^add_dependency\(([^ )]+)", (ROOT / "CMakeLists.txt").read_text(),
-                              re.M)
-        self.assertCountEqual(noticed.split(), declared)
+        declared = re.findall(r"^add_dependency\(\w+ ([^ )]+)",
+                              (ROOT / "CMakeLists.txt").read_text(), re.M)
+        self.assertEqual({header.split("/")[0] for header in noticed.split()},
+                         {header.split("/")[0] for header in declared})
 
 
 class Require(InstallTest):

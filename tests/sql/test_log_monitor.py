@@ -68,7 +68,8 @@ class Fills(MonitorTest):
         for commands, ops in [
                 (["GET a", "SET a x", "SET a x"], "get fill set"),
                 (["GET a", "PING", "SET b x", "SETEX a 5 x"], "get set fill"),
-                (["GET a", "GET b", "SET a x"], "get get set"),
+                (["GET a", "GET b", "SET a x"], "get get fill"),
+                (["GET a", line("GET b", 2), line("SET a x", 2)], "get get set"),
                 (["MGET a b a", "MSET b x c x a x a x"], "get get get fill set fill set"),
                 (["GET a", line("SET a x", client="lua"), "SET a x"], "get set fill"),
                 (["GET a", line("SET a x", database=1)], "get set"),

@@ -56,8 +56,8 @@ class Live(ModelTest):
             self.assertEqual([server.get(user), server.get(user)], [False, True])
             server.set(Request(0, "set", 'a="b"', 70, 0))
         self.assertEqual([row[:3] for row in read_watch(self.db, "watch.log")], [
-            ("user:1", "get", 0), ("user:1", "fill", 50), ("user:1", "get", 50),
-            ("a%3D%22b%22", "set", 70), ("end_of_log", "get", 0)])
+            ("user:1", "get", None), ("user:1", "fill", 50), ("user:1", "get", 50),
+            ('a="b"', "set", 70), ("end_of_log", "pass", None)])
 
 
 def read_watch(db, path):
@@ -68,15 +68,24 @@ def read_watch(db, path):
 class Watch(ModelTest):
     def test_a_capture_with_two_clients_a_refusal_and_a_cut_line(self):
         self.assertEqual(read_watch(self.db, ROOT / "tests/fixtures/servers/watch.log"), [
-            ("user:1", "get", 0, None, 0.000834), ("user:2", "get", 0, None, 0.0009),
-            ("user:1", "fill", 50, 30, 0.002771), ("user:1", "get", 50, None, 0.162998),
-            ("user:1", "set", 60, 0, 0.163172), ("video", "pass", 0, None, 0.17),
+            ("user:1", "get", None, None, 0.000834), ("user:1", "fill", 50, 30, 0.002771),
+            ("user:2", "pass", None, None, 0.0009), ("user:1", "get", 50, None, 0.162998),
+            ("user:1", "set", 60, None, 0.163172), ("video", "pass", None, None, 0.17),
             ("user:1", "get", 60, None, 0.5)])
+
+    def test_a_deletion_is_replayed_and_its_lookup_is_no_read(self):
+        lines = ["item_store key=a status=stored cmd=set ttl=0 size=4",
+                 "item_get key=a status=found size=4", "item_get key=a status=found size=4",
+                 "deleted key=a cmd=md size=4", "item_get key=a status=not_found size=0"]
+        (self.folder / "log").write_text("".join(f"ts=1798319244.{n} gid={n} type={line}\n"
+                                                 for n, line in enumerate(lines, 1)))
+        self.assertEqual(self.db.column("SELECT cause FROM lru_events('file:log', 9)"),
+                         [None, "deleted"])
 
     def test_a_capture_that_lost_lines_is_an_error(self):
         whole = (ROOT / "tests/fixtures/servers/watch.log").read_text()
         (self.folder / "watch.log").write_text(whole.replace("OK\n", "OK\nskipped=812\n", 1))
-        with self.assertRaisesRegex(SqlError, "memcached skipped lines of this capture"):
+        with self.assertRaisesRegex(SqlError, "memcached skipped 812 lines"):
             read_watch(self.db, "watch.log")
 
 

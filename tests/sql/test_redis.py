@@ -206,8 +206,8 @@ class Descriptions(RedisTest):
         for members, *phrases in [
                 ({"server": "squid"}, "squid", "redis, valkey"),
                 ({"policy": "lru"}, "'lru'", "allkeys-lru", "noeviction"),
-                ({"version": 6}, "7.2, 7.4, 8.8", "not 6"), ({"version": "new"}, "not 'new'"),
-                ({"server": "valkey", "version": 7}, "9.1", "not 7"),
+                ({"version": 6.0}, "6.2 or later", "not 6"), ({"version": "new"}, "not 'new'"),
+                ({"server": "valkey", "version": "7.0.15"}, "7.2 or later"),
                 ({"samples": 0}, "samples", "64"), ({"samples": 65}, "samples", "65"),
                 ({"ttl": -1}, "ttl", "seconds"), ({"values": "json"}, "strings, integers"),
                 ({"overhead": "1%"}, "overhead"), ({"overhead": 2 ** 63 - 1}, "overhead"),

@@ -40,8 +40,7 @@ static bool list_server_choices(const Question *question, Workload *workload, An
         return false;
     Grid grid = {server->size_unit, server_least_size(server, &answer->choices.each[0]->cache)};
     if (server->least_advised)
-        grid.least =
-            grid_next(grid, max_u64(grid.least, server->least_advised(&answer->server)) - 1);
+        grid.least = max_u64(grid.least, server->least_advised(&answer->server));
     answer->grid = workload_grid(workload, grid, true);
     answer->ample = CAPACITY_MAX;
     return true;

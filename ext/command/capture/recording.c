@@ -182,6 +182,7 @@ bool stream_end(Stream *stream, Recording *recording) {
     stream->connection = NULL;
     if (stream->reader->caveats.dropped_lines > 0)
         recording_lacks(recording, "memcached left some requests out, as the capture fell behind.");
+    stream->reader->caveats.dropped_lines = 0;
     return record_lines(stream, recording, bytes_of_text(""), true);
 }
 

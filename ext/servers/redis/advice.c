@@ -29,7 +29,7 @@ static const char *evicting_policy(const ServerQuestion *question) {
 }
 
 static bool is_volatile(const char *policy) {
-    return strncmp(policy, "volatile", strlen("volatile")) == 0;
+    return strstr(policy, "volatile");
 }
 
 static bool policy_may_evict(const char *policy, const KeyFamily *family) {

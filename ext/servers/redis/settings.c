@@ -49,7 +49,7 @@ static bool read_version(Job *job, const json_t *object, const char *server,
         if (build->is_default && build->since >= version.first && build->since <= version.last)
             break;
     }
-    if (version.last > 0)
+    if (settings->build && !settings->build->is_default)
         buffer_printf(name, " version=%s", version.text);
     return settings->build ||
            member_refuse(job, object, "version", first == builds ? "6.2 or later" : "7.2 or later");

@@ -6,7 +6,7 @@ SELECT policy, hits, peak_bytes FROM lru_replay('t', '["974kB", "2MB"]',
 SELECT * FROM lru_events('t', '975kB', '{"server": "redis", "policy": "allkeys-lfu"}');
 
 -- fails
-SELECT * FROM lru_replay('t', '2MB', '{"server": "redis", "version": 6}');
+SELECT * FROM lru_replay('t', '2MB', '{"server": "redis", "version": 5}');
 
 -- fails
 SELECT * FROM lru_replay('t', '2MB', '{"server": "squid"}');

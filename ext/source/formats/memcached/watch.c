@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "source/formats/log.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -136,6 +137,8 @@ static LineKind read_line(Reader *reader, Bytes line) {
     const Bytes type = memcached_value(line, " type=");
     if (!scan_begins(type, "item_") && !scan_is(type, "deleted"))
         return LINE_NO_REQUEST;
+    if (!scan_holds(line, " size=") && !scan_holds(line, " clsid="))
+        return LINE_UNREADABLE; /* it is cut off */
     row->key_size = memcached_decode_key(memcached_value(line, " key="), row->key, sizeof row->key);
     row->hash = hash_xxh3((Bytes){row->key, row->key_size});
     if (!scan_integer(memcached_value(line, " size="), &row->size))
@@ -152,6 +155,15 @@ static LineKind read_line(Reader *reader, Bytes line) {
     return kind;
 }
 
+static bool check_gaps(const Reader *reader) {
+    const uint64_t dropped = reader->caveats.dropped_lines;
+    return dropped <= reader->input->line / LINES_PER_UNREADABLE ||
+           job_fail(reader->input->job,
+                    "memcached skipped %" PRIu64 " lines of %s, as its reader fell behind; record "
+                    "it again on the server's own machine",
+                    dropped, reader->input->name.text);
+}
+
 static bool next(Reader *reader, bool *found) {
     Watch *watch = reader->state;
     const WatchRow *row;
@@ -161,7 +173,7 @@ static bool next(Reader *reader, bool *found) {
                 return false;
         if (watch->added == watch->given || (!*found && reader->input->has_more_to_come)) {
             *found = false;
-            return true;
+            return reader->input->has_more_to_come || check_gaps(reader);
         }
         row = &watch->ring[watch->given++ % RING_SIZE];
     } while (row->is_dropped);
