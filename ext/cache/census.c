@@ -12,7 +12,9 @@
 /* The most of the misses on unknown keys that more room is expected to save. Some keys are new. */
 #define SAVED_SHARE_MAX 0.8
 
-/* How far off the hit rate may be where the reads are made up, with idle times and without. */
+/* How far off the hit rate may be for each halving of the size: where memcached tells the keys'
+ * last use only roughly, and where the reads are made up, with idle times and without. */
+#define ROUGH_ORDER_ERROR 0.02
 #define IDLE_TIMES_ERROR 0.04
 #define NO_IDLE_TIMES_ERROR 0.25
 
@@ -82,16 +84,18 @@ static bool extrapolate(Job *job, const Setup *setup, const Trace *trace, double
     return true;
 }
 
-/* Made-up reads agree with the server's counters at its present size, and less the further off. */
-static double made_up_error(const Setup *setup, const Trace *trace) {
+/* The replay agrees with the server's counters at its present size, and less the further off. */
+static double distance_error(const Setup *setup, const Trace *trace) {
     const Capture *capture = trace_census(trace);
     const double present =
         setup->cache.policy->is_server ? capture->used : present_size(setup, trace);
     const double halvings = fabs(log2(fmax((double)setup->capacity.amount, 1) / fmax(present, 1)));
-    if (!capture->has_made_up_reads ||
-        (!capture_is_full(capture) && (double)setup->capacity.amount >= present))
+    if (!capture_is_full(capture) && (double)setup->capacity.amount >= present)
         return 0;
-    return fmin(halvings, 2) * (capture->frequencies ? NO_IDLE_TIMES_ERROR : IDLE_TIMES_ERROR);
+    if (!capture->has_made_up_reads)
+        return strcmp(capture->server, "memcached") == 0 ? fmin(halvings, 2) * ROUGH_ORDER_ERROR
+                                                         : 0;
+    return fmin(halvings, 2) * (capture_is_lfu(capture) ? NO_IDLE_TIMES_ERROR : IDLE_TIMES_ERROR);
 }
 
 bool census_totals(Job *job, const Setup *setup, const Trace *trace, Totals *totals) {
@@ -101,7 +105,7 @@ bool census_totals(Job *job, const Setup *setup, const Trace *trace, Totals *tot
     const double reads = (double)totals->accesses, hits = (double)totals->hits;
     const double misses = fmax(reads - hits, 1);
     const double error = Z_90 * sqrt(misses * hits / fmax(reads, 1)) +
-                         reads * (totals->hit_rate_error + made_up_error(setup, trace));
+                         reads * (totals->hit_rate_error + distance_error(setup, trace));
     totals->hits_low = round_to_count(hits - error);
     totals->hits_high = min_u64(round_to_count(hits + most + error), totals->accesses);
     totals->hits = min_u64(round_to_count(hits + gain), totals->accesses);

@@ -81,9 +81,15 @@ typedef struct Capture {
     /* The trace begins with a write for each key of the census, at its last use. */
     bool has_census;
     uint32_t census_count;
-    uint8_t *frequencies;   /* of those keys, if the server keeps LFU counters; else NULL */
+    uint8_t *frequencies; /* of those keys: Redis's LFU counter, or whether memcached hit it; may be
+                             NULL */
     bool has_made_up_reads; /* from the keys' idle times, since it has no requests */
 } Capture;
+
+/* Such a server has no idle times. */
+static inline bool capture_is_lfu(const Capture *capture) {
+    return strstr(capture->policy, "lfu");
+}
 
 /* Whether the server is full and evicts, so that more room could give more hits. */
 static inline bool capture_is_full(const Capture *capture) {

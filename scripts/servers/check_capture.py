@@ -58,6 +58,8 @@ SCENARIOS = [
     Scenario("valkey", Valkey, "pipelined", 12 * MIB, 40_000, 0.7, 500, 3000, 900),
     Scenario("sampled", Redis, "pipelined", 48 * MIB, 2_000_000, 0.8, 100, 12_000),
     Scenario("memcached", Memcached, "pipelined", 64 * MIB, 150_000, 0.9, 1500, 4000),
+    Scenario("memcached with a TTL", Memcached, "pipelined", 40 * MIB, 200_000, 0.85, 1000, 3000,
+             600),
     Scenario("no MONITOR", Redis, "pipelined", 16 * MIB, 100_000, 0.9, 800, 4000,
              settings=['rename-command MONITOR ""']),
 ]
@@ -124,9 +126,10 @@ def advise(*arguments: str) -> Any:
 def check_sizes(fidelity: Fidelity) -> None:
     saved = WORK / "truth.json"
     if not (fidelity.reuse and saved.exists()):
-        with ProcessPoolExecutor(min(fidelity.jobs, 3)) as pool:
+        with ProcessPoolExecutor(min(fidelity.jobs, 5)) as pool:
             saved.write_text(json.dumps(list(pool.map(measure, SCENARIOS))))
-    errors, covered = [], []
+    errors: dict[str, list[float]] = {"Redis and Valkey": [], "memcached": []}
+    covered = []
     print("| Capture | Size | Real | Promised | Range |\n|---|--:|--:|--:|--:|")
     for scenario, truth in zip(SCENARIOS, json.loads(saved.read_text())):
         for factor, real in zip(FACTORS, truth):
@@ -138,11 +141,12 @@ def check_sizes(fidelity: Fidelity) -> None:
             if factor > 1 or scenario.settings:
                 covered.append(low <= real <= high)
             else:
-                errors.append(100 * abs(promised - real))
-    mean = statistics.mean(errors)
-    fidelity.judge(f"up to the present size: mean error {mean:.2f}, at most 0.5", mean <= 0.5)
-    fidelity.judge(f"up to the present size: worst error {max(errors):.2f}, at most 1.5",
-                   max(errors) <= 1.5)
+                kind = "memcached" if scenario.server is Memcached else "Redis and Valkey"
+                errors[kind].append(100 * abs(promised - real))
+    for kind, own in errors.items():
+        mean = statistics.mean(own)
+        fidelity.judge(f"{kind}, up to the present size: mean error {mean:.2f}, at most 0.5; "
+                       f"worst {max(own):.2f}, at most 1.5", mean <= 0.5 and max(own) <= 1.5)
     fidelity.judge(f"at twice the size, or without MONITOR: {sum(covered)} of {len(covered)} "
                    "ranges hold the truth", sum(covered) >= 0.9 * len(covered))
 

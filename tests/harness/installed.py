@@ -11,10 +11,12 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from harness import servers  # noqa: F401 (it makes the drivers importable)
 from harness.lab import SAMPLE_REPORTS, random_fixtures, read_reports, write_fixtures
 from harness.shell import ROOT, SQLITE3
 from models.policies import hits
 from models.reports import reports
+from server_redis import Redis
 
 EXAMPLES = ROOT / "docs/examples"
 URLS = random.Random(1).choices([f"/page/{n}" for n in range(300)],
@@ -87,9 +89,16 @@ class InstallTest(unittest.TestCase):
                              read_reports(self.folder / "out").items())
         self.assertIn("Usage: lrubloom-report", self.execute(command, "--help"))
 
+    def assertCaptureWorks(self, command):
+        with Redis([]) as server:
+            server.call(b"SET", b"page:1", b"x")
+            self.assertIn("\nkey page:* ", self.execute(command, "--seconds=0.1",
+                                                        f"redis+unix://{server.socket_path}"))
+
     def assertCommandsWork(self, folder):
         self.assertAdviseWorks(folder / "lrubloom-advise")
         self.assertReportWorks(folder / "lrubloom-report")
+        self.assertCaptureWorks(folder / "lrubloom-capture")
 
     def assertBareLoadWorks(self, shell=SQLITE3, **variables):
         self.assertAdviceIsRight(self.execute(

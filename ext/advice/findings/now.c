@@ -5,7 +5,8 @@
 /* By the statuses. A sample seldom has the busiest keys, so it does not tell. */
 static json_t *byte_hit_rate_value(const Workload *workload) {
     const Trace *trace = workload->trace;
-    if (!trace->observed || !has_statuses(trace) || !workload->has_sizes || trace->sample)
+    if (!trace->observed || !has_statuses(trace) || !workload->has_sizes || trace->sample ||
+        (trace_census(trace) && trace_census(trace)->has_made_up_reads))
         return json_null();
     double bytes = 0, hit_bytes = 0;
     for (uint32_t i = 0; i < trace->count; i++) {

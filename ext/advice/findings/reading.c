@@ -1,5 +1,6 @@
 /* What was read, so that a misreading can be seen. */
 #include "advice/finding.h"
+#include "source/formats/redis/capture.h"
 
 enum { EXAMPLE_KEYS = 3, EXAMPLE_KEYS_TRIED = 100, FILES_NAMED_MAX = 3 };
 
@@ -9,7 +10,9 @@ static json_t *example_keys(const Study *study) {
     json_t *examples = json_array();
     KeyId end = (KeyId)min_u64(EXAMPLE_KEYS_TRIED, keys->count);
     for (KeyId id = 0; id < end && json_array_size(examples) < EXAMPLE_KEYS; id++) {
-        json_t *key = key_value(study, dictionary_key(keys, id));
+        const Bytes whole = dictionary_key(keys, id);
+        json_t *key = key_value(
+            study, study->workload->trace->reading.capture ? captured_key_family(whole) : whole);
         bool is_new = true;
         for (size_t i = 0; i < json_array_size(examples); i++)
             is_new &= !json_equal(key, json_array_get(examples, i));

@@ -54,6 +54,8 @@ static bool measure(Study *study) {
 
 static void say_workload(View advice, Buffer *text) {
     View workload = view_object(advice, "workload");
+    if (view_has(advice, "evidence") && view_says(advice, "evidence", "census"))
+        return; /* the families of keys say more than a few seconds' reads do */
     buffer_printf(next_sentence(text), "%s%s", is_sampled(advice) ? "About " : "",
                   show_counted(view_count(workload, "distinct_keys"), "key", "keys").text);
     if (view_has(workload, "distinct_bytes"))

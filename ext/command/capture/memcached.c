@@ -69,7 +69,9 @@ static void add_item(Recording *recording, Bytes line, double server_time, doubl
         return;
     const double expiry = number_in(line, " exp=");
     record.size = (int64_t)fmax(number_in(line, " size=") - ITEM_OVERHEAD - (double)size, 0);
-    record.idle = fmax(server_time - number_in(line, " la="), 0);
+    /* Most hits leave `la` alone, so a fetched item's last use is anywhere from then to now. */
+    record.frequency = scan_is(memcached_value(line, " fetch="), "yes");
+    record.idle = fmax(server_time - number_in(line, " la="), 0) / (record.frequency ? 2 : 1);
     record.expiry = expiry > 0 ? fmax(our_time + expiry - server_time, 1e-9) : 0;
     recording_add_key(recording, record);
 }

@@ -3,30 +3,15 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "os/machine.h"
-#include "source/formats/redis/capture.h"
 #include "source/input/scan.h"
-#include "source/keyspace/names.h"
 #include "source/reader.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <openssl/rand.h>
-#include <openssl/sha.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <time.h>
 
 enum { SAMPLE_KEYS = 100000, REQUESTS_MAX = 1500000 };
-
-typedef struct Request {
-    KeyId id;
-    uint8_t op, status;
-    int64_t size;
-    double time, ttl;
-} Request;
-
-#define ITEMS(type, buffer) ((type *)(buffer).data)
-#define ITEM_COUNT(type, buffer) ((buffer).size / sizeof(type))
 
 static void append_item(Buffer *array, const void *item, size_t size) {
     buffer_append(array, (Bytes){item, size});
@@ -135,13 +120,13 @@ static void add_request(Stream *stream, Recording *recording, const Access *acce
     if (!is_sampled(recording, hash_xxh3(access->key)))
         return;
     const KeyId id = intern(recording, access->key);
-    const Request request = {id,
-                             (uint8_t)access->op,
-                             access->evidence.cache,
-                             access->is_estimate && is_in_census(recording, id) ? ABSENT
-                                                                                : access->size,
-                             time,
-                             fmax(access->ttl, 0)};
+    const RecordedRow request = {id,
+                                 (uint8_t)access->op,
+                                 access->evidence.cache,
+                                 access->is_estimate && is_in_census(recording, id) ? ABSENT
+                                                                                    : access->size,
+                                 time,
+                                 fmax(access->ttl, 0)};
     append_item(&recording->requests, &request, sizeof request);
 }
 
@@ -188,7 +173,7 @@ bool stream_end(Stream *stream, Recording *recording) {
 
 bool recording_is_full(Recording *recording) {
     const bool is_full =
-        ITEM_COUNT(Request, recording->requests) + ITEM_COUNT(Touch, recording->touches) >=
+        ITEM_COUNT(RecordedRow, recording->requests) + ITEM_COUNT(Touch, recording->touches) >=
         REQUESTS_MAX;
     if (is_full)
         recording_lacks(recording, "The capture ended early, as it had enough requests.");
@@ -202,148 +187,4 @@ void recording_lacks(Recording *recording, const char *sentence) {
             return;
     if (facts->lack_count < CAPTURE_LACKS_MAX)
         snprintf(facts->lacks[facts->lack_count++], CAPTURE_TEXT_SIZE, "%s", sentence);
-}
-
-/* The text. */
-
-static uint64_t hidden_id(const Recording *recording, uint64_t hash) {
-    uint8_t message[sizeof recording->secret + sizeof hash], digest[SHA256_DIGEST_LENGTH];
-    memcpy(mempcpy(message, recording->secret, sizeof recording->secret), &hash, sizeof hash);
-    memcpy(&hash, SHA256(message, sizeof message, digest), sizeof hash);
-    return hash;
-}
-
-/* CRC-16/XMODEM of the key, or of the tag between its first { and the next }. */
-static unsigned cluster_slot(Bytes key) {
-    const Bytes rest = bytes_after(key, min_u64(scan_find(key, '{') + 1, key.size));
-    const size_t tag_size = scan_find(rest, '}');
-    key = tag_size > 0 && tag_size < rest.size ? scan_first(rest, tag_size) : key;
-    unsigned crc = 0;
-    for (size_t i = 0; i < key.size; i++) {
-        crc ^= (unsigned)key.data[i] << 8;
-        for (int bit = 0; bit < 8; bit++)
-            crc = crc << 1 ^ (crc & 0x8000 ? 0x1021 : 0);
-    }
-    return crc % 16384;
-}
-
-/* For each key, the start of its rows: FAMILY ID LENGTH SLOT. */
-static bool label_keys(const Recording *recording, Dictionary *labels) {
-    Job *job = recording->job;
-    const Dictionary *keys = &recording->keys;
-    KeyNamer *namer = key_namer_create(job);
-    for (KeyId id = 0; namer && id < keys->count; id++)
-        key_namer_learn(namer, dictionary_key(keys, id));
-    Buffer label = {.job = job};
-    for (KeyId id = 0; id < keys->count && job_ok(job); id++) {
-        const Bytes key = dictionary_key(keys, id);
-        label.size = 0;
-        buffer_printf(&label, "%s %016" PRIx64 " %zu %u", key_namer_name(namer, key).text,
-                      hidden_id(recording, hash_xxh3(key)), key.size, cluster_slot(key));
-        dictionary_append(job, labels, buffer_bytes(&label), false);
-    }
-    return job_ok(job);
-}
-
-static NumberText seconds_text(double seconds) {
-    return number_format(round_half_even(seconds, 4));
-}
-
-static void write_row(Buffer *text, const char *word, const Dictionary *labels, Request row,
-                      const char *note) {
-    const Bytes label = dictionary_key(labels, row.id);
-    buffer_printf(text, "\n%s %.*s %s %s %s %s", word, (int)label.size, label.data,
-                  seconds_text(row.time).text,
-                  row.size == ABSENT ? "-" : number_format((double)row.size).text,
-                  seconds_text(row.ttl > 0 ? fmax(row.ttl, 1e-4) : 0).text, note);
-}
-
-/* The next to be evicted come first. */
-static int compare_uses(const void *a, const void *b) {
-    const CensusKey *left = a, *right = b;
-    return left->idle != right->idle ? (left->idle < right->idle) - (left->idle > right->idle)
-           : left->frequency != right->frequency ? left->frequency - right->frequency
-                                                 : (hash_mix(left->id) > hash_mix(right->id)) -
-                                                       (hash_mix(left->id) < hash_mix(right->id));
-}
-
-/* Idle times are counted back from the start of the requests, as if the census had taken no time.
- */
-static void write_census(Recording *recording, const Dictionary *labels, Buffer *text) {
-    CensusKey *keys = ITEMS(CensusKey, recording->census);
-    const size_t count = ITEM_COUNT(CensusKey, recording->census);
-    if (count > 0)
-        qsort(keys, count, sizeof *keys, compare_uses);
-    buffer_append_text(text, recording->facts.has_census ? "\ncensus" : "");
-    for (const CensusKey *key = keys; key < keys + count; key++) {
-        const double idle = fmin(key->idle, recording->facts.start);
-        const double ttl =
-            key->expiry > 0 ? fmax(key->expiry - recording->started + idle, 1e-4) : 0;
-        write_row(text, key->is_extra ? "extra" : "key", labels,
-                  (Request){key->id, .size = key->size, recording->facts.start - idle, ttl},
-                  key->frequency < 0 ? "-" : number_format(key->frequency).text);
-    }
-}
-
-static int compare_times(const void *a, const void *b) {
-    const Touch *left = a, *right = b;
-    return (left->time > right->time) - (left->time < right->time);
-}
-
-static void write_requests(Recording *recording, const Dictionary *labels, Buffer *text) {
-    for (size_t i = 0; i < ITEM_COUNT(Request, recording->requests); i++) {
-        const Request row = ITEMS(Request, recording->requests)[i];
-        write_row(text, op_name((Op)row.op), labels, row,
-                  row.status == CACHE_HIT    ? "hit"
-                  : row.status == CACHE_MISS ? "miss"
-                                             : "-");
-    }
-    Touch *touches = ITEMS(Touch, recording->touches);
-    const size_t count = ITEM_COUNT(Touch, recording->touches);
-    if (count > 0)
-        qsort(touches, count, sizeof *touches, compare_times);
-    for (const Touch *touch = touches; touch < touches + count; touch++)
-        if (touch->ttl != TOUCH_FLUSH)
-            buffer_printf(text, "\ntouch %016" PRIx64 " %s %s", hidden_id(recording, touch->key),
-                          seconds_text(touch->time).text, seconds_text(touch->ttl).text);
-        else
-            buffer_printf(text, "\nflush %s %s",
-                          touch->key == ALL_DATABASES ? "-"
-                                                      : number_format((double)touch->key).text,
-                          seconds_text(touch->time).text);
-}
-
-static void write_number(Buffer *text, const char *name, double value) {
-    if (value > 0)
-        buffer_printf(text, "\n%s %s", name, number_format(round_to_digits(value, 14)).text);
-}
-
-static void write_text(Buffer *text, const char *name, const char *value) {
-    buffer_printf(text, *value ? "\n%s " : "", name);
-    for (; *value; value++)
-        buffer_append_byte(text, *value >= ' ' && *value < 0x7f ? (uint8_t)*value : '?');
-}
-
-bool recording_write(Recording *recording, bool is_whole, Buffer *text) {
-    const Capture *facts = &recording->facts;
-    Dictionary labels = {0};
-    if (!label_keys(recording, &labels))
-        return false;
-    buffer_append_text(text, CAPTURE_FIRST_LINE);
-#define WRITE(write, field) write(text, #field, facts->field)
-    WRITE(write_text, server), WRITE(write_text, version), WRITE(write_text, policy);
-    WRITE(write_number, nodes), WRITE(write_number, rate), WRITE(write_number, capacity);
-    WRITE(write_number, used), WRITE(write_number, evictions), WRITE(write_number, samples);
-    WRITE(write_number, growth_factor), WRITE(write_number, item_size), WRITE(write_number, start);
-    for (size_t i = 0; i < facts->lack_count; i++)
-        write_text(text, "lack", facts->lacks[i]);
-    write_census(recording, &labels, text);
-    write_requests(recording, &labels, text);
-    if (is_whole) {
-        WRITE(write_number, end), WRITE(write_number, hits), WRITE(write_number, misses);
-        WRITE(write_number, reads);
-        buffer_append_text(text, "\ndone");
-    }
-#undef WRITE
-    return job_ok(recording->job);
 }

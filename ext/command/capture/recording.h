@@ -17,6 +17,17 @@ typedef struct CensusKey {
     double expiry; /* by machine_seconds(), or 0 */
 } CensusKey;
 
+typedef struct RecordedRow {
+    KeyId id;
+    uint8_t op, status;
+    int64_t size;
+    double time, ttl;
+} RecordedRow;
+
+/* For a Buffer that is an array. */
+#define ITEMS(type, buffer) ((type *)(buffer).data)
+#define ITEM_COUNT(type, buffer) ((buffer).size / sizeof(type))
+
 typedef struct Recording {
     Job *job;
     Capture facts;
@@ -26,6 +37,7 @@ typedef struct Recording {
     Buffer census, requests, touches; /* arrays */
     Buffer is_in_census;              /* a byte for each id, up to the last that is */
     uint64_t prefixes[1024];          /* a bit for each start of a key that has been seen */
+    double evicted_in_census;         /* by the server, while it was being taken */
     double started;                   /* `facts.start` by machine_seconds() */
 } Recording;
 
@@ -65,7 +77,8 @@ bool recording_is_full(Recording *recording);
 /* Adds a sentence on what is missing, unless it is there already. */
 void recording_lacks(Recording *recording, const char *sentence);
 
-/* Appends the text, but for its last newline. One that is not whole has no counters and no "done".
+/* In writing.c. Appends the text, but for its last newline. One that is not whole has no counters
+ * and no "done".
  */
 bool recording_write(Recording *recording, bool is_whole, Buffer *text);
 

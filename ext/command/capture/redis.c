@@ -16,6 +16,10 @@
 
 enum { BUFFER_MAX = 8000000, ROOM_PER_BUFFER = 20 };
 
+/* What the capture itself adds to used_memory: a latency histogram of 24 kB for each of its
+ * commands, and its connection's buffers. */
+enum { OWN_BYTES = 200000 };
+
 /* What INFO said at one moment. */
 typedef struct Counters {
     double time, cpu, hits, misses;
@@ -142,7 +146,7 @@ static void read_memory(Primary *primary, Capture *facts) {
     const double limit = info_number(info, "maxmemory");
     const double used =
         info_number(info, "used_memory") - info_number(info, "mem_not_counted_for_evict");
-    facts->used += used;
+    facts->used += fmax(used - OWN_BYTES, 0);
     facts->evictions += info_number(info, "evicted_keys");
     primary->room = limit == 0 ? INFINITY : limit - used;
     if (info_number(info, "evicted_keys") > 0 && strcmp(facts->policy, "noeviction") != 0)
@@ -154,14 +158,18 @@ static bool take_census(Cluster *cluster, double keys) {
     bool is_complete = true;
     recording_expect_keys(recording, keys);
     job_stage(recording->job, "listing the keys", round_to_count(keys));
-    for (size_t i = 0; i < cluster->count; i++)
-        if (!redis_take_census(cluster->each[i].node, recording, &is_complete))
+    for (size_t i = 0; i < cluster->count; i++) {
+        Node *node = cluster->each[i].node;
+        recording->evicted_in_census -= info_number(ask_info(node), "evicted_keys");
+        if (!redis_take_census(node, recording, &is_complete))
             return false;
+    }
     if (!is_complete && !interrupt_came())
         recording_lacks(recording, "The server forbids SCAN, so what it holds is unknown.");
     recording->facts.has_census = is_complete;
     for (size_t i = 0; i < cluster->count; i++)
         read_memory(&cluster->each[i], &recording->facts);
+    recording->evicted_in_census += recording->facts.evictions;
     return job_ok(recording->job);
 }
 

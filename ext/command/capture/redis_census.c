@@ -128,7 +128,7 @@ static const RedisSettings *model_of(Job *job, Capture *facts) {
 bool redis_take_census(Node *node, Recording *recording, bool *is_complete) {
     Job *job = node->job;
     Census census = {
-        node,  recording, model_of(job, &recording->facts), strstr(recording->facts.policy, "lfu"),
+        node,  recording, model_of(job, &recording->facts), capture_is_lfu(&recording->facts),
         {job}, {job}};
     Buffer info = {.job = job};
     const redisReply *reply = node_ask(node, "INFO keyspace");

@@ -64,8 +64,9 @@ typedef struct Mover {
     ClassHistory histories[CLASSES_MAX];
 } Mover;
 
-/* Call it once a second, and first on the empty cache. */
-void mover_run(Mover *mover, Items *items);
+/* Call it first on the empty cache, and then with the seconds since the last call. All that
+ * happened meanwhile counts for the first of them. */
+void mover_run(Mover *mover, Items *items, uint32_t seconds);
 
 /* A `set`. If the server refuses it, the key's earlier item is gone as well. */
 void items_store(Items *items, KeyId key, uint64_t value_bytes, double ttl);

@@ -11,10 +11,24 @@ enum {
     WORTHWHILE_PERCENT = 1,
 };
 
+/* So that the model's time follows the requests, background work on a quiet server waits until
+ * enough of them have come. Too little changes meanwhile for that to show in the hits. */
+enum {
+    REQUESTS_PER_ROUND = 64,
+    CHUNKS_PER_REQUEST = 2, /* that the crawler may look at in each class */
+};
+
 typedef struct Memcached {
     Items items;
     Mover mover;
     uint32_t next_crawls[CLASSES_MAX], crawl_waits[CLASSES_MAX];
+    uint64_t crawl_credits[CLASSES_MAX]; /* the chunks that the crawler may look at */
+    bool is_quiet;
+    uint32_t census_count;     /* the first rows, if they are a census that tells of hits */
+    uint32_t rounds_until;     /* the second up to which the background work has been done */
+    uint32_t round_position;   /* of the row before which it was last done */
+    uint64_t evictions;        /* as of the last tick */
+    uint64_t evicting_seconds; /* a bit for each of the latest, the lowest for the last */
 } Memcached;
 
 /* The crawler frees the expired items that are not at the end of a segment. It comes back to a
@@ -30,6 +44,12 @@ static void crawl(Memcached *memcached, uint8_t class_id) {
     /* An item in parts is counted in the largest class, but its head lies in another's page. */
     const bool has_ttls =
         items->lrus[class_id].expiring > 0 || items->lrus[slabs->class_count - 1].expiring > 0;
+    const SlabClass *slab_class = &slabs->classes[class_id];
+    const uint64_t chunks =
+        has_ttls ? round_to_count(slab_class->pages * slab_class->chunks_per_page) : 0;
+    if (memcached->is_quiet && chunks > memcached->crawl_credits[class_id])
+        return;
+    memcached->crawl_credits[class_id] = 0;
     for (ChunkId page = list_oldest(slabs, class_id, LIST_PAGES); has_ttls && !is_anchor(page);
          page = slabs->chunks[page].newer) {
         const Chunk *end = &slabs->chunks[page_end(slabs, page)];
@@ -49,16 +69,24 @@ static void crawl(Memcached *memcached, uint8_t class_id) {
     memcached->next_crawls[class_id] = now + *wait + PAUSE;
 }
 
-/* What the server's background threads do in one second. */
-static void run_background(Memcached *memcached) {
+/* What the server's background threads do in the seconds since they last ran. */
+static void run_background(Memcached *memcached, uint32_t position) {
     Items *items = &memcached->items;
+    const uint32_t seconds = items->clock.now - memcached->rounds_until;
+    const uint64_t requests = cache_unscale(items->cache, position - memcached->round_position);
+    memcached->is_quiet = requests < (uint64_t)seconds * REQUESTS_PER_ROUND;
     for (uint8_t class_id = 0; class_id < items->slabs.class_count; class_id++)
         if (items->slabs.classes[class_id].pages > 0)
             items_maintain(items, class_id);
-    for (uint8_t class_id = 0; class_id < items->slabs.class_count; class_id++)
+    for (uint8_t class_id = 0; class_id < items->slabs.class_count; class_id++) {
+        memcached->crawl_credits[class_id] +=
+            CHUNKS_PER_REQUEST * (uint64_t)(position - memcached->round_position);
         if (items->clock.now >= memcached->next_crawls[class_id])
             crawl(memcached, class_id);
-    mover_run(&memcached->mover, items);
+    }
+    mover_run(&memcached->mover, items, seconds);
+    memcached->rounds_until = items->clock.now;
+    memcached->round_position = position;
 }
 
 static void *start(Job *job, Cache *cache) {
@@ -78,34 +106,45 @@ static void *start(Job *job, Cache *cache) {
     memory_free(job, lengths);
     Items *items = &memcached->items;
     memcached->mover.window = settings->mover_window;
+    const Capture *census = trace_census(cache->trace);
+    memcached->census_count = census && census->frequencies ? census->census_count : 0;
     items->cache = cache;
     items->keys = keys;
     items->clock = clock_start(cache->trace);
     /* With -m under twice -I the server does not start, so nothing is ever stored. */
     items->item_bytes_max = pages * PAGE_BYTES >= 2 * max_object ? max_object : 0;
-    run_background(memcached);
+    run_background(memcached, 0);
     return job_ok(job) ? memcached : NULL;
 }
 
-/* After a long pause only the last seconds are run, since the mover remembers no more. */
-static void pass_time(Memcached *memcached, double time) {
+/* The mover takes a page only for a class that evicted in a quarter of its window's seconds. While
+ * that may be so, it must see each of them. */
+static void pass_time(Memcached *memcached, Request request) {
     Items *items = &memcached->items;
-    Clock later = items->clock;
-    if (!clock_advance(items->slabs.job, items->cache, &later, time))
+    const uint32_t before = items->clock.now, window = memcached->mover.window;
+    if (!clock_advance(items->slabs.job, items->cache, &items->clock, request.time))
         return;
-    if (later.now - items->clock.now > memcached->mover.window + 1)
-        items->clock.now = later.now - (memcached->mover.window + 1);
-    while (items->clock.now < later.now) {
-        items->clock.now++;
-        run_background(memcached);
-    }
-    items->clock = later;
+    const uint64_t evicting =
+        memcached->evicting_seconds << 1 | (items->cache->counts.evictions != memcached->evictions);
+    memcached->evictions = items->cache->counts.evictions;
+    memcached->evicting_seconds = evicting << min_u64(items->clock.now - before - 1, window);
+    if (request.position - memcached->round_position >= REQUESTS_PER_ROUND * items->cache->scale ||
+        4 * (uint32_t)__builtin_popcountll(evicting << (64 - window)) >= window)
+        run_background(memcached, request.position);
+}
+
+/* A census tells only whether an item has had a hit. Most of those have had the two that count. */
+static void restore_hits(Items *items, Request request) {
+    if (trace_census(items->cache->trace)->frequencies[request.position] == 0)
+        return;
+    items_fetch(items, items->keys[request.id].item);
+    items_fetch(items, items->keys[request.id].item);
 }
 
 ALWAYS_INLINE Outcome serve(void *state, Cache *cache, Request request) {
     Items *items = &((Memcached *)state)->items;
     if (request.time >= items->clock.next_tick)
-        pass_time(state, request.time);
+        pass_time(state, request);
     if (request.op == OP_PASS)
         return OUTCOME_PASS;
     if (request.op != OP_SET && cache_holds(cache, request.id)) {
@@ -119,6 +158,8 @@ ALWAYS_INLINE Outcome serve(void *state, Cache *cache, Request request) {
     const Outcome found = cache_look_up(cache, request.id);
     if (request.op != OP_DELETE)
         items_store(items, request.id, request.size, request.ttl);
+    if (request.position < ((Memcached *)state)->census_count && cache_holds(cache, request.id))
+        restore_hits(items, request);
     return found;
 }
 

@@ -47,6 +47,20 @@ static void take_samples(Mover *mover, Items *items) {
     }
 }
 
+static void take_idle_samples(Mover *mover, const Items *items, uint32_t count) {
+    for (uint8_t class_id = 0; class_id < items->slabs.class_count; class_id++) {
+        if (items->slabs.classes[class_id].pages == 0)
+            continue;
+        const Activity idle = {.age = items_cold_age(items, class_id)};
+        uint64_t place = mover->sample_count % mover->window;
+        for (uint32_t i = 0; i < count; i++) {
+            place = place + 1 < mover->window ? place + 1 : 0;
+            record(&mover->histories[class_id], place, idle);
+        }
+    }
+    mover->sample_count += count;
+}
+
 /* Copies a chunk in use to a free one. A whole item counts as newly linked, in the same segment. */
 static void rescue(Items *items, ChunkId from) {
     Slabs *slabs = &items->slabs;
@@ -131,7 +145,7 @@ static void move_page(const Mover *mover, Items *items) {
 }
 
 /* After returning a page the server samples again at once, without waiting for the next second. */
-void mover_run(Mover *mover, Items *items) {
+void mover_run(Mover *mover, Items *items, uint32_t seconds) {
     take_samples(mover, items);
     uint8_t class_id;
     while ((class_id = class_with_spare_pages(mover, &items->slabs)) != NO_CLASS) {
@@ -140,4 +154,6 @@ void mover_run(Mover *mover, Items *items) {
     }
     if (mover->sample_count > mover->window)
         move_page(mover, items);
+    if (seconds > 1)
+        take_idle_samples(mover, items, (uint32_t)min_u64(seconds - 1, mover->window));
 }

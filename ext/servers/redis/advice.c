@@ -111,7 +111,7 @@ bool redis_list_choices(const ServerQuestion *question, ServerChoices *choices) 
                            needs_volatile ? "volatile-lru" : "allkeys-lru",
                            needs_volatile ? "volatile-lfu" : "allkeys-lfu"};
     if (census)
-        tried[census->frequencies ? 1 : 2] = "";
+        tried[capture_is_lfu(census) ? 1 : 2] = "";
     json_t *version = question->version ? server_version_value(job, question->version)
                                         : own_member(question, "version");
     json_t *ttl = sharing == SHARING_NONE ? server_ttl_value(job, question->ttl) : NULL;

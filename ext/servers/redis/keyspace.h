@@ -3,6 +3,7 @@
 #ifndef LRUBLOOM_SERVERS_REDIS_KEYSPACE_H
 #define LRUBLOOM_SERVERS_REDIS_KEYSPACE_H
 
+#include "cache/containers/timers.h"
 #include "servers/redis/table.h"
 
 typedef struct Key {
@@ -17,6 +18,7 @@ typedef struct Keyspace {
     EntryId last_entry; /* the highest ever used */
     EntryId free_entry; /* heads a list through next[ALL_KEYS] */
     Table tables[TABLE_COUNT];
+    Timers *timers; /* by EntryId, for a trace with long pauses; otherwise NULL */
     uint64_t maxmemory;
     uint64_t bytes; /* all of used_memory but the tables */
     double now;
@@ -63,13 +65,18 @@ static inline Entry *keyspace_add(Keyspace *keyspace, KeyId id, uint32_t use, ui
     return &keyspace->entries[entry];
 }
 
-static inline void keyspace_set_deadline(Keyspace *keyspace, Entry *entry, double deadline) {
+static inline void keyspace_set_ttl(Keyspace *keyspace, Entry *entry, double ttl) {
     Table *table = &keyspace->tables[EXPIRING_KEYS];
-    if (entry->deadline == NO_TTL && deadline != NO_TTL)
-        table_insert(table, (EntryId)(entry - keyspace->entries), keyspace_room(keyspace));
-    else if (entry->deadline != NO_TTL && deadline == NO_TTL)
-        table_remove(table, (EntryId)(entry - keyspace->entries));
-    entry->deadline = deadline;
+    const EntryId id = (EntryId)(entry - keyspace->entries);
+    if (entry->deadline == NO_TTL && ttl != NO_TTL)
+        table_insert(table, id, keyspace_room(keyspace));
+    else if (entry->deadline != NO_TTL && ttl == NO_TTL)
+        table_remove(table, id);
+    if (keyspace->timers && entry->deadline != NO_TTL)
+        timers_cancel(keyspace->timers, id);
+    if (keyspace->timers && ttl != NO_TTL)
+        timers_set(keyspace->timers, id, keyspace->now, ttl);
+    entry->deadline = keyspace->now + ttl;
 }
 
 /* Prefetches what removing a key would touch. */
@@ -82,7 +89,7 @@ ALWAYS_INLINE void keyspace_prefetch_removal(const Keyspace *keyspace, KeyId id)
 
 static inline void keyspace_remove(Keyspace *keyspace, Entry *entry, Outcome cause) {
     const EntryId freed = (EntryId)(entry - keyspace->entries);
-    keyspace_set_deadline(keyspace, entry, NO_TTL);
+    keyspace_set_ttl(keyspace, entry, NO_TTL);
     table_remove(&keyspace->tables[ALL_KEYS], freed);
     entry->next[ALL_KEYS] = keyspace->free_entry;
     keyspace->free_entry = freed;

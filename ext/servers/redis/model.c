@@ -83,12 +83,26 @@ static void search_for_expired(Redis *redis) {
         continue;
 }
 
+/* What the searches of a pause come to. They go round all the keys with a TTL, so on average each
+ * is found half a round after it expires. */
+static void expire_during_pause(Keyspace *keyspace, double time) {
+    const double keys =
+        (double)cache_unscale(keyspace->cache, keyspace->tables[EXPIRING_KEYS].keys);
+    keyspace->now = time;
+    while (keyspace->timers->soonest <= time - keys / (2 * KEYS_IN_ROUND * TICKS_PER_SECOND))
+        keyspace_remove(keyspace, &keyspace->entries[timers_first(keyspace->timers)],
+                        OUTCOME_EXPIRED);
+}
+
 /* Runs the timer's ticks up to `time`. */
 static void run_timer(Redis *redis, double time) {
     Keyspace *keyspace = &redis->keyspace;
     const uint64_t tick = (uint64_t)(fmin(time, LAST_TIME) * TICKS_PER_SECOND);
     const uint64_t ticks = min_u64(tick - redis->tick, TICKS_AT_ONCE);
-    for (uint64_t ago = ticks; ago-- > 0;) {
+    const bool is_pause = keyspace->timers && ticks > 1;
+    if (is_pause)
+        expire_during_pause(keyspace, time);
+    for (uint64_t ago = ticks; !is_pause && ago-- > 0;) {
         keyspace->now = (double)(tick - ago) / TICKS_PER_SECOND;
         search_for_expired(redis);
     }
@@ -152,7 +166,7 @@ static void run_set(Redis *redis, KeyId id, uint64_t size, double ttl) {
     } else {
         entry = keyspace_add(keyspace, id, eviction_first_use(&redis->eviction), footprint);
     }
-    keyspace_set_deadline(keyspace, entry, keyspace->now + ttl);
+    keyspace_set_ttl(keyspace, entry, ttl);
     cache_note_stored(cache, id, size);
     cache->peak_bytes = max_u64(cache->peak_bytes, keyspace_used(keyspace));
 }
@@ -222,6 +236,15 @@ static void replay(void *state, Cache *cache, Span span) {
     cache_serve_span(cache, state, span, serve, prefetch_key);
 }
 
+/* Whether the timer ticks more often than requests come. Keeping each deadline in order then costs
+ * less than running the searches. */
+static bool has_long_pauses(const Cache *cache) {
+    const Trace *trace = cache->trace;
+    const double seconds = trace->reading.last_time - trace->reading.first_time;
+    return (trace->ttls || cache->description->ttl != NO_TTL) &&
+           seconds * TICKS_PER_SECOND * cache->scale > trace->count;
+}
+
 static void *start(Job *job, Cache *cache) {
     const RedisSettings *settings = cache->description->settings;
     const Dictionary *dictionary = &cache->trace->keys;
@@ -242,8 +265,11 @@ static void *start(Job *job, Cache *cache) {
                      .eviction.settings = *settings,
                      .query_buffer = QUERY_BUFFER,
                      .reply_buffer = REPLY_BUFFER};
+    if (has_long_pauses(cache) &&
+        !(redis->keyspace.timers = timers_start(job, (uint32_t)most_keys + 2)))
+        return NULL;
     const Capture *census = trace_census(cache->trace);
-    if (census && census->frequencies && settings->ranking == RANK_LFU)
+    if (census && census->frequencies && capture_is_lfu(census) && settings->ranking == RANK_LFU)
         redis->frequency_count = census->census_count;
     Keyspace *keyspace = &redis->keyspace;
     for (TableId id = 0; id < TABLE_COUNT; id++) {

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { BANDS = 8, READS_MAX = 50000 };
+enum { BANDS = 8, KEYS_PER_READ = 16, READS_MAX = 50000 };
 
 /* Under LRU, the keys that were last used t seconds ago number, for each second, just as many as a
  * cache would miss if it kept keys for t seconds. So the census is cut into bands by idle time,
@@ -19,7 +19,7 @@ static void find_shares(const Trace *trace, const Capture *capture, double share
     const double per_second = capture->rate * reads / fmax(capture->end - capture->start, 1);
     const uint64_t count = capture->census_count;
     const bool has_idle_times =
-        !capture->frequencies && trace->times[count - 1] - trace->times[0] >= 2;
+        !capture_is_lfu(capture) && trace->times[count - 1] - trace->times[0] >= 2;
     shares[0] = capture->misses / reads;
     for (uint64_t band = 1; band < BANDS; band++) {
         const uint64_t first = count * (2 * band - 1) / (2 * BANDS),
@@ -51,8 +51,8 @@ bool census_make_up_reads(Job *job, Trace *trace) {
     if (trace->reading.reads > 0 || keys < 10 * BANDS || keys != trace->count ||
         capture->hits + capture->misses == 0)
         return true;
-    /* Few enough that a cold key is seldom drawn twice. */
-    const uint32_t reads = (uint32_t)min_u64(keys / 4, READS_MAX);
+    /* Few enough that a cold key is seldom drawn twice, or evicted by the misses. */
+    const uint32_t reads = (uint32_t)min_u64(keys / KEYS_PER_READ, READS_MAX);
     double shares[BANDS + 1];
     find_shares(trace, capture, shares);
     uint32_t *positions = memory_resize(job, NULL, keys + reads, sizeof *positions);

@@ -299,7 +299,7 @@ static bool add_unlisted_keys(Job *job, Trace *trace) {
 }
 
 static bool take_frequencies(Job *job, const Trace *trace, Capture *capture) {
-    if (!trace->evidence || capture->census_count == 0 || !strstr(capture->policy, "lfu"))
+    if (!trace->evidence || capture->census_count == 0)
         return true;
     capture->frequencies = memory_resize(job, NULL, capture->census_count, 1);
     for (uint32_t i = 0; capture->frequencies && i < capture->census_count; i++)

@@ -178,6 +178,7 @@ static bool next(Reader *reader, bool *found) {
         return false;
     if (*found)
         return true;
+    reader->tally.skipped = 0; /* its other lines are all of use */
     if (!file->is_done)
         add_lack(capture,
                  bytes_of_text("The capture is cut short, and was read as far as it is whole."));
