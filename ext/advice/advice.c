@@ -3,6 +3,7 @@
 #include "advice/finding.h"
 #include "advice/search/captured.h"
 #include "advice/search/cost.h"
+#include "advice/search/scenario.h"
 #include "servers/current.h"
 #include "trace/stats.h"
 
@@ -42,9 +43,12 @@ static bool check_sizes(const Question *question, const Workload *workload) {
 
 static bool check_times(const Question *question, const Workload *workload) {
     const Trace *trace = workload->trace;
-    if (!question->server && question->ttl == NO_TTL && !trace->ttls)
+    if (!question->server && question->ttl == NO_TTL && question->idle == NO_TTL &&
+        question->traffic == 1 && !trace->ttls)
         return true;
-    const char *reason = question->server ? question->server->policy.name : "a ttl";
+    const char *reason = question->server         ? question->server->policy.name
+                         : question->traffic != 1 ? "other traffic"
+                                                  : "a ttl";
     if (!workload->has_times)
         return refuse_missing(workload, reason, false);
     /* In a log that has the newest first, nothing would ever expire. */
@@ -113,11 +117,38 @@ static bool measure_findings(Study *study) {
     return job_ok(study->job);
 }
 
+static bool compare_ideal_caches(Study *study) {
+    return comparison_make(study->question, study->workload, false, &study->entries) &&
+           (!study->workload->has_sizes ||
+            comparison_make(study->question, study->workload, true, &study->bytes));
+}
+
+/* The present cache is fitted to the log as it is, and the rest is asked at the new rate. */
+static bool find_answer(Study *study, Question *question) {
+    Workload *workload = study->workload;
+    const bool in_bytes =
+        question->kind == QUESTION_CAPACITY ? question->capacity.in_bytes : workload->has_sizes;
+    const Comparison *ideal = in_bytes ? &study->bytes : &study->entries;
+    if (question->shield.amount > 0 && question->shield.in_bytes != in_bytes)
+        return job_fail(study->job, "%s must be in %s, as the answer is",
+                        option_name(study->job, "shield").text, in_bytes ? "bytes" : "entries");
+    Present present;
+    const bool has_two_passes =
+        question->traffic != 1 && present_is_known(question, workload->trace);
+    if (has_two_passes &&
+        !(compare_ideal_caches(study) && answer_find_present(question, workload, ideal, &present)))
+        return false;
+    if (question->traffic != 1)
+        scenario_change_traffic(question, workload->trace);
+    return compare_ideal_caches(study) &&
+           answer_find(question, workload, ideal, has_two_passes ? &present : NULL, &study->answer);
+}
+
 json_t *advise(const Question *asked, const AdviceInput *input) {
     Question question = *asked;
     Workload workload;
     Study study = {question.job, &question, input, &workload};
-    if (!captured_apply(&question, input->trace))
+    if (!captured_apply(&question, input->trace) || !scenario_settle(&question, input->trace))
         return NULL;
     if (question.server_version && !question.server) {
         job_record_error(study.job, "%s needs a server; give one, or leave it out",
@@ -131,12 +162,5 @@ json_t *advise(const Question *asked, const AdviceInput *input) {
     if (question.kind == QUESTION_TARGET && !question.has_target &&
         present_is_known(&question, input->trace))
         question.kind = QUESTION_REVIEW;
-    bool in_bytes =
-        question.kind == QUESTION_CAPACITY ? question.capacity.in_bytes : workload.has_sizes;
-    bool ok = comparison_make(&question, &workload, false, &study.entries) &&
-              (!workload.has_sizes || comparison_make(&question, &workload, true, &study.bytes)) &&
-              answer_find(&question, &workload, in_bytes ? &study.bytes : &study.entries,
-                          &study.answer) &&
-              measure_findings(&study);
-    return ok ? study.json : NULL;
+    return find_answer(&study, &question) && measure_findings(&study) ? study.json : NULL;
 }

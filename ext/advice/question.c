@@ -6,6 +6,8 @@
 #include "source/load.h"
 #include "text/choice.h"
 
+#include <inttypes.h>
+
 static void *field_of(Question *question, const Option *option) {
     return (char *)question + option->offset;
 }
@@ -82,6 +84,44 @@ static const char *read_warmup(Question *question, const Option *option, const c
     return capacity_parse(bytes_of_text(text), warmup) && !warmup->in_bytes
                ? NULL
                : "a number of reads, or a share such as 10%";
+}
+
+static const char *read_nodes(Question *question, const Option *option, const char *text) {
+    Number number = {0};
+    const bool is_sound =
+        number_parse(bytes_of_text(text), &number) && number_is_whole_within(number, 1, NODES_MAX);
+    *(uint32_t *)field_of(question, option) = (uint32_t)number.integer;
+    return is_sound ? NULL : "a whole number from 1 to 1024";
+}
+
+static const char *read_routing(Question *question, const Option *option, const char *text) {
+    int choice;
+    if (!choice_find(bytes_of_text(text), routing_names, COUNT_OF(routing_names), &choice))
+        return "round_robin, hash, client or logged";
+    return read_text(question, option, routing_names[choice]);
+}
+
+static const char *read_shield(Question *question, const Option *option, const char *text) {
+    Capacity *capacity = field_of(question, option);
+    return capacity_parse(bytes_of_text(text), capacity) && capacity->percentage.size == 0
+               ? NULL
+               : "a size such as 8GB, or a number of entries";
+}
+
+static const char *read_traffic(Question *question, const Option *option, const char *text) {
+    Bytes digits = bytes_of_text(text);
+    Number number = {0};
+    digits.size -= digits.size > 0 && (text[digits.size - 1] | ' ') == 'x';
+    const bool is_number = number_parse(digits, &number);
+    *(double *)field_of(question, option) = number.real;
+    return is_number && number.real >= 0.001 && number.real <= 1000
+               ? NULL
+               : "a multiple from 0.001x to 1000x, such as 2x";
+}
+
+static const char *read_bytes(Question *question, const Option *option, const char *text) {
+    uint64_t *bytes = field_of(question, option);
+    return size_parse(bytes_of_text(text), bytes) && *bytes > 0 ? NULL : "a size such as 128KiB";
 }
 
 static const char *read_server(Question *question, const Option *option, const char *text) {
@@ -184,6 +224,17 @@ const Option options[] = {
      AT(prices.period)},
     {ABOUT_QUESTION, "ttl", "DURATION",
      "how long an entry lasts where the log does not say: 90s, 10m, 1h30m", read_duration, AT(ttl)},
+    {ABOUT_QUESTION, "idle", "DURATION", "how long an entry lasts without a hit or a write",
+     read_duration, AT(idle)},
+    {ABOUT_QUESTION, "nodes", "N",
+     "the caches side by side, each of the size (default: as logged, or 1)", read_nodes, AT(nodes)},
+    {ABOUT_QUESTION, "routing", "NAME", "among them: round_robin, hash, client or logged",
+     read_routing, AT(routing)},
+    {ABOUT_QUESTION, "shield", "SIZE", "one more cache, behind them", read_shield, AT(shield)},
+    {ABOUT_QUESTION, "traffic", "MULTIPLE", "of the log's rate of requests, such as 2x",
+     read_traffic, AT(traffic)},
+    {ABOUT_QUESTION, "bytes_per_token", "SIZE", "of an LLM's cache, for a trace of prompts",
+     read_bytes, AT(bytes_per_token)},
     {ABOUT_QUESTION, "policy", "NAME", "consider only this policy, such as lru (default: the best)",
      read_text, AT(policy)},
     {ABOUT_QUESTION, "warmup", "N",
@@ -247,9 +298,14 @@ Shown option_name(const Job *job, const char *name) {
 }
 
 bool question_begin(Job *job, Question *question) {
-    *question = (Question){
-        job,          .target = 0.9, .ttl = NO_TTL, .sampling.is_auto = true, .out = "advice",
-        .seconds = 30};
+    *question = (Question){job,
+                           .target = 0.9,
+                           .ttl = NO_TTL,
+                           .idle = NO_TTL,
+                           .traffic = 1,
+                           .sampling.is_auto = true,
+                           .out = "advice",
+                           .seconds = 30};
     question->prices = (Prices){ABSENT, ABSENT, ABSENT, ABSENT};
     question->description = document_keep(job, json_object());
     return job_ok(job);
@@ -306,6 +362,10 @@ static bool read_current(Question *question, const char *log_path) {
 
 bool question_check_server(Question *question) {
     ServerQuestion asked = question_for_server(question);
+    if (question->server && question->idle != NO_TTL)
+        return job_fail(question->job,
+                        "%s is for an ideal cache, as a server has its own rules; leave it out",
+                        option_name(question->job, "idle").text);
     return server_check(&asked) &&
            (!question->server || question->kind != QUESTION_CAPACITY || fit_capacity(question));
 }
@@ -350,8 +410,15 @@ ServerQuestion question_for_server(const Question *question) {
 }
 
 json_t *question_ideal_cache(const Question *question, const char *policy) {
-    return json_pack("{so, sO*}", "policy", text_value(question->job, policy), "ttl",
-                     server_ttl_value(question->job, question->ttl));
+    return json_pack("{so, sO*, sO*}", "policy", text_value(question->job, policy), "ttl",
+                     server_ttl_value(question->job, question->ttl), "idle",
+                     server_ttl_value(question->job, question->idle));
+}
+
+json_t *shield_value(Capacity capacity) {
+    return json_pack("{so}", "capacity",
+                     capacity.in_bytes ? json_sprintf("%" PRIu64 "B", capacity.amount)
+                                       : count_value(capacity.amount));
 }
 
 /* How SQL would name the same source. */
@@ -395,5 +462,6 @@ bool question_load_files(const Question *question, const char *const *paths, siz
         return false;
     input->source = name_source(job, paths, count, members);
     input->samples_to_fit = description.sample.is_auto;
-    return job_ok(job) && trace_load_files(job, &description, ADVICE_NEEDS, input->trace);
+    return job_ok(job) &&
+           trace_load_files(job, &description, question_needs(question), input->trace);
 }

@@ -44,6 +44,13 @@ typedef struct Question {
     const char *current_given; /* the configuration that runs now: a path, its text or a size */
     const Current *current;    /* the same once it has been read, or NULL */
 
+    uint32_t nodes;           /* 0 unless it was given, or the log shows it */
+    const char *routing;      /* or NULL */
+    Capacity shield;          /* of 0 for none */
+    double idle;              /* seconds, or NO_TTL */
+    double traffic;           /* as a multiple of the log's */
+    uint64_t bytes_per_token; /* or 0 */
+
     json_t *description; /* the members of a source's description that the options stand for */
     Sampling sampling;   /* for a source that names none of its own */
 
@@ -104,13 +111,19 @@ ServerQuestion question_for_server(const Question *question);
 /* A new reference to the description of an ideal cache with the question's TTL. */
 json_t *question_ideal_cache(const Question *question, const char *policy);
 
+/* A new reference to a `shield` member. */
+json_t *shield_value(Capacity capacity);
+
 /* The advice takes whatever sizes and times there are, and judges for itself which it must have. */
-#define ADVICE_NEEDS ((Needs){NEED_OPTIONAL, NEED_OPTIONAL, .takes_sample = true})
+static inline Needs question_needs(const Question *question) {
+    return (Needs){NEED_OPTIONAL, NEED_OPTIONAL, .takes_sample = true,
+                   .client = question->nodes > 1 || question->routing};
+}
 
 /* What the question is asked about. */
 typedef struct AdviceInput {
     const char *source;  /* how SQL would name it, or NULL */
-    Trace *trace;        /* read with ADVICE_NEEDS */
+    Trace *trace;        /* read with question_needs() */
     bool samples_to_fit; /* if it is a sample, that is because the whole would not fit */
     Trace *members;      /* NULL unless the question has them */
 } AdviceInput;

@@ -26,4 +26,8 @@ static inline uint64_t random_next(uint64_t *state) {
     return hash_mix(*state += 0x9e3779b97f4a7c15);
 }
 
+/* A key's slot in Redis Cluster, which goes by any tag between its first { and the next }. */
+enum { HASH_SLOTS = 16384 };
+unsigned hash_slot(Bytes key);
+
 #endif

@@ -33,6 +33,7 @@ typedef struct KeyState {
 
 typedef struct Counts {
     uint64_t evictions, expirations;
+    uint64_t shield_hits;
     uint64_t bytes_written; /* meaningless unless every row has a size */
 
     /* In a sample: how many misses may be wrong because the server's model is scaled down. */
@@ -44,7 +45,7 @@ typedef struct Cache {
     const CacheDescription *description;
     uint64_t capacity; /* if in entries, never more than the trace has keys */
     bool in_bytes;
-    bool is_running; /* it was started long before the trace's first row */
+    const struct History *history; /* NULL unless it was started long before the first row */
 
     /* For a sample, its share of the real cache; otherwise 1. A policy's `capacity` is already
      * scaled by it. A server's is still the real setting, and its model does the scaling. */

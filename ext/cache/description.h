@@ -2,6 +2,7 @@
 #ifndef LRUBLOOM_CACHE_DESCRIPTION_H
 #define LRUBLOOM_CACHE_DESCRIPTION_H
 
+#include "cache/capacity.h"
 #include "text/document.h"
 #include "trace/trace.h"
 
@@ -11,25 +12,43 @@
 
 typedef struct Policy Policy;
 
+enum { NODES_MAX = 1024 };
+
+typedef enum Routing { ROUTING_ROUND_ROBIN, ROUTING_HASH, ROUTING_CLIENT, ROUTING_LOGGED } Routing;
+static const char *const routing_names[] = {"round_robin", "hash", "client", "logged"};
+
+/* Several caches side by side, and perhaps one more behind them. */
+typedef struct Fleet {
+    uint32_t nodes;
+    Routing routing;
+    bool has_slots; /* a hash is Redis Cluster's */
+    bool has_shield;
+    Capacity shield_capacity;
+    const struct CacheDescription *shield; /* NULL if it is like a node */
+} Fleet;
+
 /* Its text lasts as long as the job and the JSON that it was read from. Times are in seconds, and
  * are NO_TTL where there is no limit. */
 typedef struct CacheDescription {
     const Policy *policy;
     const char *name;
-    double ttl;           /* an entry is removed after this, unless its row has a TTL */
-    double lazy_ttl;      /* the same, but it only goes stale and keeps its room */
-    bool has_lazy_rows;   /* the rows' own TTLs are lazy too */
-    double idle;          /* a server's model removes an entry that is unused for this long */
-    uint64_t min_uses;    /* a missing key is stored from this get on */
-    uint64_t doorkeeper;  /* the filter's bytes, or 0 for none */
-    uint64_t max_object;  /* bytes, or UINT64_MAX */
-    bool invalidates;     /* a set acts as a delete */
-    const void *settings; /* a server's own */
+    double ttl;            /* an entry is removed after this, unless its row has a TTL */
+    double lazy_ttl;       /* the same, but it only goes stale and keeps its room */
+    bool has_lazy_rows;    /* the rows' own TTLs are lazy too */
+    double idle;           /* an entry is removed after this long without a hit or a write */
+    uint64_t min_uses;     /* a missing key is stored from this get on */
+    uint64_t doorkeeper;   /* the filter's bytes, or 0 for none */
+    uint64_t max_object;   /* bytes, or UINT64_MAX */
+    bool invalidates;      /* a set acts as a delete */
+    bool counts_any_block; /* of a prompt, even after one that missed */
+    const Fleet *fleet;    /* NULL for one cache; otherwise the rest describes each node */
+    const void *settings;  /* a server's own */
 } CacheDescription;
 
-/* Whether a TTL would remove any entry. */
+/* Whether time would remove any entry. */
 static inline bool description_expires(const CacheDescription *description, const Trace *trace) {
-    return (trace->ttls && !description->has_lazy_rows) || description->ttl != NO_TTL;
+    return (trace->ttls && !description->has_lazy_rows) || description->ttl != NO_TTL ||
+           description->idle != NO_TTL;
 }
 
 /* Whether any entry would go stale in place. */

@@ -14,6 +14,7 @@ typedef struct Engine {
     Order *order;
     const uint64_t *sizes; /* the cache's, for prefetching */
     Timers *timers;        /* NULL if nothing expires */
+    Timers *idle_timers;   /* one for each resident; NULL if none leaves for being idle */
     Admission *admission;  /* NULL if no get is turned away for being rare */
     uint64_t max_object;
     bool invalidates;
@@ -28,6 +29,8 @@ static void *engine_start(Job *job, Cache *cache) {
         cache->sizes = memory_resize(job, NULL, cache->trace->keys.count, sizeof *cache->sizes);
     if (description_expires(description, cache->trace))
         engine->timers = timers_start(job, cache->trace->keys.count);
+    if (description->idle != NO_TTL)
+        engine->idle_timers = timers_start(job, cache->trace->keys.count);
     if (description->min_uses > 1 || description->doorkeeper > 0)
         engine->admission = admission_start(job, description, cache->trace->keys.count);
     engine->sizes = cache->sizes;
@@ -72,6 +75,8 @@ ALWAYS_INLINE void engine_stop_timer(const Engine *engine, Cache *cache, KeyId i
         cache->keys[id].expires = false;
         timers_cancel(engine->timers, id);
     }
+    if (engine->idle_timers)
+        timers_cancel(engine->idle_timers, id);
 }
 
 ALWAYS_INLINE void engine_start_timer(const Engine *engine, Cache *cache, Request request) {
@@ -80,6 +85,8 @@ ALWAYS_INLINE void engine_start_timer(const Engine *engine, Cache *cache, Reques
         timers_set(engine->timers, request.id, request.time, request.ttl);
         engine_prefetch_leaver(engine, cache, timers_scout(engine->timers));
     }
+    if (engine->idle_timers)
+        timers_set(engine->idle_timers, request.id, request.time, cache->description->idle);
 }
 
 /* For a key that has just left the order. */
@@ -152,6 +159,10 @@ ALWAYS_INLINE Outcome engine_get(const Engine *engine, Cache *cache, Request req
     Use use = {cache, request.position, id, cache_size_of(cache, id), .expires_at = NO_TTL};
     if (engine->timers && cache->keys[id].expires)
         use.expires_at = timers_deadline(engine->timers, id);
+    if (engine->idle_timers) {
+        timers_cancel(engine->idle_timers, id);
+        timers_set(engine->idle_timers, id, request.time, cache->description->idle);
+    }
     if (ordering.hit)
         ordering.hit(engine->order, use);
     return OUTCOME_HIT;
@@ -188,6 +199,8 @@ ALWAYS_INLINE Outcome engine_serve(void *state, Cache *cache, Request request) {
         engine_look_ahead(engine, cache, cache->trace->ids + request.position);
     while (engine->timers && engine->timers->soonest <= request.time)
         engine_remove(engine, cache, timers_first(engine->timers), OUTCOME_EXPIRED);
+    while (engine->idle_timers && engine->idle_timers->soonest <= request.time)
+        engine_remove(engine, cache, timers_first(engine->idle_timers), OUTCOME_EXPIRED);
     if (request.op == OP_GET)
         return engine_get(engine, cache, request);
     if (request.op != OP_PASS)

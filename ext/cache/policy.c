@@ -54,6 +54,8 @@ static const char *default_name(Job *job, const CacheDescription *description) {
     buffer_append_text(&name, description->policy->name);
     if (description->ttl != NO_TTL)
         buffer_printf(&name, " ttl=%s", number_format(description->ttl).text);
+    if (description->idle != NO_TTL)
+        buffer_printf(&name, " idle=%s", number_format(description->idle).text);
     if (description->min_uses > 1)
         buffer_printf(&name, " min_uses=%" PRIu64, description->min_uses);
     if (description->doorkeeper > 0)
@@ -64,22 +66,28 @@ static const char *default_name(Job *job, const CacheDescription *description) {
         buffer_append_text(&name, " writes=invalidate");
     if (description->has_lazy_rows)
         buffer_append_text(&name, " expiry=lazy");
+    if (description->counts_any_block)
+        buffer_append_text(&name, " prefixes=ignored");
     return buffer_text(&name);
 }
 
 bool cache_description_of_object(Job *job, const json_t *object, CacheDescription *description) {
-    static const char *const members[] = {"policy",     "ttl",        "min_uses",
-                                          "doorkeeper", "max_object", "writes",
-                                          "expiry",     "server",     "name"};
+    static const char *const members[] = {
+        "policy", "ttl",      "min_uses", "doorkeeper", "max_object", "writes", "expiry",
+        "idle",   "prefixes", "nodes",    "routing",    "shield",     "server", "name"};
     static const char *const write_rules[] = {"store", "invalidate"};
     static const char *const expiry_rules[] = {"prompt", "lazy"};
+    static const char *const prefix_rules[] = {"whole", "ignored"};
     const char *policy = policies[0]->name;
     int64_t min_uses = 1;
-    int write_rule = 0, expiry_rule = 0;
+    int write_rule = 0, expiry_rule = 0, prefix_rule = 0;
     if (!members_check(job, "the cache", object, members, COUNT_OF(members)) ||
         !member_text(job, object, "policy", &policy) ||
         !cache_description_named(job, bytes_of_text(policy), description) ||
         !member_seconds(job, object, "ttl", &description->ttl) ||
+        !member_seconds(job, object, "idle", &description->idle) ||
+        !member_choice(job, object, "prefixes", prefix_rules, COUNT_OF(prefix_rules),
+                       &prefix_rule) ||
         !member_integer(job, object, "min_uses", 1, INT64_MAX, &min_uses) ||
         !member_bytes(job, object, "doorkeeper", &description->doorkeeper) ||
         !member_bytes(job, object, "max_object", &description->max_object) ||
@@ -89,6 +97,7 @@ bool cache_description_of_object(Job *job, const json_t *object, CacheDescriptio
     description->min_uses = (uint64_t)min_uses;
     description->invalidates = write_rule == 1;
     description->has_lazy_rows = expiry_rule == 1;
+    description->counts_any_block = prefix_rule == 1;
     description->name = default_name(job, description);
     if (description->has_lazy_rows) {
         description->lazy_ttl = description->ttl;

@@ -25,8 +25,12 @@ struct Policy {
     bool is_server;             /* a model, which needs a capacity in bytes, sizes and times */
     bool weighs_sizes;          /* it is only worth advising for a capacity in bytes */
     bool has_short_memory;      /* once it has been filled, it keeps no trace of earlier requests */
+    bool honours_age;    /* what it gets from a shield has only the rest of the shield's TTL */
     unsigned complexity; /* its place in the advice, from 1 for the simplest; 0 to leave it out */
 };
+
+/* For a description that has a `fleet`. */
+extern const Replayer fleet_replayer;
 
 /* The eviction policies. The first is lru. */
 extern const Policy *const policies[];

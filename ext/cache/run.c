@@ -32,10 +32,15 @@ static Run *start(Job *job, const Setup *setup, const Trace *trace, double scale
                          .description = &run->setup.cache,
                          .capacity = setup->capacity.amount,
                          .in_bytes = setup->capacity.in_bytes,
-                         .is_running = is_running,
+                         .history = is_running ? setup->history : NULL,
                          .scale = scale,
                          .keys = memory_allocate(job, trace->keys.count, sizeof(KeyState)),
                          .first_evicted = NO_KEY};
+    if (setup->cache.fleet) {
+        run->replayer = &fleet_replayer;
+        run->state = job_ok(job) ? run->replayer->start(job, &run->cache) : NULL;
+        return run->state ? run : NULL;
+    }
     fit_to_trace(run);
     const Policy *policy = setup->cache.policy;
     run->replayer =
@@ -106,12 +111,26 @@ static void reload_stale(Run *run, Span span) {
     run->cache.counts = counts;
 }
 
+/* A block of a prompt is of no use after one that missed, since it must be computed again with the
+ * rest. The policy still sees a hit. */
+static void drop_orphaned_blocks(Run *run, Span span) {
+    const uint8_t *continues = run->cache.trace->continues;
+    for (uint32_t i = span.begin; i < span.end; i++) {
+        uint8_t *outcome = &span.outcomes[i - span.begin];
+        if (continues[i] && run->has_missed && *outcome == OUTCOME_HIT)
+            *outcome = OUTCOME_EVICTED;
+        run->has_missed = *outcome != OUTCOME_HIT;
+    }
+}
+
 Span run_span(Run *run, uint32_t end) {
     Span span = {run->position, (uint32_t)min_u64(end, run->position + SPAN_MAX), run->outcomes};
     mark_held(run, &span);
     run->replayer->replay(run->state, &run->cache, span);
     if (run->stale_at)
         reload_stale(run, span);
+    if (run->cache.trace->continues && !run->setup.cache.counts_any_block)
+        drop_orphaned_blocks(run, span);
     run->position = span.end;
     return span;
 }
@@ -162,6 +181,10 @@ bool run_count(Job *job, Run *run, uint32_t end, Totals *totals) {
 }
 
 KeyId *run_take_residents(Job *job, Run *run, uint64_t *count) {
+    if (run->setup.cache.fleet) {
+        job_record_error(job, "a fleet has no one list of contents; leave out nodes and shield");
+        return NULL;
+    }
     uint32_t keys = run->cache.trace->keys.count;
     KeyId *ids = memory_resize(job, NULL, keys, sizeof *ids);
     if (!ids)

@@ -14,6 +14,7 @@ typedef struct Run {
     void *state;       /* the replayer's */
     double *stale_at;  /* by id; NULL unless entries go stale in place */
     uint32_t position; /* of the next row */
+    bool has_missed;   /* the row before that, in a trace of prompts */
     uint8_t outcomes[SPAN_MAX];
 
     /* For a cache that was already running. */

@@ -85,22 +85,25 @@ const History *history_infer(Job *job, Trace *trace, const Setup *present, const
         return memory_allocate(job, 1, sizeof(History));
     History *history = infer(job, trace, present);
     const double rate = fmax((double)MINIATURE_KEYS / trace->keys.count, 1.0 / 32);
-    if (!history || trace->sample || trace->count < LONG_TRACE || rate > 0.25)
+    if (!history || trace->sample || trace->continues || trace->count < LONG_TRACE || rate > 0.25)
         return history;
     Miniature *miniature = memory_allocate(job, 1, sizeof *miniature);
     Trace *small = earlier ? earlier->miniature->trace : sample_keys(job, trace, rate);
     if (!miniature || !small)
         return NULL;
-    *miniature = (Miniature){trace, small, infer(job, small, present)};
+    *miniature = (Miniature){trace, small,
+                             infer(job, small, present && !present->cache.fleet ? present : NULL)};
     history->miniature = miniature;
     return miniature->history ? history : NULL;
 }
 
-Run *running_start(Job *job, const Setup *setup, const Trace *trace) {
+Run *running_start(Job *job, const Setup *setup, const Trace *trace, bool from_middle) {
     double horizon = 0;
     if (!trace_census(trace) && !find_horizon(job, setup, trace, &horizon))
         return NULL;
-    return run_start_warm(job, setup, trace, setup->history->from_start, horizon);
+    return run_start_warm(job, setup, trace,
+                          from_middle ? setup->history->from_middle : setup->history->from_start,
+                          horizon);
 }
 
 /* A replay's totals in the first half of the trace, and in each of the last two quarters. */
@@ -228,7 +231,7 @@ bool running_totals(Job *job, const Setup *setup, const Trace *trace, Totals *to
     if (trace_census(trace))
         return census_totals(job, setup, trace, totals);
     Setup own = *setup;
-    if (!trace->sample && running_needs_cold(setup->history, trace)) {
+    if (!trace->sample && running_needs_cold(setup, trace)) {
         own.history = setup->history->miniature->history;
         trace = setup->history->miniature->trace;
     }

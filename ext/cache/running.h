@@ -21,13 +21,14 @@ typedef struct Miniature {
 const History *history_infer(Job *job, Trace *trace, const Setup *present, const History *earlier);
 
 /* Whether running_totals() corrects the totals of an empty start. */
-static inline bool running_needs_cold(const History *history, const Trace *trace) {
+static inline bool running_needs_cold(const Setup *setup, const Trace *trace) {
+    const Miniature *miniature = setup->history->miniature;
     return trace->sample || trace_census(trace) ||
-           (history->miniature && history->miniature->whole == trace);
+           (miniature && miniature->whole == trace && !setup->cache.fleet);
 }
 
 /* Like run_start(), for a prepared setup that has a history. */
-Run *running_start(Job *job, const Setup *setup, const Trace *trace);
+Run *running_start(Job *job, const Setup *setup, const Trace *trace, bool from_middle);
 
 /* For sweep(). `totals` holds those of an empty start if they are needed, and otherwise
  * only its flags. This frees all of the job's memory. */

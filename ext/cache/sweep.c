@@ -50,7 +50,7 @@ static bool total(Job *job, const Sweep *all, const Setup *setup, Totals *totals
         *totals = *setup->cold;
     else if (all->trace->sample)
         estimate_totals(job, &all->weights, setup, totals);
-    else if (!is_running || running_needs_cold(setup->history, all->trace))
+    else if (!is_running || running_needs_cold(setup, all->trace))
         (setup_is_bound(setup) ? total_bound : total_run)(job, all, setup, totals);
     return job_ok(job) && (!is_running || running_totals(job, setup, all->trace, totals));
 }

@@ -28,7 +28,7 @@ static void print_help(const Command *command) {
             printf("\n%s\n", groups[option->group]);
         Shown usage = shown_of("%s %s", option_name(command->question.job, option->name).text,
                                option->value ? option->value : "");
-        printf("  %-21s%s\n", usage.text, option->help);
+        printf("  %-23s%s\n", usage.text, option->help);
     }
 }
 

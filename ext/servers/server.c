@@ -29,30 +29,6 @@ bool member_server(Job *job, const json_t *object, const Server **server) {
     return job_ok(job);
 }
 
-static bool server_read(Job *job, const json_t *object, CacheDescription *description) {
-    const Server *server = servers[0];
-    if (!member_server(job, object, &server))
-        return false;
-    Buffer name = {.job = job};
-    buffer_append_text(&name, server->policy.name);
-    *description = cache_description_of(&server->policy);
-    if (!members_check(job, server->policy.name, object, server->members, server->member_count) ||
-        !server->read(job, object, description, &name))
-        return false;
-    description->name = buffer_text(&name);
-    return job_ok(job) && member_text(job, object, "name", &description->name);
-}
-
-bool cache_description_read(Job *job, const json_t *value, CacheDescription *description) {
-    if (json_is_string(value))
-        return cache_description_named(job, document_bytes(value), description);
-    if (!json_is_object(value))
-        return job_fail(job, "a cache must be a policy's name or a JSON object, not %s",
-                        document_quote(value).text);
-    return member_given(value, "server") ? server_read(job, value, description)
-                                         : cache_description_of_object(job, value, description);
-}
-
 const Server *server_of_format(const char *format) {
     if (!format) /* a table of web requests */
         return &nginx_server;

@@ -96,6 +96,7 @@ struct Server {
     bool needs_ttl;         /* it stores nothing unless the rows or the question give a TTL */
     bool hits_in_grace;     /* it logs an expired copy that it still serves as a plain hit */
     bool has_cache_path;
+    bool has_slots;              /* its nodes share out the keys as Redis Cluster does */
     bool has_overhead;           /* its description has that member */
     const char *default_version; /* NULL if its model has no versions */
 

@@ -71,6 +71,7 @@ void cell_clear(Access *access, Role role) {
     case ROLE_TTL: access->ttl = 0; break;
     case ROLE_COST: access->cost = ABSENT; break;
     case ROLE_REPEATS: access->repeats = 1; break;
+    case ROLE_CLIENT: access->client = 0; break;
     default: break;
     }
 }
@@ -85,6 +86,12 @@ bool cell_store(Reader *reader, Role role, const Cell *cell) {
     if (role == ROLE_OP) {
         access->op = OP_GET;
         return cell_op(description, cell->text, &access->op) || scan_is_lacking(cell->text);
+    }
+    if (role == ROLE_CLIENT) {
+        access->client =
+            client_hash(cell->text.size > 0 ? cell->text
+                                            : bytes_of_text(number_format(cell->number.real).text));
+        return true;
     }
     double seconds;
     if (role == ROLE_TTL && !cell->is_number && duration_parse(cell->text, &seconds)) {

@@ -4,8 +4,8 @@
 #include "text/document.h"
 
 const char *role_name(Role role) {
-    static const char *const names[ROLE_COUNT] = {"key", "size", "time", "op",
-                                                  "ttl", "cost", "count"};
+    static const char *const names[ROLE_COUNT] = {"key", "size", "time",  "op",
+                                                  "ttl", "cost", "count", "client"};
     return names[role];
 }
 

@@ -19,6 +19,7 @@ typedef enum Role {
     ROLE_TTL,
     ROLE_COST,
     ROLE_REPEATS,
+    ROLE_CLIENT,
     ROLE_COUNT
 } Role;
 

@@ -4,6 +4,7 @@
 #include "source/file_set.h"
 #include "source/keyspace/keyspace.h"
 #include "source/missing.h"
+#include "source/nodes.h"
 #include "source/query_filter.h"
 #include "source/records.h"
 #include "source/rules/rules.h"
@@ -161,16 +162,33 @@ bool loader_finish(Loader *loader, const Reading *reading, Trace *trace) {
     bool by_time = loader->description->order != ORDER_READ && trace->times;
     bool has_chosen_key =
         loader->description->choices[ROLE_KEY].count == 1 && !loader->description->is_raw;
-    return (!has_chosen_key || records_check_column(job, trace)) && trace_survey(job, trace) &&
-           (!loader->sampler || sampler_finish(loader->sampler, by_time, trace)) &&
+    if ((has_chosen_key && !records_check_column(job, trace)) || !trace_survey(job, trace) ||
+        (loader->sampler && !sampler_finish(loader->sampler, by_time, trace)))
+        return false;
+    if (trace->sample && trace->continues)
+        return job_fail(job,
+                        "a sample of blocks would break up the prompts; leave out %s, or raise the "
+                        "memory budget with %s",
+                        job_remedy(job, "\"sample\"", "--sample"), job_memory_remedy(job));
+    return (!loader->file_starts || trace->sample ||
+            nodes_mark_files(job, loader->file_starts, trace)) &&
            prepare_for_replay(job, loader, trace) && trace_check_needs(job, trace, loader->needs);
 }
 
 static bool load_rows(FileSet *files, Loader *loader) {
+    uint32_t *starts = loader->file_starts =
+        memory_allocate(files->job, files->count, sizeof *starts);
+    size_t file = 0;
+    uint32_t rows = 0;
     bool found;
-    while (file_set_next(files, &found) && found)
+    for (; starts && file_set_next(files, &found) && found; rows++) {
+        while (file < files->started)
+            starts[file++] = rows;
         if (!loader_add(loader, &files->reader->access))
             return false;
+    }
+    while (starts && file < files->count)
+        starts[file++] = rows;
     return true;
 }
 

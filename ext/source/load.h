@@ -23,6 +23,7 @@ typedef struct Loader {
     TraceBuilder *builder;
     Sampler *sampler; /* NULL if every row is kept */
     Buffer scratch;
+    uint32_t *file_starts; /* the first row of each file; NULL unless it reads files */
 } Loader;
 
 /* `content` is the most that a row can tell. The less that is, the faster rows are added. */

@@ -1,5 +1,7 @@
 #include "trace/access.h"
 
+#include "base/hash.h"
+
 static const int64_t ticks_per_second[] = {1, 1, 1000, 1000000, 1000000000, 10000000};
 
 /* Whole seconds and the rest are converted apart where the count exceeds a double's 53 bits. */
@@ -54,4 +56,8 @@ bool op_of_word(Bytes word, Op *op) {
         }
     }
     return false;
+}
+
+uint16_t client_hash(Bytes client) {
+    return (uint16_t)(1 + hash_xxh3(client) % UINT16_MAX);
 }

@@ -39,6 +39,8 @@ typedef struct Access {
     double cost;      /* of a miss, or ABSENT */
     bool is_estimate; /* its size is a guess at a value that is no string */
     uint8_t key_size; /* of the real key, where `key` only stands for it; otherwise 0 */
+    bool continues;   /* it is a block of a prompt, and not the first */
+    uint16_t client;  /* from client_hash(), if the call needs it; otherwise 0 */
 
     /* A web log's reader fills these in for the rules. */
     LineEvidence evidence;
@@ -58,12 +60,16 @@ static inline void access_set_key_size(Access *access, uint64_t size) {
     access->key_size = size == access->key.size ? 0 : (uint8_t)min_u64(size, UINT8_MAX);
 }
 
+/* It is never 0. */
+uint16_t client_hash(Bytes client);
+
 /* What a call makes of the size or the time. An absent value is an error only where required. */
 typedef enum Need { NEED_IGNORED, NEED_OPTIONAL, NEED_REQUIRED } Need;
 
 typedef struct Needs {
     Need size, time;
     bool takes_sample; /* if not, a sample is an error, and "auto" reads the whole source */
+    bool client;       /* who sent each request, where the source tells */
     uint8_t copies;    /* of the trace that the call will make, which "auto" leaves room for */
 } Needs;
 

@@ -32,6 +32,7 @@ struct TraceBuilder {
     Needs needs;
     bool keeps_operations;
     bool keeps_evidence;
+    bool has_rare_values;
     bool keeps_values; /* any besides the key */
     Trace rows;        /* but for their ids and keys */
     size_t capacity;   /* of each of its columns */
@@ -193,6 +194,8 @@ static bool resize_columns(TraceBuilder *builder, Trace *rows, size_t capacity) 
     rows->ttls = resize_column(job, rows->ttls, capacity, sizeof *rows->ttls);
     rows->costs = resize_column(job, rows->costs, capacity, sizeof *rows->costs);
     rows->key_sizes = resize_column(job, rows->key_sizes, capacity, sizeof *rows->key_sizes);
+    rows->clients = resize_column(job, rows->clients, capacity, sizeof *rows->clients);
+    rows->continues = resize_column(job, rows->continues, capacity, sizeof *rows->continues);
     rows->evidence = resize_column(job, rows->evidence, capacity, sizeof *rows->evidence);
     return job_ok(job);
 }
@@ -205,8 +208,28 @@ static void *start_column(TraceBuilder *builder, const void *blank, size_t item_
     return column;
 }
 
+/* Few sources have any of these. */
+static void keep_rare_values(TraceBuilder *builder, const Access *access) {
+    Trace *rows = &builder->rows;
+    if (!rows->key_sizes && access->key_size > 0)
+        rows->key_sizes = start_column(builder, &(uint8_t){0}, sizeof *rows->key_sizes);
+    if (!rows->clients && access->client > 0)
+        rows->clients = start_column(builder, &(uint16_t){0}, sizeof *rows->clients);
+    if (!rows->continues && access->continues)
+        rows->continues = start_column(builder, &(uint8_t){0}, sizeof *rows->continues);
+    if (rows->key_sizes)
+        rows->key_sizes[rows->count] = access->key_size;
+    if (rows->clients)
+        rows->clients[rows->count] = access->client;
+    if (rows->continues)
+        rows->continues[rows->count] = access->continues;
+    builder->has_rare_values = true;
+}
+
 static void keep_operation(TraceBuilder *builder, const Access *access) {
     Trace *rows = &builder->rows;
+    if (builder->has_rare_values || access->key_size || access->client || access->continues)
+        keep_rare_values(builder, access);
     if (!rows->ops && access->op != OP_GET)
         rows->ops = start_column(builder, &(uint8_t){OP_GET}, sizeof *rows->ops);
     if (!rows->ttls && access->ttl != 0)
@@ -215,10 +238,6 @@ static void keep_operation(TraceBuilder *builder, const Access *access) {
         rows->costs = start_column(builder, &(double){ABSENT}, sizeof *rows->costs);
     if (!rows->evidence && builder->keeps_evidence && !line_evidence_is_blank(&access->evidence))
         rows->evidence = start_column(builder, &(LineEvidence){0}, sizeof *rows->evidence);
-    if (!rows->key_sizes && access->key_size > 0)
-        rows->key_sizes = start_column(builder, &(uint8_t){0}, sizeof *rows->key_sizes);
-    if (rows->key_sizes)
-        rows->key_sizes[rows->count] = access->key_size;
     if (rows->evidence)
         rows->evidence[rows->count] = access->evidence;
     if (rows->ops)
@@ -257,6 +276,7 @@ size_t trace_builder_row_size(const TraceBuilder *builder, const Access *access)
     size += rows->ttls || (operations && access->ttl > 0) ? sizeof *rows->ttls : 0;
     size += rows->costs || (operations && access->cost >= 0) ? sizeof *rows->costs : 0;
     size += rows->key_sizes || access->key_size > 0 ? sizeof *rows->key_sizes : 0;
+    size += rows->clients || access->client > 0 ? sizeof *rows->clients : 0;
     if (rows->evidence || (builder->keeps_evidence && !line_evidence_is_blank(&access->evidence)))
         size += sizeof *rows->evidence + sizeof *rows->ttls; /* the rules will give it a TTL */
     return size;
@@ -382,6 +402,7 @@ static bool thin_rows(TraceBuilder *builder, const bool *keeps) {
         move_item(rows->ttls, sizeof *rows->ttls, count, i);
         move_item(rows->costs, sizeof *rows->costs, count, i);
         move_item(rows->key_sizes, sizeof *rows->key_sizes, count, i);
+        move_item(rows->clients, sizeof *rows->clients, count, i);
         move_item(rows->evidence, sizeof *rows->evidence, count, i);
         count += keeps[id];
     }

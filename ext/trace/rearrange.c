@@ -34,6 +34,8 @@ static bool gather_all_but_times(const Selection *selection, Trace *trace) {
     trace->ttls = gather(selection, trace->ttls, sizeof *trace->ttls);
     trace->costs = gather(selection, trace->costs, sizeof *trace->costs);
     trace->key_sizes = gather(selection, trace->key_sizes, sizeof *trace->key_sizes);
+    trace->clients = gather(selection, trace->clients, sizeof *trace->clients);
+    trace->continues = gather(selection, trace->continues, sizeof *trace->continues);
     trace->evidence = gather(selection, trace->evidence, sizeof *trace->evidence);
     trace->observed = gather(selection, trace->observed, sizeof *trace->observed);
     return job_ok(selection->job);
@@ -55,6 +57,15 @@ bool trace_sort_by_time(Job *job, Trace *trace) {
 
 bool trace_take_rows(Job *job, Trace *trace, const uint32_t *positions, uint32_t count) {
     return gather_all(&(Selection){job, positions, count, true}, trace);
+}
+
+bool trace_copy_rows(Job *job, Trace *copy, const uint32_t *positions, uint32_t count) {
+    copy->next = NULL;
+    copy->partitions = NULL;
+    copy->sample = NULL;
+    copy->key_families = NULL;
+    copy->reading.capture = NULL;
+    return gather_all(&(Selection){job, positions, count}, copy);
 }
 
 bool trace_drop_fills(Job *job, Trace *trace) {
@@ -117,12 +128,8 @@ static const Rules *select_rules(Job *job, const Rules *rules, const KeyId *old_
 bool trace_select(Job *job, const Trace *trace, const uint32_t *positions, uint32_t count,
                   Trace *selection) {
     *selection = *trace;
-    selection->next = NULL;
-    selection->sample = NULL;
-    selection->key_families = NULL;
-    selection->reading.capture = NULL;
     uint32_t key_count;
-    KeyId *old_ids = gather_all(&(Selection){job, positions, count}, selection)
+    KeyId *old_ids = trace_copy_rows(job, selection, positions, count)
                          ? renumber_ids(job, selection, &key_count)
                          : NULL;
     if (!old_ids)

@@ -13,6 +13,10 @@ bool trace_take_rows(Job *job, Trace *trace, const uint32_t *positions, uint32_t
 
 bool trace_drop_fills(Job *job, Trace *trace);
 
+/* Gives a copy of a Trace columns of its own, with those rows. Its ids and keys stay the
+ * original's. */
+bool trace_copy_rows(Job *job, Trace *copy, const uint32_t *positions, uint32_t count);
+
 /* Numbers the keys in order of first appearance, and forgets those that no longer appear. */
 bool trace_renumber(Job *job, Trace *trace);
 

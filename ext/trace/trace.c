@@ -197,6 +197,13 @@ uint32_t *trace_allocate_unset(Job *job, const Trace *trace) {
     return array ? memset(array, 0xff, trace->keys.count * sizeof *array) : NULL;
 }
 
+double trace_block_tokens(const Trace *trace) {
+    double most = 1;
+    for (uint32_t i = 0; trace->costs && i < trace->count; i++)
+        most = trace->costs[i] > most ? trace->costs[i] : most;
+    return most;
+}
+
 uint32_t *trace_key_sizes(Job *job, const Trace *trace) {
     uint32_t *sizes = memory_resize(job, NULL, trace->keys.count, sizeof *sizes);
     for (KeyId id = 0; sizes && id < trace->keys.count; id++)

@@ -21,6 +21,9 @@ typedef struct Trace {
     double *ttls;       /* 0 where a row gives none; NULL if none does */
     double *costs;      /* ABSENT where a row gives none; NULL if none does */
     uint8_t *key_sizes; /* as in Access; NULL if no row gives one */
+    uint16_t *clients;  /* likewise */
+    uint8_t *continues; /* likewise, so NULL unless the trace is of prompts */
+    const struct Partition *partitions; /* a list; see cache/fleet/partition.h */
     uint32_t *next; /* the position of the key's next access, or NEVER; see trace_link_future() */
     uint8_t *filled_sizes;  /* a bit for each row, set where its size was filled in; may be NULL */
     LineEvidence *evidence; /* only until the rules have been applied; may be NULL */
@@ -96,6 +99,9 @@ static inline bool trace_refuse_sample(Job *job) {
     return job_fail(job, "this needs every request, but the source is a sample; leave out "
                          "\"sample\", or use lru_replay, lru_curve or trace_stats");
 }
+
+/* The most tokens in a block of a trace of prompts, whose costs they are. */
+double trace_block_tokens(const Trace *trace);
 
 /* The size of each real key, by id, in a block of the job. */
 uint32_t *trace_key_sizes(Job *job, const Trace *trace);

@@ -26,12 +26,13 @@ class Cache:
 
     def __init__(self, rows, capacity, in_bytes=False, policy="lru", ttl=None, min_uses=1,
                  doorkeeper=0, max_object=math.inf, writes="store", stale_after=None,
-                 expiry="prompt"):
+                 expiry="prompt", idle=None):
         self.ids = {key: n for n, key in enumerate(dict.fromkeys(row.key for row in rows))}
         self.rows, self.in_bytes = rows, in_bytes
         self.capacity = capacity if in_bytes else min(capacity, len(self.ids))
         self.ttl, self.min_uses, self.max_object, self.writes = ttl, min_uses, max_object, writes
         self.door_bits, self.stale_after = 8 * doorkeeper, stale_after
+        self.idle, self.used_at = idle, {}
         self.is_lazy = expiry == "lazy"
         self.sizes, self.deadlines, self.stale_at, self.causes = {}, {}, {}, {}
         self.uses, self.door = Counter(), set()
@@ -58,6 +59,7 @@ class Cache:
     def forget(self, key, cause):
         del self.sizes[key]
         self.deadlines.pop(key, None)
+        self.used_at.pop(key, None)
         self.causes[key] = cause
 
     def remove(self, key, cause):
@@ -124,7 +126,13 @@ class Cache:
         self.expirations = len(expired)
         for key in sorted(expired, key=self.deadlines.get):
             self.remove(key, "expired")
+        for key in [key for key in self.used_at if self.used_at[key] + self.idle <= row.time]:
+            self.expirations += 1
+            self.remove(key, "expired")
         cause = {"get": self.get, "pass": lambda row: "pass"}.get(row.op, self.write)(row)
+        if self.idle is not None and row.key in self.sizes and row.op != "pass":
+            self.used_at.pop(row.key, None)
+            self.used_at[row.key] = row.time
         return Event(row.op == "get" and not cause, self.evicted, cause, self.expirations,
                      self.written)
 

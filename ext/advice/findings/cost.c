@@ -14,7 +14,7 @@ static bool measure(Study *study) {
         {"miss_price", json_real(prices->miss)},
         {"missed_gb_price", json_real(prices->missed_gb)},
         {"period_seconds", seconds_value(prices->period)},
-        {"room", money_value(cost_of_room(prices, totals, chosen.capacity))},
+        {"room", money_value(cost_of_room(prices, chosen.candidate, chosen.capacity))},
         {"misses", money_value(cost_of_misses(prices, misses, totals->missed_bytes))},
         {"total", money_value(cost_of(prices, chosen.candidate, chosen.capacity))},
         {"without_cache", money_value(cost_of_misses(prices, totals->accesses, totals->bytes))},

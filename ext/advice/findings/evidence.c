@@ -75,6 +75,21 @@ static void assume_version(const Study *study) {
                               option_name(study->job, "server_version").text));
 }
 
+static void assume_scenario(const Study *study) {
+    const Question *question = study->question;
+    const Trace *trace = study->workload->trace;
+    if (question->traffic != 1)
+        list_add(
+            study->job, json_object_get(study->json, "assumes"),
+            json_sprintf("At %s times the traffic, visitors ask for the same objects in the same "
+                         "proportions, only faster. New visitors with other tastes would hit less.",
+                         number_format(question->traffic).text));
+    if (question->nodes > 1 && trace->rules && has_statuses(trace) && !trace->rules->has_edges)
+        assume(study,
+               "The log does not show its nodes, so a miss at a second node may be taken for "
+               "an answer that is not kept. Give a file for each node, or log $hostname.");
+}
+
 static void list_assumptions(const Study *study, EvidenceLevel level) {
     const Answer *answer = &study->answer;
     if (level == EVIDENCE_NONE && !study->input->source && web_server(study))
@@ -92,6 +107,7 @@ static void list_assumptions(const Study *study, EvidenceLevel level) {
         job_out_of_memory(study->job);
     assume_sizes(study);
     assume_version(study);
+    assume_scenario(study);
     Found subject = study_subject(study);
     const Totals *totals = subject.candidate && subject.candidate->history
                                ? candidate_totals(subject.candidate, subject.capacity)

@@ -20,9 +20,9 @@ static Fate *replay_families(const Study *study, Found cache) {
     Job own;
     job_begin_child(&own, study->job, true);
     Setup setup = candidate_setup(cache.candidate, cache.capacity);
-    Run *run = setup_prepare(study->job, &setup, trace)
-                   ? (setup.history ? running_start : run_start)(&own, &setup, trace)
-                   : NULL;
+    Run *run = !setup_prepare(study->job, &setup, trace) ? NULL
+               : setup.history                           ? running_start(&own, &setup, trace, false)
+                                                         : run_start(&own, &setup, trace);
     while (run && run->position < trace->count && job_advance(&own, SPAN_MAX)) {
         const Span span = run_span(run, trace->count);
         for (uint32_t i = span.begin; i < span.end; i++)

@@ -61,7 +61,11 @@ static bool measure(Study *study) {
         {"skipped", count_value(tally->skipped)},
         {"unreadable", count_value(tally->unreadable)},
         {"first_time", seconds_value(reading->first_time)},
-        {"last_time", seconds_value(reading->last_time)},
+        {"last_time",
+         seconds_value(study->question->traffic == 1
+                           ? reading->last_time
+                           : reading->first_time + (reading->last_time - reading->first_time) *
+                                                       study->question->traffic)},
         {"example_keys", example_keys(study)},
         {"layout", layout_value(study)},
         {"sample", trace->sample ? json_real(trace->sample->rate) : json_null()},

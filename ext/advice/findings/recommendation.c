@@ -21,7 +21,7 @@ static const char *action_of(const Study *study) {
 }
 
 /* Against the model of what runs now, so that the model's own error cancels out. */
-static json_t *change_value(const Workload *workload, const Answer *answer) {
+static json_t *change_value(const Workload *workload, const Answer *answer, double traffic) {
     Found now = answer->now.model;
     if (!now.candidate)
         return json_null();
@@ -29,11 +29,12 @@ static json_t *change_value(const Workload *workload, const Answer *answer) {
     uint64_t after = candidate_hits(answer->chosen.candidate, answer->chosen.capacity);
     double gained = (double)after - (double)before;
     double misses = (double)(workload->counted - before);
+    double added = round(traffic * (double)(workload->counted - after) - misses);
     return object_value((Field[]){
         {"is_loss", json_boolean(after < hits_without_loss(workload, before))},
         {"hit_rate", share_value(gained / (double)workload->counted)},
-        {"origin_requests", json_integer((json_int_t)before - (json_int_t)after)},
-        {"origin_share", misses > 0 ? share_value(-gained / misses) : json_null()},
+        {"origin_requests", json_integer((json_int_t)added)},
+        {"origin_share", misses > 0 ? share_value(added / misses) : json_null()},
         {0},
     });
 }
@@ -79,7 +80,7 @@ static json_t *chosen_value(const Study *study) {
         {"cold_hit_rate",
          trace_census(workload->trace) ? json_null() : rate_value(cold.hits, cold.accesses)},
         {"warm_hit_rate", rate_value(cold.late_hits, cold.late_accesses)},
-        {"change", change_value(workload, answer)},
+        {"change", change_value(workload, answer, study->question->traffic)},
         {"settings", settings},
         {"notes", notes},
         {"split", split_value(&answer->server, chosen.capacity)},
@@ -105,6 +106,7 @@ static json_t *question_value(const Study *study) {
         {"unit", json_string(study->answer.choices.each[0]->in_bytes ? "bytes" : "entries")},
         {"start", json_string(question->has_warmup ? "empty" : "running")},
         {"warmup", count_value(study->workload->warmup)},
+        {"traffic", json_real(question->traffic)},
         {0},
     });
 }
@@ -192,6 +194,9 @@ static void say_headline(View advice, Buffer *text) {
     const char *server = view_has(question_of(advice), "server") ? server_title(advice) : NULL;
     if (view_has(advice, "condition"))
         buffer_printf(text, "if %s, then ", view_text(advice, "condition"));
+    if (view_has(question_of(advice), "traffic") && view_real(question_of(advice), "traffic") != 1)
+        buffer_printf(text, "at %s times the traffic, ",
+                      number_format(view_real(question_of(advice), "traffic")).text);
     if (server && view_has(answer, "split"))
         say_split(view_object(answer, "split"), server, text);
     else if (is_asked(advice, "review"))
@@ -215,14 +220,14 @@ static bool is_loss(View change) {
 }
 
 static void say_change(View change, Buffer *text) {
-    bool loses = is_loss(change);
+    bool loses = is_loss(change), adds = view_number(change, "origin_requests") > 0;
     buffer_printf(
         next_sentence(text), "This %s %s against now: the origin gets %s %s",
         loses ? "loses" : "gains", show_points(fmin(fabs(view_number(change, "hit_rate")), 1)).text,
         show_count((uint64_t)fmin(fabs(view_number(change, "origin_requests")), 1e18)).text,
-        loses ? "more requests" : "fewer requests");
+        adds ? "more requests" : "fewer requests");
     if (view_has(change, "origin_share"))
-        buffer_printf(text, " (%s%s)", loses ? "+" : "-",
+        buffer_printf(text, " (%s%s)", adds ? "+" : "-",
                       show_percent(fmin(fabs(view_number(change, "origin_share")), 1e12)).text);
     buffer_append_text(text, " over the log.");
 }

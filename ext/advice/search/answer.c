@@ -1,6 +1,7 @@
 #include "advice/search/answer.h"
 
 #include "advice/search/cost.h"
+#include "advice/search/scenario.h"
 
 static uint64_t most_hits(void *workload, json_t *cache) {
     Candidate *candidate =
@@ -67,15 +68,30 @@ static bool list_ideal_choices(const Question *question, Workload *workload,
                     "optimal must know the future, so no cache can run it; choose another policy");
 }
 
+/* The present cache is known from the first pass, if there was one. */
+static bool find_present(const Question *question, Workload *workload, const Present *known,
+                         uint64_t near, Answer *answer) {
+    if (known) {
+        answer->now = *known;
+        return true;
+    }
+    return present_find(question, workload, answer->choices.each[0], answer->grid, near,
+                        &answer->now);
+}
+
 /* Any cache needs about as much room as an ideal LRU from empty, so searches start there. */
 static bool open_choices(const Question *question, Workload *workload, const Comparison *ideal,
-                         Answer *answer) {
+                         const Present *known, Answer *answer) {
     Candidates *choices = &answer->choices;
     bool seeks_target = question_seeks_target(question) && ideal->target.candidate;
     uint64_t near = seeks_target ? ideal->target.capacity : ideal->plateau.capacity;
     if (!(question->server ? list_server_choices(question, workload, answer)
                            : list_ideal_choices(question, workload, ideal, answer)) ||
-        !present_find(question, workload, choices->each[0], answer->grid, near, &answer->now))
+        !find_present(question, workload, known, near, answer))
+        return false;
+    for (size_t i = 0; i < choices->count && job_ok(workload->job); i++)
+        choices->each[i] = candidate_in_fleet(question, workload->trace, choices->each[i], false);
+    if (!job_ok(workload->job))
         return false;
     Candidate *present = answer->now.model.candidate;
     for (size_t i = 0; i < choices->count; i++)
@@ -199,10 +215,18 @@ static Ladder server_ladder(const Workload *workload, const Answer *answer) {
                           min_u64(2 * max_u64(chosen, now), CAPACITY_MAX));
 }
 
+bool answer_find_present(const Question *question, Workload *workload, const Comparison *ideal,
+                         Present *present) {
+    Answer answer = {.server = question_for_server(question)};
+    const bool is_found = open_choices(question, workload, ideal, NULL, &answer);
+    *present = answer.now;
+    return is_found;
+}
+
 bool answer_find(const Question *question, Workload *workload, const Comparison *ideal,
-                 Answer *answer) {
+                 const Present *known, Answer *answer) {
     *answer = (Answer){.server = question_for_server(question)};
-    if (!open_choices(question, workload, ideal, answer))
+    if (!open_choices(question, workload, ideal, known, answer))
         return false;
     answer->max_hits = candidate_hits(answer->choices.each[0], answer->ample);
     if (!choose(question, workload, ideal, answer) || !answer->chosen.candidate)

@@ -28,9 +28,12 @@ typedef struct Answer {
         safe_capacity; /* from a sample, where its interval's low end reaches the target; or 0 */
 } Answer;
 
-/* `ideal` is the comparison in the answer's unit. */
+/* `ideal` is the comparison in the answer's unit. `known` is NULL, or the present cache as
+ * answer_find_present() found it before the trace was changed. */
 bool answer_find(const Question *question, Workload *workload, const Comparison *ideal,
-                 Answer *answer);
+                 const Present *known, Answer *answer);
+bool answer_find_present(const Question *question, Workload *workload, const Comparison *ideal,
+                         Present *present);
 
 /* A `hit_rate_error`, which as in lru_replay is null for a server's model on a whole trace. */
 json_t *error_value(const Workload *workload, Found cache);

@@ -25,13 +25,17 @@ double cost_of_misses(const Prices *prices, uint64_t misses, uint64_t bytes) {
     return in_trace * MONTH / prices->period;
 }
 
-double cost_of_room(const Prices *prices, const Totals *totals, uint64_t capacity) {
-    return (double)max_u64(capacity, totals->peak_bytes) / GB * prices->memory;
+double cost_of_room(const Prices *prices, const Candidate *candidate, uint64_t capacity) {
+    const Fleet *fleet = candidate->cache.fleet;
+    const double each =
+        (double)max_u64(capacity, candidate_totals(candidate, capacity)->peak_bytes);
+    return (fleet ? each * fleet->nodes + (double)fleet->shield_capacity.amount : each) / GB *
+           prices->memory;
 }
 
 double cost_of(const Prices *prices, const Candidate *candidate, uint64_t capacity) {
     const Totals *totals = candidate_totals(candidate, capacity);
-    return cost_of_room(prices, totals, capacity) +
+    return cost_of_room(prices, candidate, capacity) +
            cost_of_misses(prices, totals->accesses - totals->hits, totals->missed_bytes);
 }
 

@@ -11,7 +11,7 @@ bool prices_fit(const Workload *workload, Prices *prices);
 double cost_of(const Prices *prices, const Candidate *candidate, uint64_t capacity);
 
 /* The two parts of that. */
-double cost_of_room(const Prices *prices, const Totals *totals, uint64_t capacity);
+double cost_of_room(const Prices *prices, const Candidate *candidate, uint64_t capacity);
 double cost_of_misses(const Prices *prices, uint64_t misses, uint64_t bytes);
 
 /* Finds the first choice's cheapest capacity and, if it is clearly cheaper, another's. Only those

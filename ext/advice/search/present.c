@@ -1,5 +1,6 @@
 #include "advice/search/present.h"
 
+#include "advice/search/scenario.h"
 #include "base/memory.h"
 
 /* Whether it saves 5% of the misses, and more of them than chance would. */
@@ -111,6 +112,9 @@ bool present_find(const Question *question, Workload *workload, Candidate *likel
     if (current && current->cache && !json_equal(current->cache, likeliest->json))
         present->model.candidate =
             candidate_create(workload->job, "now", json_incref(current->cache), true);
+    if (job_ok(workload->job))
+        present->model.candidate =
+            candidate_in_fleet(question, trace, present->model.candidate, true);
     bool can_fit = question->server && current && current->capacity > 0 && !question->has_warmup &&
                    has_statuses(trace) && trace->rules && trace->rules->partial_count > 0;
     if (!job_ok(workload->job) || (can_fit && !fit_partial_objects(workload, present)) ||

@@ -53,8 +53,8 @@ Grid workload_grid(const Workload *workload, Grid grid, bool in_bytes) {
 const Curve *workload_curve(Workload *workload, const Candidate *candidate) {
     const CacheDescription *cache = &candidate->cache;
     if (candidate->in_bytes || candidate->history || cache->policy != policies[0] ||
-        cache->ttl != NO_TTL || description_filters(cache) || workload->trace->sample ||
-        !curve_is_possible(workload->trace))
+        description_expires(cache, workload->trace) || cache->fleet || description_filters(cache) ||
+        workload->trace->sample || !curve_is_possible(workload->trace))
         return NULL;
     bool is_known = workload->curve.hits || curve_compute(workload->job, workload->trace,
                                                           workload->warmup, &workload->curve);
@@ -113,7 +113,8 @@ Setup candidate_setup(const Candidate *candidate, uint64_t capacity) {
 
 static bool evicts_nothing(const Workload *workload, Probe probe) {
     const CacheDescription *cache = &probe.candidate->cache;
-    return !cache->policy->is_server && !probe.candidate->history && !description_filters(cache) &&
+    return !cache->policy->is_server && !cache->fleet && !probe.candidate->history &&
+           !description_filters(cache) &&
            probe.capacity >= workload_room_for_all(workload, probe.candidate->in_bytes);
 }
 
@@ -124,7 +125,8 @@ static bool are_alike(const Workload *workload, Probe a, Probe b) {
 }
 
 static bool needs_cold(const Workload *workload, const Candidate *candidate) {
-    return candidate->history && running_needs_cold(candidate->history, workload->trace);
+    const Setup setup = candidate_setup(candidate, 0);
+    return candidate->history && running_needs_cold(&setup, workload->trace);
 }
 
 /* The replay from empty that an estimate can start from, or NULL. A miniature also tells well
@@ -237,7 +239,8 @@ static bool record(Job *job, void *context, size_t task) {
     (void)task;
     const Recording *recording = context;
     const Setup *setup = &recording->setup;
-    Run *run = (setup->history ? running_start : run_start)(job, setup, recording->trace);
+    Run *run = setup->history ? running_start(job, setup, recording->trace, false)
+                              : run_start(job, setup, recording->trace);
     while (run && run->position < recording->trace->count && job_advance(job, SPAN_MAX)) {
         Span span = run_span(run, recording->trace->count);
         memcpy(recording->outcomes + span.begin, span.outcomes, span.end - span.begin);

@@ -35,7 +35,8 @@ static bool read_source(Call *call, Question *question, AdviceInput *input) {
     if (input->source && document_is_object(bytes_of_text(input->source)))
         question->description =
             document_parse(&call->job, "the source", bytes_of_text(input->source));
-    return job_ok(&call->job) && source_load(&call->job, &source, ADVICE_NEEDS, input->trace);
+    return job_ok(&call->job) &&
+           source_load(&call->job, &source, question_needs(question), input->trace);
 }
 
 static bool advise_function(Call *call) {

@@ -36,6 +36,7 @@ enum {
     RUNNING_HIT_RATE,
     RUNNING_HIT_RATE_LOW,
     RUNNING_HIT_RATE_HIGH,
+    SHIELD_HITS,
 };
 
 typedef struct Replay {
@@ -154,6 +155,9 @@ static bool replayed_column(Call *call, const Replay *replay, uint64_t row, int 
         return result_rate(call, totals->bytes - totals->missed_bytes, totals->bytes);
     case BYTES_WRITTEN:
         return !totals->has_bytes || result_count(call, totals->counts.bytes_written);
+    case SHIELD_HITS:
+        return !setup->cache.fleet || !setup->cache.fleet->has_shield ||
+               result_count(call, totals->counts.shield_hits);
     case EXPIRATIONS: return result_count(call, totals->counts.expirations);
     case MISSED_COST: return !replay->has_costs || result_real(call, totals->missed_cost);
     case RUNNING_HIT_RATE: return result_rate(call, running->hits, running->accesses);
@@ -194,7 +198,7 @@ static const TableFunction function = {
     .hidden_columns = {"byte_hit_rate REAL", "bytes_written INTEGER", "expirations INTEGER",
                        "missed_cost REAL", "is_exact INTEGER", "hit_rate_error REAL",
                        "peak_bytes INTEGER", "running_hit_rate REAL", "running_hit_rate_low REAL",
-                       "running_hit_rate_high REAL"},
+                       "running_hit_rate_high REAL", "shield_hits INTEGER"},
     .implied_argument = POLICIES,
     .implied_default = "lru",
     .implying_column = POLICY,

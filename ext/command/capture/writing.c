@@ -2,7 +2,6 @@
 #include "base/hash.h"
 #include "command/capture/recording.h"
 #include "source/formats/redis/capture.h"
-#include "source/input/scan.h"
 #include "source/keyspace/names.h"
 
 #include <inttypes.h>
@@ -18,26 +17,12 @@ static uint64_t hidden_id(const Recording *recording, uint64_t hash) {
     return hash;
 }
 
-/* CRC-16/XMODEM of the key, or of the tag between its first { and the next }. */
-static unsigned cluster_slot(Bytes key) {
-    const Bytes rest = bytes_after(key, min_u64(scan_find(key, '{') + 1, key.size));
-    const size_t tag_size = scan_find(rest, '}');
-    key = tag_size > 0 && tag_size < rest.size ? scan_first(rest, tag_size) : key;
-    unsigned crc = 0;
-    for (size_t i = 0; i < key.size; i++) {
-        crc ^= (unsigned)key.data[i] << 8;
-        for (int bit = 0; bit < 8; bit++)
-            crc = crc << 1 ^ (crc & 0x8000 ? 0x1021 : 0);
-    }
-    return crc % 16384;
-}
-
 /* Appends the start of a key's rows: FAMILY ID LENGTH SLOT. */
 static void add_label(const Recording *recording, const KeyNamer *namer, Bytes key, uint64_t hash,
                       Dictionary *labels) {
     char label[KEY_FAMILY_NAME_MAX + 64];
     snprintf(label, sizeof label, "%s %016" PRIx64 " %zu %u", key_namer_name(namer, key).text,
-             hidden_id(recording, hash), key.size, cluster_slot(key));
+             hidden_id(recording, hash), key.size, hash_slot(key));
     dictionary_append(recording->job, labels, bytes_of_text(label), false);
 }
 

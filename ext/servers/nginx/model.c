@@ -84,7 +84,7 @@ static double first_waking(const Nginx *nginx) {
         return 0;
     const double start = trace->times[0] - nginx->clock.origin;
     const double period = trace->times[trace->count - 1] - trace->times[0] + nginx->has_whole_times;
-    if (nginx->cache->is_running && period > 0 && period < LONGEST_SLEEP)
+    if (nginx->cache->history && period > 0 && period < LONGEST_SLEEP)
         return start + period * FIRST_WAKING / LONGEST_SLEEP;
     return floor((nginx->has_whole_times ? 0.5 : start) + FIRST_WAKING) + 0.5;
 }

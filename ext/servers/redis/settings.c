@@ -185,11 +185,11 @@ static const char *const valkey_signs[] = {"valkey", NULL};
         .policy = {.name = (own_name), .replayer = &redis_replayer, .is_server = true},            \
         .members = members, .member_count = COUNT_OF(members), .read = read_members,               \
         .title = (own_title), .peak_words = "The server goes past that size: its memory peaks at", \
-        .default_version = (own_version), .has_overhead = true, .size_unit = 1 << 10,              \
-        .least_size = 32 << 10, .signs = (own_signs), .read_current = read_current,                \
-        .adopt_capture = redis_adopt_capture, .least_advised = redis_least_advised,                \
-        .list_choices = redis_list_choices, .write_settings = redis_write_settings,                \
-        .split = redis_split                                                                       \
+        .default_version = (own_version), .has_overhead = true, .has_slots = true,                 \
+        .size_unit = 1 << 10, .least_size = 32 << 10, .signs = (own_signs),                        \
+        .read_current = read_current, .adopt_capture = redis_adopt_capture,                        \
+        .least_advised = redis_least_advised, .list_choices = redis_list_choices,                  \
+        .write_settings = redis_write_settings, .split = redis_split                               \
     }
 
 const Server redis_server = REDIS_OR_VALKEY("redis", "Redis", redis_signs, "7.0");

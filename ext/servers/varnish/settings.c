@@ -266,7 +266,10 @@ static const char *const logging_lines[] = {
     NULL};
 
 const Server varnish_server = {
-    .policy = {.name = "varnish", .replayer = &varnish_replayer, .is_server = true},
+    .policy = {.name = "varnish",
+               .replayer = &varnish_replayer,
+               .is_server = true,
+               .honours_age = true},
     .members = members,
     .member_count = COUNT_OF(members),
     .read = read_members,

@@ -52,7 +52,8 @@ bool reader_add_touch(Reader *reader, Touch touch) {
 /* Times are always read, since they put the rows in order. */
 Need reader_need(const Reader *reader, Role role) {
     const ReadOptions *options = &reader->options;
-    if (options->description->choices[role].is_left_out)
+    if (options->description->choices[role].is_left_out ||
+        (role == ROLE_CLIENT && !options->needs.client))
         return NEED_IGNORED;
     if (role == ROLE_KEY || (role == ROLE_TIME && options->needs.time == NEED_REQUIRED))
         return NEED_REQUIRED;

@@ -193,6 +193,8 @@ void line_read_evidence(const WebRequest *request, int64_t http_status, Access *
         if (line.has_headers)
             read_headers(request, &line);
         read_client(request, &line);
+        if (!line.edge && !scan_is_lacking(request->node))
+            line.edge = (1 + hash_xxh3(request->node) % 255) & 255;
     }
     int64_t length;
     if (!scan_integer(request->headers[HEADER_CONTENT_LENGTH], &length))

@@ -298,10 +298,10 @@ static bool name_variants(Learner *learner, const Dictionary *found) {
         buffer_append(&name, dictionary_key(keys, variant.path));
         if (variant.slice)
             buffer_printf(&name, "#s%d", variant.slice);
-        if (variant.edge)
-            buffer_printf(&name, "#e%d", variant.edge);
         if (variant.group)
             buffer_printf(&name, "#v%d", variant.group + 1);
+        if (variant.edge) /* it comes last, where key_take_edge() looks */
+            buffer_printf(&name, "#e%d", variant.edge);
         if (job_ok(job))
             dictionary_append(job, keys, buffer_bytes(&name), false);
     }

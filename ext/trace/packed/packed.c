@@ -3,7 +3,8 @@
  *
  *   'L' 'B' 'T' version
  *   flags       1 for sizes, 2 for times; in version 2 also 4 for ops, 8 for TTLs, 16 for costs,
- *               32 for a sample and 64 for the sizes of real keys. Any other is refused.
+ *               32 for a sample, 64 for the sizes of real keys and 128 for prompts. Any other is
+ *               refused.
  *   rows, keys
  *   each key    2 * length + (1 if a BLOB), then its bytes, in order of first access
  *   each id     little-endian, in the fewest of 1 to 4 bytes that hold keys - 1
@@ -18,6 +19,7 @@
  * Version 2:
  *   columns     the sizes, times, ops, TTLs and costs that the flags name, as blocks.h draws them
  *   key sizes   likewise a column, of the size of each row's real key or 0, if the flags say so
+ *   prompts     likewise, 1 for each block that is not its prompt's first
  *   format      2 * its name's length + (1 if a server's log), then the name, if it was a file
  *   record      fills, guessed sizes, skipped lines, unreadable lines, the server's lookups, its
  *               hits, sized bytes, estimated bytes, and two doubles, the first and last times
@@ -46,9 +48,10 @@ enum { HAS_SIZES = 1, HAS_TIMES = 2, HAS_OPS = 4, HAS_TTLS = 8, HAS_COSTS = 16, 
 
 enum {
     HAS_KEY_SIZES = 64,
+    HAS_PROMPTS = 128,
     NEWEST_VERSION = 2,
     V1_FLAGS = HAS_SIZES | HAS_TIMES,
-    V2_FLAGS = V1_FLAGS | HAS_OPS | HAS_TTLS | HAS_COSTS | IS_SAMPLE | HAS_KEY_SIZES,
+    V2_FLAGS = V1_FLAGS | HAS_OPS | HAS_TTLS | HAS_COSTS | IS_SAMPLE | HAS_KEY_SIZES | HAS_PROMPTS,
     CHECKSUM_SIZE = 8,
     FORMAT_NAME_MAX = 63,
     PARALLEL_ROWS_MIN = 1 << 18, /* below this, starting a thread takes longer than decoding */
@@ -152,7 +155,8 @@ static void write_record(const Reading *reading, Buffer *blob) {
 bool packed_write(const Trace *trace, Buffer *blob) {
     const void *columns[COLUMN_COUNT] = {trace->sizes, trace->times, trace->ops, trace->ttls,
                                          trace->costs};
-    uint64_t flags = (trace->sample ? IS_SAMPLE : 0U) | (trace->key_sizes ? HAS_KEY_SIZES : 0U);
+    uint64_t flags = (trace->sample ? IS_SAMPLE : 0U) | (trace->key_sizes ? HAS_KEY_SIZES : 0U) |
+                     (trace->continues ? HAS_PROMPTS : 0U);
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         flags |= (uint64_t)(columns[i] != NULL) << i;
     uint8_t prefix[STORED_PREFIX_SIZE];
@@ -168,6 +172,8 @@ bool packed_write(const Trace *trace, Buffer *blob) {
             blocks_write(blob, kinds[i], columns[i], trace->count);
     if (trace->key_sizes)
         blocks_write(blob, WORD_BYTE, trace->key_sizes, trace->count);
+    if (trace->continues)
+        blocks_write(blob, WORD_BYTE, trace->continues, trace->count);
     write_record(&trace->reading, blob);
     if (trace->sample)
         write_sample(trace->sample, blob);
@@ -293,11 +299,10 @@ static bool read_columns(Job *job, Bytes *rest, uint64_t flags, uint64_t wanted,
     return true;
 }
 
-static bool read_key_sizes(Job *job, Bytes *rest, Trace *trace) {
+static bool read_bytes(Job *job, Bytes *rest, uint32_t count, uint8_t **column) {
     Bytes blocks;
-    return blocks_take(rest, trace->count, &blocks) &&
-           (trace->key_sizes = memory_resize(job, NULL, trace->count, 1)) &&
-           blocks_read(job, blocks, WORD_BYTE, trace->key_sizes, trace->count);
+    return blocks_take(rest, count, &blocks) && (*column = memory_resize(job, NULL, count, 1)) &&
+           blocks_read(job, blocks, WORD_BYTE, *column, count);
 }
 
 static bool is_time_or_absent(double time) {
@@ -399,7 +404,8 @@ static bool read_sample(Job *job, Bytes *rest, Trace *trace) {
 
 static bool read_version2(Job *job, Bytes *rest, uint64_t flags, uint64_t wanted, Trace *trace) {
     return read_columns(job, rest, flags, wanted, trace) &&
-           (!(flags & HAS_KEY_SIZES) || read_key_sizes(job, rest, trace)) &&
+           (!(flags & HAS_KEY_SIZES) || read_bytes(job, rest, trace->count, &trace->key_sizes)) &&
+           (!(flags & HAS_PROMPTS) || read_bytes(job, rest, trace->count, &trace->continues)) &&
            trace_survey(job, trace) && read_format(job, rest, &trace->reading) &&
            read_record(rest, &trace->reading) &&
            (!(flags & IS_SAMPLE) || read_sample(job, rest, trace));

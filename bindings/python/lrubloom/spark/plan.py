@@ -157,6 +157,9 @@ def for_a_shard(db: sqlite3.Connection, cache: Cache, shards: int) -> Cache:
         raise ValueError(f"replay: the model of {member(cache, 'server')} cannot be sharded, since "
                          "a server's fixed costs do not divide; pass shards=1, or sample on one "
                          "machine")
+    if member(cache, "nodes") not in (None, 1) or member(cache, "shield") is not None:
+        raise ValueError("replay: nodes and a shield cannot be sharded by key; use lru_replay on "
+                         "one machine")
     doorkeeper = bytes_in(db, cache, "doorkeeper")
     if isinstance(cache, Mapping) and doorkeeper:
         return {**cache, "doorkeeper": max(round(doorkeeper / shards), 1)}

@@ -455,6 +455,9 @@ static bool next(Reader *reader, bool *found) {
     access->op = row->op;
     access->ttl = row->ttl;
     access->is_estimate = row->is_estimate;
+    if (reader->options.needs.client)
+        access->client =
+            client_hash((Bytes){access->key.data + access->key.size, row->client_size});
     return true;
 }
 

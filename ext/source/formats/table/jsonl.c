@@ -11,8 +11,9 @@
 #include "text/date_spelling.h"
 
 /* The picker has these paths, then the chosen columns, and then the parts of a web request. */
-enum { CADDY_LOGGER, PROMPT_BLOCKS, PROMPT_TIME, BAILIAN_CHAT, FIRST_CHOSEN };
-static const char *const known_paths[FIRST_CHOSEN] = {"logger", "hash_ids", "timestamp", "chat_id"};
+enum { CADDY_LOGGER, PROMPT_BLOCKS, PROMPT_TIME, PROMPT_TOKENS, BAILIAN_CHAT, FIRST_CHOSEN };
+static const char *const known_paths[FIRST_CHOSEN] = {"logger", "hash_ids", "timestamp",
+                                                      "input_length", "chat_id"};
 _Static_assert(FIRST_CHOSEN + BOUND_COLUMNS_MAX + WEB_HEADER <= JSON_PATHS_MAX,
                "every column needs a path, though a header may go without");
 
@@ -26,6 +27,7 @@ typedef struct Jsonl {
     bool has_choices;
 
     /* Of the latest line. */
+    int64_t tokens_left, block_tokens; /* both 0 unless it is a prompt */
     Bytes object;
     PathSet key_path;    /* if it leads to an array */
     size_t next_element; /* to look at for more keys */
@@ -152,11 +154,28 @@ static LineKind read_web_request(Reader *reader, Jsonl *log) {
     return web_read_cells(reader, &log->web, picker->values);
 }
 
-/* Mooncake counts milliseconds, and Bailian, whose lines are otherwise alike, seconds. */
+/* A block has the usual number of tokens, unless the prompt's length rules that out. */
+static void measure_prompt(Jsonl *log, int64_t usual) {
+    int64_t blocks = 0, tokens;
+    for (size_t i = 0; i < log->picker.element_count; i++)
+        blocks += (int64_t)(log->picker.elements[i].paths >> PROMPT_BLOCKS & 1);
+    if (!scan_integer(value_at(log, PROMPT_TOKENS), &tokens) || tokens <= 0 || tokens > INT32_MAX)
+        tokens = blocks * usual;
+    const bool fits = tokens > (blocks - 1) * usual && tokens < (blocks + 1) * usual;
+    log->block_tokens =
+        fits || blocks == 0
+            ? usual
+            : (int64_t)power_of_two_from((uint64_t)((tokens + blocks - 1) / blocks));
+    log->tokens_left = tokens;
+}
+
+/* Mooncake counts milliseconds and has blocks of 512 tokens. Bailian, whose lines are otherwise
+ * alike, has seconds and 16. */
 static LineKind read_prompt(Reader *reader, Jsonl *log) {
     Bytes time = value_at(log, PROMPT_TIME);
     TimeUnit unit = value_at(log, BAILIAN_CHAT).data ? TIME_UNIT_S : TIME_UNIT_MS;
     log->key_path = (PathSet)1 << PROMPT_BLOCKS;
+    measure_prompt(log, unit == TIME_UNIT_S ? 16 : 512);
     reader->settled_roles = log->unchosen_roles;
     reader->columns->items[0].was_found |= reader->columns->items[0].is_default;
     return !time.data || cell_time(reader, unit, time, &reader->access.time) ? LINE_ROW
@@ -175,6 +194,15 @@ static LineKind apply_columns(Reader *reader, Jsonl *log) {
     return columns_read_line(reader, cells);
 }
 
+static void take_block(Reader *reader, Jsonl *log) {
+    const int64_t tokens =
+        log->tokens_left < log->block_tokens ? log->tokens_left : log->block_tokens;
+    log->tokens_left -= tokens;
+    reader->access.continues = reader->is_within_line;
+    if (reader->options.description->choices[ROLE_COST].count == 0)
+        reader->access.cost = (double)tokens;
+}
+
 /* Moves on to the next element of the key's array, if there is one. */
 static LineKind take_element(Reader *reader, Jsonl *log) {
     while (log->key_path && log->next_element < log->picker.element_count) {
@@ -182,6 +210,8 @@ static LineKind take_element(Reader *reader, Jsonl *log) {
         if (!(element.paths & log->key_path) || element.text.size == 0)
             continue;
         reader->access.key = element.text;
+        if (log->key_path == (PathSet)1 << PROMPT_BLOCKS)
+            take_block(reader, log);
         reader->is_within_line = true;
         bool is_sound =
             reader_check_key(reader) && reader_set_count(reader, reader->access.repeats);

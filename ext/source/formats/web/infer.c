@@ -839,6 +839,7 @@ static void find_parts(Search *search) {
     if (!column_for(search, WEB_CACHE_STATUS))
         find_part(search, WEB_HIT_FLAG, is_named_flag, NULL);
     find_part(search, WEB_EDGE, is_named_at_all, NULL);
+    find_part(search, WEB_NODE, is_named_at_all, NULL);
     if (search->row_count > 0)
         find_part(search, WEB_REQUEST_ID, is_repeated_id, NULL);
     find_headers(search);

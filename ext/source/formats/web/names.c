@@ -63,6 +63,8 @@ static const PartNames parts[WEB_PART_COUNT] = {
     [WEB_HIT_FLAG] = {"hit", "cache_hit", "cachehit", "hit cached"},
     [WEB_EDGE] = {"edge", "edge_location",
                   "xedgelocation edgelocation edgecolocode edgecoloid datacenter pop colo"},
+    [WEB_NODE] = {"node", "hostname server_addr %A",
+                  "node nodename pod podname serveraddr scomputername"},
     [WEB_REQUEST_ID] = {"request id", "repeated_request_id", "requestid"},
 #define HEADER(header) [WEB_HEADER + HEADER_##header]
     HEADER(USER_AGENT) = {"User-Agent", "http_user_agent %{User-Agent}i",

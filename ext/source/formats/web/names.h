@@ -19,6 +19,7 @@ typedef enum WebPart {
     WEB_CACHE_STATUS,
     WEB_HIT_FLAG,   /* true on a hit, and false or left out on a miss */
     WEB_EDGE,       /* which of a CDN's caches answered */
+    WEB_NODE,       /* which of the user's own servers answered */
     WEB_REQUEST_ID, /* in a log that has several rows for one request */
     WEB_HEADER,     /* the first of HEADER_COUNT */
     WEB_PART_COUNT = WEB_HEADER + HEADER_COUNT

@@ -180,6 +180,7 @@ LineKind web_read_cells(Reader *reader, Web *web, const Bytes *cells) {
         !read_number(cell_for(web, cells, size), web->size_digits, &request->size))
         return LINE_UNREADABLE;
     request->client = cell_for(web, cells, WEB_CLIENT);
+    request->node = cell_for(web, cells, WEB_NODE);
     request->edge = cell_for(web, cells, WEB_EDGE);
     request->cache_status = cell_for(web, cells, WEB_CACHE_STATUS);
     for (size_t i = 0; i < web->header_count; i++)

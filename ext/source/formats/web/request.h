@@ -33,7 +33,7 @@ typedef struct WebRequest {
     Bytes target, query; /* the query is apart only if the log has it so, and has no ? */
     Bytes status, size;
     Bytes client, cache_status;
-    Bytes edge; /* the location of a CDN that answered */
+    Bytes edge, node; /* the location of a CDN that answered, or the user's own server */
     double time;
 
     CacheStatus cache;           /* what `cache_status` means; web_make_row() sets it */

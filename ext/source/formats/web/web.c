@@ -70,6 +70,11 @@ LineKind web_make_row(Reader *reader, Web *web) {
         status = 0;
     Access *access = &reader->access;
     access->time = request->time;
+    if (reader->options.needs.client) {
+        Bytes clients = request->client;
+        access->client =
+            scan_is_lacking(clients) ? 0 : client_hash(bytes_trim(scan_take_last(&clients, ',')));
+    }
     request->cache =
         request->cache_status.data ? cache_status_parse(request->cache_status) : CACHE_NOT_LOGGED;
     access->op = is_storable(status) ? OP_GET : OP_PASS;
