@@ -406,7 +406,7 @@ ServerQuestion question_for_server(const Question *question) {
     return (ServerQuestion){question->job,        question->server,
                             question->ttl,        question->server_version,
                             question->cache_path, member_given(question->description, "drop_query"),
-                            question->current};
+                            question->current,    question->nodes};
 }
 
 json_t *question_ideal_cache(const Question *question, const char *policy) {

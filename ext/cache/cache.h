@@ -33,11 +33,11 @@ typedef struct KeyState {
 
 typedef struct Counts {
     uint64_t evictions, expirations;
-    uint64_t shield_hits;
     uint64_t bytes_written; /* meaningless unless every row has a size */
 
     /* In a sample: how many misses may be wrong because the server's model is scaled down. */
     double doubtful_misses;
+    uint64_t shield_hits;
 } Counts;
 
 typedef struct Cache {

@@ -41,6 +41,7 @@ typedef struct CacheDescription {
     uint64_t max_object;   /* bytes, or UINT64_MAX */
     bool invalidates;      /* a set acts as a delete */
     bool counts_any_block; /* of a prompt, even after one that missed */
+    bool is_in_cluster;    /* it is a node that has some of Redis Cluster's slots */
     const Fleet *fleet;    /* NULL for one cache; otherwise the rest describes each node */
     const void *settings;  /* a server's own */
 } CacheDescription;

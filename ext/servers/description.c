@@ -81,6 +81,7 @@ static bool read_fleet(Job *job, const json_t *object, CacheDescription *descrip
     if (member_given(object, "shield") &&
         !read_shield(job, member_given(object, "shield"), node, fleet, &name))
         return false;
+    description->is_in_cluster = fleet->has_slots && fleet->routing == ROUTING_HASH;
     description->fleet = nodes > 1 || fleet->has_shield ? fleet : NULL;
     description->name = member_given(object, "name") ? description->name : buffer_text(&name);
     return job_ok(job);

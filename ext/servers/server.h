@@ -32,6 +32,7 @@ typedef struct ServerQuestion {
     const char *cache_path;   /* or NULL */
     const json_t *drop_query; /* as in a source: true, a name, an array of names, or NULL */
     const Current *current;   /* or NULL */
+    uint32_t nodes;           /* 0 or 1 for one server */
 
     /* The rest is not needed by `check`. */
     Trace *trace;

@@ -98,10 +98,12 @@ class Fleets(FleetTest):
         self.db.table("owners", list(enumerate(nodes, 1)), "id, node")
         cache = {"server": "redis", "policy": "noeviction"}
         alone = [self.db.value("SELECT hits FROM " + self.call(
-            "lru_replay", "1300kB", cache,
+            "lru_replay", "2MB", {**cache, "overhead": 760000},
             f"SELECT t.* FROM t JOIN owners ON id = t.rowid WHERE node = {node} ORDER BY id"))
             for node in range(3)]
-        self.assertEqual(sum(self.hits("1300kB", {**cache, "nodes": 3})), sum(alone))
+        self.assertAlmostEqual(sum(self.hits("2MB", {**cache, "nodes": 3})), sum(alone), delta=20)
+        self.assertLess(sum(self.hits("2MB", {**cache, "nodes": 3, "routing": "round_robin"})),
+                        sum(alone) - 100)
 
     def test_a_client_always_has_the_same_node(self):
         rows = [(f"k{key}", f"192.0.2.{n % 23}") for n, key in enumerate(zipf(900, 50))]

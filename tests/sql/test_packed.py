@@ -139,7 +139,7 @@ class Damage(SqlTest):
         for body in [*(bytes([flag]) + one + column + sound for flag, column in columns),
                      *(b"\0" + one + reading for reading in records), b"\4" + one + b"\0"]:
             self.assertRefused(sealed(body, 2), "contradict")
-        self.assertRefused(sealed(b"\x80\x01" + one + sound, 2), "later release")
+        self.assertRefused(sealed(b"\x80\x02" + one + sound, 2), "later release")
 
 
 if __name__ == "__main__":

@@ -90,7 +90,7 @@ static double seconds_to_warm(const Workload *workload, const uint8_t *running,
         if (cold.requests * trace_scale(trace) < MISSES_MIN && a < trace->count)
             continue;
         if (cold.requests <= (1 + WARM_EXCESS) * usual.requests)
-            return round_to_digits(from, 2);
+            return round(round_to_digits(from, 2));
         usual = cold = (Load){0};
         from = until;
     }
@@ -98,7 +98,7 @@ static double seconds_to_warm(const Workload *workload, const uint8_t *running,
 }
 
 static json_t *rate_of(double per_second) {
-    return json_real(round_to_digits(per_second, 4));
+    return json_real(round_to_digits(per_second, 6));
 }
 
 static json_t *periods_value(const Workload *workload, const uint8_t *running,
@@ -111,7 +111,8 @@ static json_t *periods_value(const Workload *workload, const uint8_t *running,
         add_misses(workload, running, start + i * step, &a, &usual);
         add_misses(workload, restarted, start + i * step, &b, &cold);
         list_add(workload->job, periods,
-                 object_value((Field[]){{"per_second", rate_of(usual.requests / step)},
+                 object_value((Field[]){{"seconds", json_real(i * step)},
+                                        {"per_second", rate_of(usual.requests / step)},
                                         {"restart_per_second", rate_of(cold.requests / step)},
                                         {0}}));
     }
@@ -119,7 +120,7 @@ static json_t *periods_value(const Workload *workload, const uint8_t *running,
 }
 
 static json_t *bytes_rate_of(const Workload *workload, Load load) {
-    return workload->has_sizes ? rate_of(load.bytes) : json_null();
+    return workload->has_sizes ? json_real(round(load.bytes)) : json_null();
 }
 
 /* The usual load is that of the advised hit rate, which corrects the replay slightly. */
@@ -148,7 +149,6 @@ static json_t *origin_value(Study *study, const uint8_t *running, uint32_t begin
         {"peak_bytes_per_second", bytes_rate_of(workload, peak)},
         {"restart_bytes_per_second", bytes_rate_of(workload, restart)},
         {"peak_seconds", json_real(round_to_digits(minute, 3))},
-        {"time_step", json_real(fmax(step, 1))},
         {"by_time", periods_value(workload, running, restarted, begin, fmax(step, 1))},
         {0},
     });
@@ -178,8 +178,9 @@ static bool measure(Study *study) {
 
 static Shown per_second(View view, const char *name) {
     const double rate = view_real(view, name);
-    return rate >= 100 ? show_count(round_to_count(rate))
-                       : shown_of("%s", number_format(round_to_digits(rate, 2)).text);
+    const uint64_t tenths = round_to_count(10 * rate);
+    return rate < 1 ? shown_of("%s", number_format(round_to_digits(rate, 2)).text)
+                    : shown_of("%s.%d", show_count(tenths / 10).text, (int)(tenths % 10));
 }
 
 static void say_origin(View advice, Buffer *text) {
@@ -201,7 +202,7 @@ static void say_origin(View advice, Buffer *text) {
         buffer_append_text(text, ", and the log ends before the cache is warm again");
     else if (view_real(origin, "seconds_to_warm") > 0)
         buffer_printf(text, ", and the cache takes %s to warm up",
-                      duration_format(round(view_real(origin, "seconds_to_warm"))).text);
+                      duration_format(view_real(origin, "seconds_to_warm")).text);
     buffer_append_byte(text, '.');
 }
 
@@ -233,10 +234,10 @@ static void draw(View advice, Buffer *html) {
     for (int half = 0; half <= 2; half++) {
         plot_rule(html, "rule axis", 50 * half,
                   number_format(round_to_digits(top * half / 2, 3)).text);
+        View period =
+            list_object(periods, half > 0 ? list_size(periods) * (size_t)half / 2 - 1 : 0);
         plot_tick(html, 50 * half,
-                  duration_format(round(fmin(view_real(origin, "time_step"), 1e12) *
-                                        (double)list_size(periods) * half / 2))
-                      .text);
+                  half > 0 ? duration_format(view_real(period, "seconds")).text : "Restart");
     }
     buffer_append_text(html, "<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\">\n");
     put_line(html, "baseline", periods, "per_second", top);

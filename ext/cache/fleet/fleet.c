@@ -80,6 +80,7 @@ static bool start_shield(FleetRun *fleet, const Cache *cache, Setup node, uint32
         return false;
     if (cache->trace->ops)
         memcpy(trace->ops, cache->trace->ops, trace->count);
+    node.cache.is_in_cluster = false;
     Setup setup = {layout->shield ? *layout->shield : node.cache, layout->shield_capacity,
                    .history = cache->history};
     capacity_resolve(&setup.capacity, trace);

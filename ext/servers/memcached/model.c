@@ -11,11 +11,13 @@ enum {
     WORTHWHILE_PERCENT = 1,
 };
 
-/* So that the model's time follows the requests, background work on a quiet server waits until
- * enough of them have come. Too little changes meanwhile for that to show in the hits. */
+/* So that the model's time follows the requests, the background threads get a round only for so
+ * many requests, after some to begin with. A server that is quieter than that has its rounds late.
+ * Too little changes meanwhile for that to show in the hits. */
 enum {
+    FREE_ROUNDS = 4096,
     REQUESTS_PER_ROUND = 64,
-    CHUNKS_PER_REQUEST = 2, /* that the crawler may look at in each class */
+    CHUNKS_PER_REQUEST = 2, /* that the crawler may then look at in each class */
 };
 
 typedef struct Memcached {
@@ -23,6 +25,7 @@ typedef struct Memcached {
     Mover mover;
     uint32_t next_crawls[CLASSES_MAX], crawl_waits[CLASSES_MAX];
     uint64_t crawl_credits[CLASSES_MAX]; /* the chunks that the crawler may look at */
+    uint64_t rounds;
     bool is_quiet;
     uint32_t census_count;     /* the first rows, if they are a census that tells of hits */
     uint32_t rounds_until;     /* the second up to which the background work has been done */
@@ -70,11 +73,9 @@ static void crawl(Memcached *memcached, uint8_t class_id) {
 }
 
 /* What the server's background threads do in the seconds since they last ran. */
-static void run_background(Memcached *memcached, uint32_t position) {
+static void run_background(Memcached *memcached, uint32_t position, uint32_t seconds) {
     Items *items = &memcached->items;
-    const uint32_t seconds = items->clock.now - memcached->rounds_until;
-    const uint64_t requests = cache_unscale(items->cache, position - memcached->round_position);
-    memcached->is_quiet = requests < (uint64_t)seconds * REQUESTS_PER_ROUND;
+    memcached->rounds++;
     for (uint8_t class_id = 0; class_id < items->slabs.class_count; class_id++)
         if (items->slabs.classes[class_id].pages > 0)
             items_maintain(items, class_id);
@@ -113,24 +114,40 @@ static void *start(Job *job, Cache *cache) {
     items->clock = clock_start(cache->trace);
     /* With -m under twice -I the server does not start, so nothing is ever stored. */
     items->item_bytes_max = pages * PAGE_BYTES >= 2 * max_object ? max_object : 0;
-    run_background(memcached, 0);
+    run_background(memcached, 0, 1);
     return job_ok(job) ? memcached : NULL;
 }
 
-/* The mover takes a page only for a class that evicted in a quarter of its window's seconds. While
- * that may be so, it must see each of them. */
+/* After a long pause only the last seconds are run, since the mover remembers no more. It takes a
+ * page only for a class that evicted in a quarter of those, and while that may be so it cannot
+ * wait.
+ */
 static void pass_time(Memcached *memcached, Request request) {
     Items *items = &memcached->items;
-    const uint32_t before = items->clock.now, window = memcached->mover.window;
-    if (!clock_advance(items->slabs.job, items->cache, &items->clock, request.time))
+    const uint32_t window = memcached->mover.window;
+    Clock later = items->clock;
+    if (!clock_advance(items->slabs.job, items->cache, &later, request.time))
         return;
+    const uint32_t seconds = (uint32_t)min_u64(later.now - items->clock.now, window + 1);
     const uint64_t evicting =
         memcached->evicting_seconds << 1 | (items->cache->counts.evictions != memcached->evictions);
     memcached->evictions = items->cache->counts.evictions;
-    memcached->evicting_seconds = evicting << min_u64(items->clock.now - before - 1, window);
-    if (request.position - memcached->round_position >= REQUESTS_PER_ROUND * items->cache->scale ||
-        4 * (uint32_t)__builtin_popcountll(evicting << (64 - window)) >= window)
-        run_background(memcached, request.position);
+    memcached->evicting_seconds = evicting << (seconds - 1);
+    const uint64_t allowed =
+        FREE_ROUNDS + cache_unscale(items->cache, request.position) / REQUESTS_PER_ROUND;
+    memcached->is_quiet = memcached->rounds + window + 1 > allowed;
+    if (!memcached->is_quiet)
+        for (items->clock.now = later.now - seconds; items->clock.now < later.now;) {
+            items->clock.now++;
+            run_background(memcached, request.position, 1);
+        }
+    items->clock = later;
+    if (memcached->is_quiet &&
+        (memcached->rounds < allowed ||
+         4 * (uint32_t)__builtin_popcountll(evicting << (64 - window)) >= window)) {
+        run_background(memcached, request.position, later.now - memcached->rounds_until);
+        memcached->rounds = min_u64(memcached->rounds, allowed);
+    }
 }
 
 /* A census tells only whether an item has had a hit. Most of those have had the two that count. */

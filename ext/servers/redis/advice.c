@@ -8,6 +8,7 @@
 
 /* Room for the buffers of some fifty clients, which count toward maxmemory. */
 enum { CLIENT_BYTES = 1 << 20, MIB = 1 << 20 };
+enum { CLUSTER_BYTES = 2 << 20 }; /* for the tables of a cluster's slots */
 
 /* Keys that are never evicted get this much more room than they were seen to take. */
 #define DURABLE_HEADROOM 1.5
@@ -73,7 +74,8 @@ static uint64_t whole_mib(double bytes) {
 
 /* The memory of the server with no key, and with its clients. */
 static double idle_bytes(const ServerQuestion *question) {
-    return MIB + CLIENT_BYTES + json_number_value(own_member(question, "overhead"));
+    return MIB + CLIENT_BYTES + (question->nodes > 1 ? CLUSTER_BYTES : 0) +
+           json_number_value(own_member(question, "overhead"));
 }
 
 uint64_t redis_least_advised(const ServerQuestion *question) {

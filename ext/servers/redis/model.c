@@ -42,6 +42,7 @@ typedef struct Redis {
     uint64_t query_buffer, reply_buffer; /* the client's, in bytes */
     uint64_t long_query_tick;            /* when a value last enlarged the query buffer */
     bool has_deleted;
+    uint32_t cluster_key_bytes;
     uint32_t frequency_count; /* the first rows, which are a census with LFU counters */
 } Redis;
 
@@ -157,7 +158,8 @@ static void run_set(Redis *redis, KeyId id, uint64_t size, double ttl) {
         return;
     }
     const uint32_t footprint =
-        (uint32_t)key_footprint(redis->settings, keyspace->keys[id].length, size, ttl != NO_TTL);
+        (uint32_t)key_footprint(redis->settings, keyspace->keys[id].length, size, ttl != NO_TTL) +
+        redis->cluster_key_bytes;
     Entry *entry = look_up(keyspace, id);
     if (entry) {
         keyspace->bytes += cache_unscale(cache, footprint) - cache_unscale(cache, entry->footprint);
@@ -268,6 +270,10 @@ static void *start(Job *job, Cache *cache) {
     if (has_long_pauses(cache) &&
         !(redis->keyspace.timers = timers_start(job, (uint32_t)most_keys + 2)))
         return NULL;
+    if (cache->description->is_in_cluster) {
+        redis->keyspace.bytes += settings->build->cluster_bytes;
+        redis->cluster_key_bytes = settings->build->cluster_key_bytes;
+    }
     const Capture *census = trace_census(cache->trace);
     if (census && census->frequencies && capture_is_lfu(census) && settings->ranking == RANK_LFU)
         redis->frequency_count = census->census_count;

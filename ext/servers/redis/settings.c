@@ -9,15 +9,18 @@
 
 /* A version has the last build that is no later. Debian links 7.0 to the system's jemalloc; the
  * others bundle one with a finer quantum. `empty_bytes` was measured with the default configuration
- * and one client, which had sent INFO, GET and SET. The rules for shrinking are from the source. */
+ * and one client, which had sent INFO, GET and SET. The rules for shrinking are from the source.
+ * A cluster's memory was measured on 6.2, 7.0, 8.8 and Valkey 9.1, with a third of the slots. */
 static const RedisBuild builds[] = {
-    {"redis", VERSION(6, 2, 0), LAYOUT_REDIS_7, 8, 875000, true, 0.1},
-    {"redis", VERSION(7, 0, 0), LAYOUT_REDIS_7, 16, 973100, true, 0.1, .is_default = true},
-    {"redis", VERSION(7, 2, 0), LAYOUT_REDIS_7, 8, 963500, true, 0.1},
-    {"redis", VERSION(7, 4, 0), LAYOUT_REDIS_7, 8, 1045800, false, 0.125},
-    {"redis", VERSION(8, 2, 0), LAYOUT_REDIS_8, 8, 808200, false, 0.125},
-    {"valkey", VERSION(7, 2, 0), LAYOUT_REDIS_7, 8, 963500, true, 0.1},
-    {"valkey", VERSION(8, 1, 0), LAYOUT_VALKEY, 8, 1003900, true, 0.13, .is_default = true},
+    {"redis", VERSION(6, 2, 0), LAYOUT_REDIS_7, 8, 872000, true, 0.1, 660000, 43},
+    {"redis", VERSION(7, 0, 0), LAYOUT_REDIS_7, 16, 973100, true, 0.1, 760000, 16,
+     .is_default = true},
+    {"redis", VERSION(7, 2, 0), LAYOUT_REDIS_7, 8, 963500, true, 0.1, 760000, 16},
+    {"redis", VERSION(7, 4, 0), LAYOUT_REDIS_7, 8, 1045800, false, 0.125, 2000000, 0},
+    {"redis", VERSION(8, 2, 0), LAYOUT_REDIS_8, 8, 808200, false, 0.125, 2000000, 0},
+    {"valkey", VERSION(7, 2, 0), LAYOUT_REDIS_7, 8, 963500, true, 0.1, 760000, 16},
+    {"valkey", VERSION(8, 1, 0), LAYOUT_VALKEY, 8, 1003900, true, 0.13, 2400000, 0,
+     .is_default = true},
 };
 
 /* The values of maxmemory-policy. The first is the default here, though not the server's. */

@@ -15,6 +15,7 @@ typedef struct RedisBuild {
     uint32_t empty_bytes;   /* used_memory with no keys */
     bool shrinks_when_full; /* a table does, even if the smaller does not fit beside the larger */
     double least_fill;      /* a table shrinks once it is emptier than this */
+    uint32_t cluster_bytes, cluster_key_bytes; /* what cluster mode adds, in all and to each key */
     bool is_default;
 } RedisBuild;
 
