@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
 # The library, the commands and every package take their version from here.
-project(lrubloom VERSION 0.2.0 LANGUAGES C
+project(lrubloom VERSION 0.3.0 LANGUAGES C
         DESCRIPTION "Cache sizing from access logs, Bloom filters and HyperLogLog for SQLite")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -34,6 +34,22 @@ if(LRUBLOOM_COVERAGE)
   add_link_options(--coverage)
 endif()
 
+include_directories(ext)
+
+# The one C++ file needs no C++ runtime, so the C compiler's driver builds it and links it.
+add_library(json_events OBJECT ext/source/input/json_events.cpp)
+set_source_files_properties(ext/source/input/json_events.cpp PROPERTIES LANGUAGE C)
+set_property(TARGET json_events PROPERTY C_STANDARD)
+set_property(TARGET json_events PROPERTY C_EXTENSIONS)
+target_compile_options(json_events PRIVATE -std=c++17 -fno-exceptions -fno-rtti)
+# objcopy, below, cannot make one of GCC's "unique" symbols local.
+target_compile_options(json_events PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-gnu-unique>)
+
+if(CMAKE_C_COMPILER_TARGET MATCHES wasm)
+  include(scripts/install/web.cmake)
+  return()
+endif()
+
 find_package(Threads REQUIRED)
 find_package(SQLite3 REQUIRED)
 
@@ -61,22 +77,13 @@ add_dependency(dependencies zstd.h zstd)
 add_dependency(network_dependencies hiredis/hiredis.h hiredis)
 add_dependency(network_dependencies openssl/ssl.h ssl)
 include_directories(SYSTEM ${SQLite3_INCLUDE_DIRS})
-include_directories(ext)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ext/*.c)
 file(GLOB_RECURSE api_sources CONFIGURE_DEPENDS ext/api/*.c)
 list(APPEND api_sources "${PROJECT_SOURCE_DIR}/ext/lrubloom.c")
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS ext/command/*.c)
 list(REMOVE_ITEM core_sources ${api_sources} ${command_sources})
-
-# The one C++ file needs no C++ runtime, so the C compiler's driver builds it and links it.
-add_library(json_events OBJECT ext/source/input/json_events.cpp)
-set_source_files_properties(ext/source/input/json_events.cpp PROPERTIES LANGUAGE C)
-set_property(TARGET json_events PROPERTY C_STANDARD)
-set_property(TARGET json_events PROPERTY C_EXTENSIONS)
-target_compile_options(json_events PRIVATE -std=c++17 -fno-exceptions -fno-rtti)
-# objcopy, below, cannot make one of GCC's "unique" symbols local.
-target_compile_options(json_events PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-gnu-unique>)
+list(FILTER core_sources EXCLUDE REGEX "/ext/web/[^/]*$")
 
 # The core knows nothing of SQLite.
 add_library(core STATIC ${core_sources} $<TARGET_OBJECTS:json_events>)

@@ -47,8 +47,14 @@ typedef struct Finding {
 /* In the order in which they are measured and shown, and then NULL. */
 extern const Finding *const findings[];
 
+/* A path without its folders. */
+const char *file_name_of(const char *path);
+
 /* The files' names without their folders, since the advice may be sent on, or else the source. */
 Wording say_source;
+
+/* A new array of the places on the plotted curve that a page can move among; see bindings/web. */
+json_t *curve_stops(View advice);
 
 /* The cache whose misses are explained and on which changes are tried: the advised one, or if the
  * answer has no size the one that runs now. It may have no candidate. */

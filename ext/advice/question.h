@@ -54,6 +54,8 @@ typedef struct Question {
     json_t *description; /* the members of a source's description that the options stand for */
     Sampling sampling;   /* for a source that names none of its own */
 
+    bool is_first_of_many; /* its trace will be kept, and copied for other questions */
+
     /* For the commands alone. */
     const char *out;           /* the folder to write in */
     double seconds;            /* of a capture's requests */
@@ -117,7 +119,8 @@ json_t *shield_value(Capacity capacity);
 /* The advice takes whatever sizes and times there are, and judges for itself which it must have. */
 static inline Needs question_needs(const Question *question) {
     return (Needs){NEED_OPTIONAL, NEED_OPTIONAL, .takes_sample = true,
-                   .client = question->nodes > 1 || question->routing};
+                   .client = question->nodes > 1 || question->routing || question->is_first_of_many,
+                   .copies = question->is_first_of_many};
 }
 
 /* What the question is asked about. */

@@ -25,7 +25,7 @@ typedef struct BitReader {
 } BitReader;
 
 static inline uint32_t bits_peek(const BitReader *reader) {
-    return (uint32_t)(load_le64_padded(reader->bytes, reader->position / 8) >>
+    return (uint32_t)(load_le64_padded(reader->bytes, (size_t)(reader->position / 8)) >>
                       reader->position % 8);
 }
 

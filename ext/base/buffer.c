@@ -44,7 +44,7 @@ void buffer_append_printable(Buffer *buffer, Bytes bytes) {
             buffer_append(buffer, (Bytes){bytes.data, size});
         else
             buffer_printf(buffer, "\\x%02x", bytes.data[0]);
-        bytes = bytes_after(bytes, max_u64(size, 1));
+        bytes = bytes_after(bytes, max_size(size, 1));
     }
 }
 

@@ -57,7 +57,7 @@ Quoted bytes_quote(Bytes bytes) {
         else
             snprintf(quoted.text + used, sizeof "\\xNN", "\\x%02x", bytes.data[0]);
         used += size > 0 ? size : 4;
-        bytes = bytes_after(bytes, max_u64(size, 1));
+        bytes = bytes_after(bytes, max_size(size, 1));
     }
     snprintf(quoted.text + used, sizeof "...'", "%s'", bytes.size > 0 ? "..." : "");
     return quoted;

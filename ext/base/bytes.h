@@ -52,6 +52,15 @@ typedef struct Quoted {
 } Quoted;
 Quoted bytes_quote(Bytes bytes);
 
+/* A size_t has 32 bits in WebAssembly. The lesser of a count and a size always fits one. */
+static inline size_t min_size(uint64_t count, size_t size) {
+    return count < size ? (size_t)count : size;
+}
+
+static inline size_t max_size(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }

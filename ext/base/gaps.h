@@ -79,7 +79,7 @@ static inline bool gaps_read(GapReader *reader, uint64_t *number) {
     }
     uint64_t zeros = (uint64_t)__builtin_ctz(ahead);
     uint64_t low_at = reader->bits.position + zeros + 1;
-    uint64_t word = load_le64_padded(reader->bits.bytes, low_at / 8) >> low_at % 8;
+    uint64_t word = load_le64_padded(reader->bits.bytes, (size_t)(low_at / 8)) >> low_at % 8;
     reader->bits.position = low_at + (uint64_t)reader->low_bits;
     sum += zeros << reader->low_bits | (word & ((UINT64_C(1) << reader->low_bits) - 1));
     *number = sum;

@@ -37,7 +37,7 @@ static bool doorkeeper_add(Admission *admission, KeyId id) {
     }
     bool was_there = admission->bits_set == set_before;
     if (admission->bits_set >= admission->bit_count / 2) {
-        memset(admission->bits, 0, admission->bit_count / 8);
+        memset(admission->bits, 0, (size_t)(admission->bit_count / 8));
         admission->bits_set = 0;
     }
     return was_there;

@@ -206,7 +206,7 @@ static bool merge_sections(Job *job, Section earlier, Section later) {
     const uint32_t count = later.stack->keys_used;
     const uint32_t *rows = later.stack->first_uses;
     for (uint32_t i = 0; i < count && step_group(job, i); i += STACK_GROUP_MAX)
-        count_group(earlier, rows + i, min_u64(count - i, STACK_GROUP_MAX));
+        count_group(earlier, rows + i, min_size(count - i, STACK_GROUP_MAX));
     for (uint32_t distance = 1; distance <= count; distance++)
         earlier.counts[distance] += later.counts[distance];
     stack_free(job, later.stack);

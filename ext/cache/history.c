@@ -130,7 +130,7 @@ static size_t bucket_of(float gap) {
     uint32_t bits;
     memcpy(&bits, &gap, sizeof bits);
     const int bucket = (int)(bits >> 21) - 127 * BUCKETS_PER_OCTAVE + BUCKET_OF_ONE;
-    return bucket < 0 ? 0 : min_u64((uint64_t)bucket, BUCKETS - 1);
+    return bucket < 0 ? 0 : min_size((uint64_t)bucket, BUCKETS - 1);
 }
 
 static double bucket_end(size_t bucket) {

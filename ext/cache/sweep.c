@@ -90,7 +90,7 @@ static bool run_remaining(Job *job, Sweep *all, size_t workers) {
 /* Caches that fit the memory budget one by one may not fit it together. So each attempt on several
  * threads has a job of its own, and if that ends in an error the rest is tried on half as many. */
 static bool run_within_budget(Job *job, Sweep *all) {
-    for (size_t workers = min_u64(job->host->threads, all->count); workers > 1; workers /= 2) {
+    for (size_t workers = min_size(job->host->threads, all->count); workers > 1; workers /= 2) {
         Job attempt;
         job_begin(&attempt, job->host);
         attempt.memory_used = job->root->memory_used;

@@ -24,7 +24,7 @@ static bool grow_table(Job *job, EntrySet *set, uint32_t count) {
     EntryCursor cursor;
     entries_begin(&cursor, set);
     for (uint32_t entry; entries_next(&cursor, &entry);) {
-        first_free = max_u64(first_free, home_of(&grown, entry));
+        first_free = max_size(first_free, home_of(&grown, entry));
         grown.slots[first_free++] = entry;
     }
     memory_free(job, set->slots);

@@ -4,7 +4,18 @@
 
 #include "base/job.h"
 
+#ifdef __wasm__ /* a page has one thread, so nothing ever waits */
+typedef int pthread_t, pthread_mutex_t, pthread_cond_t;
+#define PTHREAD_MUTEX_INITIALIZER 0
+#define PTHREAD_COND_INITIALIZER 0
+#define pthread_mutex_lock(lock) (void)(lock)
+#define pthread_mutex_unlock(lock) (void)(lock)
+#define pthread_cond_signal(condition) (void)(condition)
+#define pthread_cond_wait(condition, lock) (void)(lock)
+#define pthread_join(thread, result) (void)(thread)
+#else
 #include <pthread.h>
+#endif
 
 /* A mutex and its condition variable. */
 typedef struct Monitor {

@@ -40,7 +40,7 @@ bool config_load(ConfigReader *reader, const char *path, ConfigLine included_at,
     Buffer text = {.job = job};
     bool is_read = opened && file_open(opened, path);
     for (size_t size = 1; is_read && size > 0 && text.size <= CONFIG_BYTES_MAX;) {
-        const size_t room = size = opened->size > 0 ? min_u64(opened->size, READ_SIZE) : READ_SIZE;
+        const size_t room = size = opened->size > 0 ? min_size(opened->size, READ_SIZE) : READ_SIZE;
         uint8_t *end = buffer_extend(&text, room);
         is_read = end && file_read(job, opened, end, &size);
         text.size -= is_read ? room - size : 0;

@@ -29,8 +29,8 @@ bool columns_choose(Reader *reader, bool adds_defaults) {
                                 "%s, or give the format 'csv' and a separator",
                                 reader->input->name.text, reader->format->name,
                                 reader_option(reader, role));
-            columns->items[columns->count++] =
-                (BoundColumn){role, column.need, chosen->name, chosen->position - 1};
+            columns->items[columns->count++] = (BoundColumn){
+                role, column.need, chosen->name, min_size(chosen->position - 1, SIZE_MAX / 2)};
         }
         if (role == ROLE_KEY)
             columns->key_count = columns->count;

@@ -112,8 +112,8 @@ static bool read_head(FileSet *set, SourceFile *file) {
     Input *input = file->open ? open_content(&file->open->job, file) : NULL;
     Buffer head = {.job = set->job};
     if (input && input_gather(input, HEAD_SIZE))
-        buffer_append(
-            &head, scan_first(input->window.unread, min_u64(input->window.unread.size, HEAD_SIZE)));
+        buffer_append(&head, scan_first(input->window.unread,
+                                        min_size(input->window.unread.size, HEAD_SIZE)));
     file->head = buffer_bytes(&head);
     return close_file(set, file);
 }
@@ -122,7 +122,7 @@ static bool read_head(FileSet *set, SourceFile *file) {
  * sign of the difference in length. */
 static int compare_starts(Bytes a, Bytes b, int *excess) {
     *excess = (a.size > b.size) - (a.size < b.size);
-    return a.size > 0 && b.size > 0 ? memcmp(a.data, b.data, min_u64(a.size, b.size)) : 0;
+    return a.size > 0 && b.size > 0 ? memcmp(a.data, b.data, min_size(a.size, b.size)) : 0;
 }
 
 static int compare_whole_files(Job *job, const SourceFile *a, const SourceFile *b, int *excess) {
@@ -134,7 +134,7 @@ static int compare_whole_files(Job *job, const SourceFile *a, const SourceFile *
         if (!input_gather(left, 1) || !input_gather(right, 1))
             break;
         order = compare_starts(left->window.unread, right->window.unread, excess);
-        size = min_u64(left->window.unread.size, right->window.unread.size);
+        size = min_size(left->window.unread.size, right->window.unread.size);
         input_skip(left, size);
         input_skip(right, size);
         left->accesses = right->accesses = size; /* no request is sought here, so none is owed */
@@ -143,13 +143,13 @@ static int compare_whole_files(Job *job, const SourceFile *a, const SourceFile *
     return order;
 }
 
-static int compare_contents(const void *left, const void *right, void *job) {
+static int compare_contents(const void *left, const void *right) {
     SourceFile *a = *(SourceFile *const *)left;
     SourceFile *b = *(SourceFile *const *)right;
     int excess;
     int order = compare_starts(a->head, b->head, &excess);
     if (order == 0 && a->head.size == HEAD_SIZE && b->head.size == HEAD_SIZE)
-        order = compare_whole_files(job, a, b, &excess);
+        order = compare_whole_files(a->job, a, b, &excess);
     if (order != 0)
         return order;
     bool is_a_copy = excess == 0 ? a->place > b->place : excess < 0;
@@ -166,11 +166,12 @@ static bool find_copies(FileSet *set) {
     for (SourceFile *file = set->files; sorted && file < set->files + set->count; file++) {
         if (file->is_regular && !read_head(set, file))
             return false;
+        file->job = set->job;
         if (file->head.size > 0)
             sorted[count++] = file;
     }
     if (sorted)
-        qsort_r(sorted, count, item_size, compare_contents, set->job);
+        qsort(sorted, count, item_size, compare_contents);
     memory_free(set->job, sorted);
     return job_ok(set->job);
 }

@@ -13,6 +13,7 @@ typedef struct SourceFile {
     const Format *format; /* NULL for a copy */
 
     /* For file_set.c. */
+    Job *job;     /* for comparisons, which qsort() gives nothing else */
     size_t place; /* in the order given */
     bool is_regular, has_rows, is_log;
     double first_time;

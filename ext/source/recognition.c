@@ -28,7 +28,7 @@ static bool check_oracle_general(Input *input, Bytes name, const Format **format
     if (!input_gather(input, BINARY_SAMPLE))
         return false;
     Bytes start = input->window.unread;
-    if (memchr(start.data, '\0', min_u64(start.size, BINARY_SAMPLE)))
+    if (memchr(start.data, '\0', min_size(start.size, BINARY_SAMPLE)))
         *format = &format_oracle_general;
     return true;
 }

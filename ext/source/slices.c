@@ -120,7 +120,7 @@ static bool prepare_slice(const Slices *round, Slice *slice) {
 static bool read_round(Slices *round, uint64_t start) {
     Job *job = round->reader->input->job;
     if (!round->slices) {
-        round->thread_count = min_u64(job->host->threads, SLICE_COUNT / 4);
+        round->thread_count = min_size(job->host->threads, SLICE_COUNT / 4);
         round->buffers = memory_resize(job, NULL, round->thread_count, BUFFER_SIZE);
         round->slices = round->buffers ? memory_allocate(job, SLICE_COUNT, sizeof(Slice)) : NULL;
         for (size_t i = 0; round->slices && i < SLICE_COUNT; i++)

@@ -182,7 +182,7 @@ static bool assemble(const Pieces *pieces, bool is_day_first, double *seconds) {
 }
 
 size_t date_measure(Bytes text, bool is_day_first, double *seconds) {
-    text.size = min_u64(text.size, DATE_SIZE_MAX);
+    text.size = min_size(text.size, DATE_SIZE_MAX);
     bool has_bracket = is_one_of(text, 0, "[");
     Pieces pieces = {0};
     size_t longest = 0;

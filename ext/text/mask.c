@@ -179,7 +179,7 @@ static void mask_piece(Masker *masker, Bytes piece) {
 
 /* The size of the IPv6 or hardware address that the text begins with, or 0. */
 static size_t colon_address_size(Bytes text) {
-    Bytes address = span((Bytes){text.data, min_u64(text.size, 48)}, HEX ":.", true);
+    Bytes address = span((Bytes){text.data, min_size(text.size, 48)}, HEX ":.", true);
     if (span(bytes_after(text, address.size), LOWER UPPER, true).size > 0)
         while (address.size > 0 && address.data[address.size - 1] != ':')
             address.size--;
@@ -254,7 +254,7 @@ static void mask_next(Masker *masker, bool begins_field) {
         masker->expects_secret = introduces_secret(field);
         keep(masker, field.size);
     } else if (address > 0 || is_user) {
-        hide(masker, max_u64(address, piece.size));
+        hide(masker, max_size(address, piece.size));
     } else if (piece.size > 0) {
         mask_piece(masker, piece);
     } else {
@@ -271,7 +271,7 @@ static Masked mask(Bytes text, bool is_line, bool show_whole) {
         mask_next(&masker,
                   masker.rest.data == text.data || is_among(masker.rest.data[-1], FIELD_ENDS));
     if (is_cut || masker.out.size > MASKED_SIZE_MAX) {
-        masker.out.size = min_u64(masker.out.size, MASKED_SIZE_MAX);
+        masker.out.size = min_size(masker.out.size, MASKED_SIZE_MAX);
         memcpy(masker.out.data + masker.out.size, "...", sizeof "...");
         masker.out.size += strlen("...");
     }

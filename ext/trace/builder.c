@@ -251,7 +251,7 @@ static void keep_operation(TraceBuilder *builder, const Access *access) {
 static bool keep_values(TraceBuilder *builder, const Access *access) {
     Trace *rows = &builder->rows;
     if (rows->count == builder->capacity &&
-        !resize_columns(builder, rows, max_u64(2 * builder->capacity, FEWEST_ROWS)))
+        !resize_columns(builder, rows, max_size(2 * builder->capacity, FEWEST_ROWS)))
         return false;
     if (!rows->sizes && builder->needs.size && access->size >= 0)
         rows->sizes = start_column(builder, &(int64_t){ABSENT}, sizeof *rows->sizes);

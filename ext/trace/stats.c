@@ -65,7 +65,7 @@ bool trace_measure(Job *job, const Trace *trace, TraceStats *stats) {
 
 /* Counts a pair of keys if they ascend, as text and as whole numbers. */
 static void count_ascents(Bytes before, Bytes after, uint64_t *as_text, uint64_t *as_numbers) {
-    size_t size = min_u64(before.size, after.size);
+    size_t size = min_size(before.size, after.size);
     int order = size > 0 ? memcmp(before.data, after.data, size) : 0;
     *as_text += order < 0 || (order == 0 && before.size < after.size);
     *as_numbers += before.size < after.size || (before.size == after.size && order < 0);

@@ -15,6 +15,7 @@ from typing import Iterator
 
 import debian
 import notices
+import web
 import wheels
 from builds import ROOT, Build, File, output_of
 
@@ -79,6 +80,7 @@ def write_packages(out: Path, builds: dict[str, Build]) -> Iterator[Path]:
         yield wheels.write_library_wheel(out, build, f"manylinux_{major}_{minor}_{machine}")
     yield wheels.write_datasette_wheel(out, builds[NATIVE].version)
     yield write_npm_package(out, builds)
+    yield Path(shutil.copy(web.build_page(BUILD / "web"), out))
 
 
 def main() -> None:

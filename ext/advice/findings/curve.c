@@ -12,6 +12,24 @@ static json_t *rates_value(const Workload *workload, const Candidates *caches, u
     return rates;
 }
 
+/* None for a size that the server's settings cannot say. */
+static json_t *settings_value(const Study *study, uint64_t capacity) {
+    const ServerQuestion *asked = &study->answer.server;
+    Job own;
+    job_begin(&own, study->job->host);
+    ServerQuestion trial = *asked;
+    trial.job = &own;
+    json_t *settings = json_array(), *notes = document_keep(study->job, json_array());
+    if (asked->server && settings && notes &&
+        !asked->server->write_settings(&trial, study->answer.chosen.candidate->json, capacity,
+                                       settings, notes))
+        json_array_clear(settings);
+    if (own.status != STATUS_OK && own.status != STATUS_ERROR)
+        job_record_status(study->job, own.status);
+    job_end(&own);
+    return settings;
+}
+
 /* A server's model is slow, so only its chosen form is drawn. Ideal caches are all given from
  * empty, and as the question takes them only the chosen one and the simplest. */
 static bool measure(Study *study) {
@@ -42,6 +60,7 @@ static bool measure(Study *study) {
                      {"hit_rate_low", share_value(range.low)},
                      {"hit_rate_high", share_value(range.high)},
                      {"hit_rate_error", error_value(workload, (Found){chosen, capacity})},
+                     {"settings", settings_value(study, capacity)},
                      {0},
                  }));
     }
@@ -85,8 +104,9 @@ static void print(View advice, Buffer *screen) {
             show_percent_beside(rate_at(curve, i, answer), view_rate(advice, "target_hit_rate"));
         Shown error =
             is_sampled(advice) ? show_percent(view_rate(point, "hit_rate_error")) : (Shown){""};
-        size_t width = max_u64(strlen(size.text), max_u64(strlen(rate.text), strlen(error.text))) +
-                       (i > first ? 3 : 0);
+        size_t width =
+            max_size(strlen(size.text), max_size(strlen(rate.text), strlen(error.text))) +
+            (i > first ? 3 : 0);
         if (SCREEN_INDENT + sizes.size + width > SCREEN_WIDTH)
             break;
         buffer_printf(&sizes, "%*s", (int)width, size.text);
@@ -199,7 +219,8 @@ static void plot_curve(Buffer *html, View advice, View answer) {
     View now = now_with_size(advice);
     Scale scale = fit_scale(curve, answer, now);
     bool has_baseline = view_has(advice, "baseline") && !view_has(question, "server");
-    buffer_append_text(html, "<div class=\"plot\" role=\"img\" aria-label=\"Hit rate by size\">\n");
+    buffer_append_text(
+        html, "<div id=\"curve\" class=\"plot\" role=\"img\" aria-label=\"Hit rate by size\">\n");
     put_grid(html, advice, curve, scale);
     buffer_append_text(html, "<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\">\n");
     if (is_running(advice))
@@ -229,6 +250,44 @@ static void plot_curve(Buffer *html, View advice, View answer) {
         plot_key(html, "range", "Range");
     buffer_printf(html, "<span>Size in %s, on a log scale</span></p>\n",
                   view_says(question, "unit", "bytes") ? "bytes" : "entries");
+}
+
+static json_t *stop_value(View advice, View point, Scale scale, double rate, bool is_answer) {
+    Shown range = is_running(advice)
+                      ? shown_of(" (%s to %s)", show_percent(view_rate(point, "hit_rate_low")).text,
+                                 show_percent(view_rate(point, "hit_rate_high")).text)
+                      : (Shown){""};
+    return object_value((Field[]){
+        {"x", json_real(x_of(scale, point))},
+        {"y", json_real(100 * rate)},
+        {"text", json_sprintf("With %s, %s%s of reads hit.", capacity_of(advice, point).text,
+                              show_percent(rate).text, range.text)},
+        {"settings", json_incref((json_t *)view_list(point, "settings").json)},
+        {"isAnswer", json_boolean(is_answer)},
+        {0},
+    });
+}
+
+json_t *curve_stops(View advice) {
+    json_t *stops = json_array();
+    View answer, curve = view_list(advice, "curve");
+    if (!advice_answer(advice, &answer))
+        return stops;
+    const Scale scale = fit_scale(curve, answer, now_with_size(advice));
+    const uint64_t advised = view_count(answer, "capacity");
+    size_t before = 0;
+    for (size_t i = 0; i < list_size(curve); i++) {
+        View point = list_object(curve, i);
+        before += view_count(point, "capacity") < advised;
+        if (view_count(point, "capacity") != advised)
+            list_add(advice.job, stops,
+                     stop_value(advice, point, scale, rate_at(curve, i, answer), false));
+    }
+    if (json_array_insert_new(
+            stops, before,
+            stop_value(advice, answer, scale, view_rate(answer, "hit_rate"), true)) != 0)
+        job_out_of_memory(advice.job);
+    return stops;
 }
 
 static void put_hit_rates(Buffer *html, View advice, View answer) {

@@ -18,10 +18,10 @@ static size_t after_first(Bytes key, size_t start, const char *set) {
 
 size_t keys_shared_prefix(const Dictionary *keys) {
     Bytes first = dictionary_key(keys, 0);
-    size_t shared = min_u64(first.size, GROUP_SIZE_MAX);
+    size_t shared = min_size(first.size, GROUP_SIZE_MAX);
     for (KeyId id = 1; id < keys->count && shared > 0; id++) {
         Bytes key = dictionary_key(keys, id);
-        shared = min_u64(shared, key.size);
+        shared = min_size(shared, key.size);
         while (shared > 0 && memcmp(key.data, first.data, shared) != 0)
             shared--;
     }
@@ -35,7 +35,7 @@ static size_t end_of_path_group(Bytes key, size_t shared) {
     size_t host = scheme_end && scheme_end + 2 == key.data + after_first(key, 0, "/")
                       ? (size_t)(scheme_end - key.data) + 3
                       : 0;
-    size_t start = max_u64(after_first(key, host, "/"), shared);
+    size_t start = max_size(after_first(key, host, "/"), shared);
     size_t end = after_first(key, start, "/?");
     return end > 0 ? end : start;
 }
@@ -54,7 +54,7 @@ static size_t end_of_name_group(Bytes key, size_t shared) {
 }
 
 Bytes key_group(Bytes key, size_t shared) {
-    key.size = min_u64(key.size, GROUP_SIZE_MAX);
+    key.size = min_size(key.size, GROUP_SIZE_MAX);
     size_t first = after_first(key, 0, "/?");
     bool is_path = first > 0 && key.data[first - 1] == '/';
     return (Bytes){key.data,

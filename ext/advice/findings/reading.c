@@ -79,7 +79,7 @@ static bool measure(Study *study) {
            study_put(study, "source", text_value(job, study->input->source));
 }
 
-static const char *base_name(const char *path) {
+const char *file_name_of(const char *path) {
     const char *slash = strrchr(path, '/');
     return strcmp(path, "/dev/stdin") == 0 ? "standard input" : slash ? slash + 1 : path;
 }
@@ -93,10 +93,10 @@ void say_source(View advice, Buffer *text) {
                                      : "a packed trace");
     else if (count > FILES_NAMED_MAX)
         buffer_printf(text, "%s files, %s to %s", show_count(count).text,
-                      base_name(list_text(files, 0)), base_name(list_text(files, count - 1)));
+                      file_name_of(list_text(files, 0)), file_name_of(list_text(files, count - 1)));
     else
         for (size_t i = 0; i < count; i++)
-            buffer_printf(text, "%s%s", joint(i, count), base_name(list_text(files, i)));
+            buffer_printf(text, "%s%s", joint(i, count), file_name_of(list_text(files, i)));
 }
 
 static void say_period(View reading, Buffer *text) {

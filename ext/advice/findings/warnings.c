@@ -44,9 +44,10 @@ static bool measure(Study *study) {
     warn_of_gaps(study, reading);
     warn_of_sizes(study, trace);
     if (reading->copy_count > 0)
-        study_warn(study, json_sprintf("Left out %s whose content is also in another, such as %s.",
-                                       show_counted(reading->copy_count, "file", "files").text,
-                                       quote(basename(reading->files[reading->file_count])).text));
+        study_warn(study,
+                   json_sprintf("Left out %s whose content is also in another, such as %s.",
+                                show_counted(reading->copy_count, "file", "files").text,
+                                quote(file_name_of(reading->files[reading->file_count])).text));
     if (caveats->stray_times > 0)
         study_warn(study,
                    json_sprintf(

@@ -19,12 +19,15 @@ static void put_findings(Buffer *html, View advice, bool of_background) {
         const Finding *finding = *at;
         if (finding->is_background != of_background)
             continue;
-        if (finding->heading && view_has(advice, finding->fields[0]))
-            buffer_printf(html, "<h2>%s</h2>\n", finding->heading);
+        const bool has_section = finding->heading && view_has(advice, finding->fields[0]);
+        if (has_section)
+            buffer_printf(html, "<section id=\"%s\">\n<h2>%s</h2>\n", finding->fields[0],
+                          finding->heading);
         if (finding->draw)
             finding->draw(advice, html);
         else if (finding->say)
             html_words(html, advice, "p", finding->say);
+        buffer_append_text(html, has_section ? "</section>\n" : "");
     }
 }
 

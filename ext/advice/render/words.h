@@ -20,7 +20,7 @@ static inline Buffer *next_sentence(Buffer *text) {
 /* Removes the first sentence from `words`, and returns it. */
 static inline Bytes take_sentence(Bytes *words) {
     Bytes sentence = {words->data, strnlen((const char *)words->data, words->size)};
-    *words = bytes_after(*words, min_u64(sentence.size + 1, words->size));
+    *words = bytes_after(*words, min_size(sentence.size + 1, words->size));
     return sentence;
 }
 

@@ -137,7 +137,7 @@ static void try_favourite(Search *search) {
     if (alone.low > search->low)
         measure(search, &alone.low, 1);
     if (search->low == alone.low && search->high > alone.high) {
-        search->rivals.count = min_u64(search->rivals.count, favourite + 1); /* to break a tie */
+        search->rivals.count = min_size(search->rivals.count, favourite + 1); /* to break a tie */
         measure(search, &alone.high, 1);
     }
 }

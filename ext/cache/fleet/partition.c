@@ -43,7 +43,7 @@ uint32_t trace_logged_nodes(const Trace *trace) {
 static const KeyId *find_objects(Job *job, const Trace *trace) {
     if (!has_edges(trace))
         return trace->ids;
-    const size_t mask = power_of_two_from(2 * (uint64_t)trace->keys.count) - 1;
+    const uint64_t mask = power_of_two_from(2 * (uint64_t)trace->keys.count) - 1;
     KeyId *slots = memory_allocate(job, mask + 1, sizeof *slots); /* one past an id */
     KeyId *firsts = memory_resize(job, NULL, trace->keys.count, sizeof *firsts);
     KeyId *ids = memory_resize(job, NULL, trace->count, sizeof *ids);
@@ -52,7 +52,7 @@ static const KeyId *find_objects(Job *job, const Trace *trace) {
     for (KeyId id = 0; id < trace->keys.count; id++) {
         Bytes key = dictionary_key(&trace->keys, id), other = {0};
         key_take_edge(trace, &key);
-        size_t at = hash_xxh3(key) & mask;
+        uint64_t at = hash_xxh3(key) & mask;
         for (; slots[at]; at = (at + 1) & mask) {
             other = dictionary_key(&trace->keys, slots[at] - 1);
             key_take_edge(trace, &other);

@@ -14,12 +14,12 @@ enum {
 
 /* Those two limits, lowered to suit a small memory budget. */
 static inline size_t excerpt_size_limit(const Job *job) {
-    return min_u64(EXCERPT_SIZE_MAX, job->host->memory / 8);
+    return min_size(job->host->memory / 8, EXCERPT_SIZE_MAX);
 }
 
 static inline size_t excerpt_row_limit(const Job *job) {
     enum { BUDGET_PER_ROW = 8192 };
-    return min_u64(SAMPLE_ROWS_MAX, 2 + job->host->memory / BUDGET_PER_ROW);
+    return min_size(2 + job->host->memory / BUDGET_PER_ROW, SAMPLE_ROWS_MAX);
 }
 
 /* A walk over the first lines. Start with `{input}`. */

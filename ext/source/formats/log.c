@@ -11,7 +11,7 @@ ALWAYS_INLINE size_t find_line_end(Bytes text) {
     enum { STEP = 2048 };
     for (size_t at = 0; at < text.size; at += STEP) {
         const uint8_t *start = text.data + at;
-        size_t size = min_u64(text.size - at, STEP);
+        size_t size = min_size(text.size - at, STEP);
         const uint8_t *feed = memchr(start, '\n', size);
         const uint8_t *carriage_return = memchr(start, '\r', feed ? (size_t)(feed - start) : size);
         if (feed || carriage_return)

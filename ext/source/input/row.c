@@ -55,11 +55,11 @@ ALWAYS_INLINE size_t find_byte(const Splitter *splitter, Bytes text, size_t at, 
          at += sizeof(Block16)) {
         unsigned found = scan_bits(scan_load(text, at) == sought);
         if (found)
-            return min_u64(at + (size_t)__builtin_ctz(found), text.size);
+            return min_size(at + (size_t)__builtin_ctz(found), text.size);
     }
     while (at < text.size && !separates(text.data[at], sought))
         at++;
-    return min_u64(at, text.size);
+    return min_size(at, text.size);
 }
 
 /* Takes the next line into the row, which may move the window, or gives the row a fault. */
@@ -192,7 +192,7 @@ ALWAYS_INLINE bool split_simple(Splitter *splitter, uint8_t separator) {
     Row *row = &splitter->row;
     Bytes *cells = row->cells;
     Bytes text = bytes_after(splitter->input->window.unread, splitter->offset);
-    text.size = min_u64(text.size, KEY_SIZE_MAX);
+    text.size = min_size(text.size, KEY_SIZE_MAX);
     if (separator == ' ' || text.data[0] >= 0x80)
         return false;
     size_t count = 0;

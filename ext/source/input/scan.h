@@ -21,6 +21,8 @@ ALWAYS_INLINE Block16 scan_load(Bytes text, size_t at) {
 ALWAYS_INLINE unsigned scan_bits(Matches16 matches) {
 #ifdef __SSE2__
     return (unsigned)_mm_movemask_epi8((__m128i)matches);
+#elif defined __wasm_simd128__
+    return (unsigned)__builtin_wasm_bitmask_i8x16(matches);
 #else
     unsigned bits = 0;
     for (size_t half = 0; half < 2; half++) {
@@ -73,7 +75,7 @@ ALWAYS_INLINE size_t scan_count_digits(Bytes text) {
 /* Whether the two begin with the same `count` bytes, which `b` must have. */
 ALWAYS_INLINE bool scan_begin_alike(Bytes a, Bytes b, size_t count) {
     size_t at = 0;
-    for (size_t size = min_u64(a.size, b.size); at + sizeof(Block16) <= size;
+    for (size_t size = min_size(a.size, b.size); at + sizeof(Block16) <= size;
          at += sizeof(Block16)) {
         unsigned differences = scan_bits(scan_load(a, at) != scan_load(b, at));
         if (count <= at + sizeof(Block16))
@@ -235,7 +237,7 @@ ALWAYS_INLINE Bytes scan_take_field(Bytes *rest, uint8_t separator) {
     bool is_quoted = scan_begins(*rest, "\"");
     size_t end = is_quoted ? 1 : scan_find(*rest, separator);
     for (bool is_open = is_quoted; is_open && end < rest->size;) {
-        end = min_u64(end + scan_closing_quote(bytes_after(*rest, end)) + 1, rest->size);
+        end = min_size(end + scan_closing_quote(bytes_after(*rest, end)) + 1, rest->size);
         is_open = end < rest->size && rest->data[end] != separator;
     }
     Bytes field = is_quoted ? scan_unquote(scan_first(*rest, end)) : scan_first(*rest, end);
@@ -254,7 +256,7 @@ static inline uint8_t scan_separator(Bytes line, const char *candidates) {
         for (Bytes rest = line; rest.size > 0; count++)
             scan_take_field(&rest, (uint8_t)*candidates);
         best = count > most ? (uint8_t)*candidates : best;
-        most = max_u64(count, most);
+        most = max_size(count, most);
     }
     return best;
 }

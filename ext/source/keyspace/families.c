@@ -47,7 +47,7 @@ typedef struct Sorter {
 /* The last family takes all that there is no room for. */
 static uint16_t find_family(Sorter *sorter, Bytes name) {
     KeyFamilies *families = sorter->families;
-    name.size = min_u64(name.size, KEY_FAMILY_NAME_MAX);
+    name.size = min_size(name.size, KEY_FAMILY_NAME_MAX);
     size_t at = hash_xxh3(name) % NAME_SLOTS;
     for (; sorter->slots[at]; at = (at + 1) % NAME_SLOTS)
         if (bytes_equal(name, bytes_of_text(families->each[sorter->slots[at] - 1].name)))

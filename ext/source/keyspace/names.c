@@ -46,7 +46,7 @@ static uint64_t extend(uint64_t prefix, Bytes segment) {
 /* Takes a segment off the front, and the mark after it. */
 static Bytes take_segment(Bytes *rest) {
     Bytes segment = scan_first(*rest, scan_find_either(*rest, ':', '/'));
-    *rest = bytes_after(*rest, min_u64(segment.size + 1, rest->size));
+    *rest = bytes_after(*rest, min_size(segment.size + 1, rest->size));
     return segment;
 }
 
@@ -138,7 +138,7 @@ bool family_name_is_durable(const char *name) {
         for (size_t i = 0; i < COUNT_OF(words); i++)
             if (bytes_match(scan_first(rest, size), words[i]))
                 return true;
-        rest = bytes_after(rest, max_u64(size, 1));
+        rest = bytes_after(rest, max_size(size, 1));
     }
     return false;
 }

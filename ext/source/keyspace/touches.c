@@ -53,7 +53,7 @@ bool touches_apply(Job *job, Trace *trace) {
         return true;
     if (trace->reading.file_count > 1)
         qsort(touches, left, sizeof *touches, compare_times);
-    const size_t mask = power_of_two_from(left + left / 2 + 1) - 1;
+    const size_t mask = (size_t)power_of_two_from(left + left / 2 + 1) - 1;
     Future *futures = memory_allocate(job, mask + 1, sizeof *futures);
     if (!trace->ttls)
         trace->ttls = memory_allocate(job, trace->count, sizeof *trace->ttls);

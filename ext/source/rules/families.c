@@ -136,7 +136,7 @@ static int compare_families(const void *left, const void *right) {
     const Family *b = right;
     if (a->reads != b->reads)
         return a->reads < b->reads ? 1 : -1;
-    const int order = memcmp(a->name.data, b->name.data, min_u64(a->name.size, b->name.size));
+    const int order = memcmp(a->name.data, b->name.data, min_size(a->name.size, b->name.size));
     return order                          ? order
            : a->name.size != b->name.size ? (a->name.size > b->name.size ? 1 : -1)
                                           : (int)a->http_status - (int)b->http_status;

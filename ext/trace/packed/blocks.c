@@ -6,7 +6,7 @@
 enum { BLOCK_WORDS = 1024, SHIFT_AT = 8, WIDTH_AT = 9, HEADER_SIZE = 10, NARROW_WIDTH_MAX = 56 };
 
 static size_t block_words(uint32_t count, size_t start) {
-    return min_u64(BLOCK_WORDS, count - start);
+    return min_size(BLOCK_WORDS, count - start);
 }
 
 static size_t block_size(size_t words, size_t width) {

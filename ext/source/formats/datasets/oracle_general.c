@@ -35,7 +35,7 @@ static bool next(Reader *reader, bool *found) {
 /* The row that next() found is the record just before the window. */
 static void take_numbered(Reader *reader, NumberedRows *rows) {
     Input *input = reader->input;
-    const size_t more = min_u64(input->window.unread.size / RECORD_SIZE, NUMBERED_ROWS_MAX - 1);
+    const size_t more = min_size(input->window.unread.size / RECORD_SIZE, NUMBERED_ROWS_MAX - 1);
     const uint8_t *record = input->window.unread.data - RECORD_SIZE;
     uint32_t count = 0;
     for (size_t i = 0; i <= more; i++, record += RECORD_SIZE) {

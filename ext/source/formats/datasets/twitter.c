@@ -20,7 +20,7 @@ ALWAYS_INLINE void split(Bytes line, uint8_t separator, Bytes *cells) {
 /* A spreadsheet may change the separator, put cells in quotes, and pad rows to the length of those
  * whose keys it has cut at their commas. */
 static void split_resaved(Bytes line, Bytes *cells) {
-    Bytes start = scan_first(line, min_u64(line.size, scan_find(line, ',') + 1));
+    Bytes start = scan_first(line, min_size(line.size, scan_find(line, ',') + 1));
     uint8_t separator = scan_separator(start, CSV_SEPARATORS);
     while (line.size > 0 && line.data[line.size - 1] == separator)
         line.size--;

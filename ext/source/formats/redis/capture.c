@@ -22,7 +22,7 @@ Bytes captured_key_family(Bytes key) {
 
 uint64_t captured_key_id(Bytes key) {
     uint64_t id = 0;
-    for (size_t i = key.size - min_u64(key.size, ID_DIGITS); i < key.size; i++)
+    for (size_t i = key.size - min_size(key.size, ID_DIGITS); i < key.size; i++)
         id = id << 4 | ((key.data[i] & 15U) + 9 * (key.data[i] >> 6));
     return id;
 }

@@ -52,7 +52,8 @@ static void drop_departed(RowQueue *queue) {
     size_t kept = queue->count - queue->first;
     if (queue->first == 0 || queue->first < kept)
         return;
-    size_t gone = kept > 0 ? queue->rows[queue->first].text_at - queue->text_dropped : text->size;
+    size_t gone =
+        kept > 0 ? (size_t)(queue->rows[queue->first].text_at - queue->text_dropped) : text->size;
     if (kept > 0) {
         memmove(queue->rows, queue->rows + queue->first, kept * sizeof *queue->rows);
         memmove(text->data, text->data + gone, text->size - gone);
@@ -260,7 +261,7 @@ static size_t members_size(const MonitorLine *line, size_t first) {
     size_t size = 0, longest = 0;
     for (size_t i = first; i < line->argument_count; i++) {
         size += line->arguments[i].size;
-        longest = max_u64(longest, line->arguments[i].size);
+        longest = max_size(longest, line->arguments[i].size);
     }
     const bool is_table = longest > COMPACT_MAX && strchr("hsz", line->command->name[0]) &&
                           !strstr(line->command->name, "range");
@@ -281,7 +282,7 @@ static LineKind add_change(Reader *reader) {
         first++;
     return write_key(
         reader, line->arguments[effect == EFFECT_MOVE_MEMBER],
-        members_size(line, min_u64(first + (effect == EFFECT_SET_FIELDS), line->argument_count)),
+        members_size(line, min_size(first + (effect == EFFECT_SET_FIELDS), line->argument_count)),
         lifetime, ttl);
 }
 
@@ -291,7 +292,8 @@ static WrittenKey *find_first_key(Reader *reader, uint64_t *hash) {
     if (!add_row(reader, log->line.arguments[0], OP_DELETE, hash))
         return NULL;
     /* That row served only to spell out the key. */
-    log->queue.text.size = log->queue.rows[--log->queue.count].text_at - log->queue.text_dropped;
+    log->queue.text.size =
+        (size_t)(log->queue.rows[--log->queue.count].text_at - log->queue.text_dropped);
     return find_key(log, *hash);
 }
 

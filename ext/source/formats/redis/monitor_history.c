@@ -34,7 +34,7 @@ static uint64_t *find_slot(const Records *records, size_t record_size, uint64_t 
 }
 
 static bool enlarge(Job *job, Records *records, size_t record_size) {
-    Records larger = {NULL, records->count, max_u64(2 * records->capacity, 16)};
+    Records larger = {NULL, records->count, max_size(2 * records->capacity, 16)};
     larger.slots = memory_allocate(job, larger.capacity, record_size);
     if (!larger.slots)
         return false;

@@ -68,7 +68,7 @@ __attribute__((noinline)) static void watch_ops(Reader *reader, Csv *csv, const 
     const CsvLayout *layout = &csv->layout;
     Op op;
     if (csv->ops == OPS_UNSOUGHT) {
-        size_t count = min_u64(row->count, layout->max_cells);
+        size_t count = min_size(row->count, layout->max_cells);
         while (csv->op_index < count && !(may_hide_ops(reader->columns, csv->op_index) &&
                                           op_of_word(row->cells[csv->op_index], &op)))
             csv->op_index++;

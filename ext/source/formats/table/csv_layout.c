@@ -89,14 +89,14 @@ static bool try_separators(const Search *search, Place *at, Splitting *best) {
         return false;
     bool has_hash = line_has_hash(line.text);
     *best = (Splitting){0};
-    size_t best_score = 0;
+    uint64_t best_score = 0;
     for (size_t i = 0; i < search->separators.size; i++) {
         uint8_t separator = search->separators.data[i];
         const Row *row = splitter_peek(search->splitter, at->offset, at->lines, separator);
         if (!row)
             return false;
         bool is_found = search->name && has_name(row, search->name);
-        size_t score = (size_t)is_found << 32 | row->count << 1 | (separator == search->usual);
+        uint64_t score = (uint64_t)is_found << 32 | row->count << 1 | (separator == search->usual);
         best->is_empty |= row->filled == 0 && !row->fault;
         if (score > best_score) {
             best_score = score;
@@ -285,7 +285,7 @@ static bool sample_rows(Job *scratch, const Search *search, Place at, const CsvL
 static bool find_requests(const Search *search, Place at, const Bytes *names, CsvLayout *layout) {
     Job scratch, *job = search->reader->input->job;
     Web *web = memory_allocate(job, 1, sizeof *web);
-    WebSample sample = {names, NULL, min_u64(layout->max_cells, SAMPLE_COLUMNS_MAX)};
+    WebSample sample = {names, NULL, min_size(layout->max_cells, SAMPLE_COLUMNS_MAX)};
     bool is_web = false;
     job_begin_child(&scratch, job, true);
     bool is_sound =
@@ -294,7 +294,7 @@ static bool find_requests(const Search *search, Place at, const Bytes *names, Cs
     memory_free_all(&scratch);
     layout->web = is_web ? web : NULL;
     for (WebPart part = WEB_REQUEST; is_web && part < WEB_PART_COUNT; part++)
-        layout->min_cells = max_u64(layout->min_cells, web->layout.columns[part]);
+        layout->min_cells = max_size(layout->min_cells, web->layout.columns[part]);
     return job_adopt(job, &scratch) && is_sound;
 }
 
@@ -305,7 +305,7 @@ static bool bind_columns(Reader *reader, ColumnNames header, CsvLayout *layout) 
                       : columns_locate(reader, &header)))
         return false;
     for (size_t i = 0; i < columns->count; i++)
-        layout->min_cells = max_u64(layout->min_cells, columns->items[i].index + 1);
+        layout->min_cells = max_size(layout->min_cells, columns->items[i].index + 1);
     return true;
 }
 
@@ -316,7 +316,7 @@ static const BoundColumn *first_named_column(const Columns *columns, Search *sea
          column++) {
         if (column->name && (!column->is_default || column->role == ROLE_KEY))
             return column;
-        search->min_cells = max_u64(search->min_cells, column->name ? 0 : column->index + 1);
+        search->min_cells = max_size(search->min_cells, column->name ? 0 : column->index + 1);
     }
     return NULL;
 }
@@ -355,7 +355,7 @@ static bool read_first_row(const Search *search, Place first, const BoundColumn 
     size_t hash_cells = has_header ? count_hash_cells(row, first.separator) : 0;
     layout->starts_with_digit = scan_count_digits(row->cells[0]) > 0;
     layout->max_cells = header.count = row->count - hash_cells;
-    layout->min_cells = row->filled - min_u64(hash_cells, row->filled);
+    layout->min_cells = row->filled - min_size(hash_cells, row->filled);
     if (!name_columns(reader, has_header ? row->cells + hash_cells : NULL, layout))
         return false;
     if (has_header) {

@@ -114,7 +114,7 @@ size_t field_measure(Bytes text, uint8_t separator) {
     size_t size = measure_enclosed(value, separator);
     if (size == 0 && value.size > 0 && (separator == ' ' || scan_is_letter(value.data[0]))) {
         double time;
-        size = max_u64(date_measure(value, false, &time), date_measure(value, true, &time));
+        size = max_size(date_measure(value, false, &time), date_measure(value, true, &time));
         size = is_boundary(value, size, separator) ? size : 0;
     }
     if (size == 0 && separator == ' ')

@@ -40,7 +40,7 @@ bool web_is_mapping(const char *log_format) {
         if (!scan_take(&rest, "\""))
             return false;
         Bytes text = scan_first(rest, scan_closing_quote(rest));
-        rest = bytes_trim(bytes_after(rest, min_u64(text.size + 1, rest.size)));
+        rest = bytes_trim(bytes_after(rest, min_size(text.size + 1, rest.size)));
         if (is_value && !scan_take(&text, "$"))
             return false;
         for (size_t i = 0; is_value && i < text.size; i++)

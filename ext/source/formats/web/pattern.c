@@ -125,7 +125,7 @@ static void take_apache_name(Compiler *compiler) {
         while (rest->size > 0 && compiler->end[-1] != '}')
             *compiler->end++ = take_byte(rest);
     }
-    Bytes letters = scan_first(*rest, min_u64(rest->size, scan_begins(*rest, "^") ? 3 : 1));
+    Bytes letters = scan_first(*rest, min_size(rest->size, scan_begins(*rest, "^") ? 3 : 1));
     emit(compiler, letters);
     *rest = bytes_after(*rest, letters.size);
 }
@@ -265,9 +265,9 @@ static void count_variables(Pattern *pattern) {
         has_evidence |= columns[part] != 0;
     for (WebPart part = WEB_REQUEST; part < WEB_PART_COUNT; part++) {
         if (part <= WEB_DAY && part != WEB_QUERY)
-            pattern->needed_count = max_u64(pattern->needed_count, columns[part]);
+            pattern->needed_count = max_size(pattern->needed_count, columns[part]);
         if (part < WEB_HEADER || has_evidence)
-            pattern->useful_count = max_u64(pattern->useful_count, columns[part]);
+            pattern->useful_count = max_size(pattern->useful_count, columns[part]);
     }
     const Variable *target = &pattern->variables[max_u64(columns[WEB_TARGET], 1) - 1];
     pattern->must_end =

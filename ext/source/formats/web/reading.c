@@ -137,7 +137,7 @@ static bool show_reading(Reader *reader, const Web *web, const Bytes *cells) {
     bool is_written =
         shown &&
         add_text(job, shown, "line",
-                 scan_first(web->line, min_u64(web->line.size, SHOWN_SIZE_MAX))) &&
+                 scan_first(web->line, min_size(web->line.size, SHOWN_SIZE_MAX))) &&
         add_text(job, shown, "key", reader->access.key) &&
         add_text(job, shown, "size", cell_for(web, cells, WEB_SIZE)) &&
         add_text(job, shown, "time",

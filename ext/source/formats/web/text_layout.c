@@ -424,7 +424,7 @@ static Table *tabulate_group(Finder *finder, const Outline *outlines, const Outl
             first->layers[LAYER_WHOLE].size - opening.size - first->layers[consensus[j].layer].size;
         for (Bytes *cell = table->cells + j; cell < wholes; cell += count) {
             *cell = (Bytes){cell->data + opening.size,
-                            cell->size - min_u64(cell->size, opening.size + closing)};
+                            cell->size - min_size(cell->size, opening.size + closing)};
             *cell = closing ? *cell : scan_unquote(*cell);
         }
         table->variables[j].after = join_fixed_text(finder, j, count, consensus, separator);

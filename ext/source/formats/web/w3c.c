@@ -36,8 +36,8 @@ static bool read_header(Reader *reader, Bytes names) {
         return false;
     const uint16_t *columns = log->web.layout.columns;
     for (WebPart part = WEB_REQUEST; part <= WEB_CACHE_STATUS; part++)
-        log->cells_needed = max_u64(log->cells_needed, columns[part] + 1U);
-    log->cells_needed = min_u64(log->cells_needed, log->column_count);
+        log->cells_needed = max_size(log->cells_needed, columns[part] + 1U);
+    log->cells_needed = min_size(log->cells_needed, log->column_count);
     return columns[WEB_TARGET] ||
            text_fail(reader->input, reader->input->line,
                      "names no column cs-uri-stem; have the server log it, or give the format "
