@@ -20,6 +20,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Fused multiply-adds would make estimates differ from one machine to the next.
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
                     -ffp-contract=off)
+# An enum is how C names a constant, though a recent clang would treat it as C++ does.
+add_compile_options("$<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-enum-conversion>")
 add_compile_definitions(_GNU_SOURCE LRUBLOOM_VERSION="${PROJECT_VERSION}")
 if(LRUBLOOM_WERROR)
   add_compile_options(-Werror)
@@ -35,6 +37,9 @@ if(LRUBLOOM_COVERAGE)
 endif()
 
 include_directories(ext)
+if(APPLE)
+  add_compile_options(-include ${PROJECT_SOURCE_DIR}/ext/os/macos.h)
+endif()
 
 # The one C++ file needs no C++ runtime, so the C compiler's driver builds it and links it.
 add_library(json_events OBJECT ext/source/input/json_events.cpp)
@@ -97,6 +102,11 @@ foreach(name advise capture)
   add_executable(lrubloom-${name} ext/command/${name}.c)
   target_link_libraries(lrubloom-${name} PRIVATE command)
 endforeach()
+
+if(APPLE)
+  include(scripts/install/macos.cmake)
+  return()
+endif()
 
 add_library(lrubloom MODULE ${api_sources})
 target_link_libraries(lrubloom PRIVATE core)

@@ -6,8 +6,8 @@ const path = require("node:path");
 /** @type {typeof import("./index").libraryPath} */
 function libraryPath() {
   const library = path.join(__dirname, os.machine(), "lib/lrubloom.so");
-  if (!fs.existsSync(library)) {
-    throw new Error(`lrubloom: no ${library}; install the .tgz that scripts/package makes`);
+  if (process.platform !== "linux" || !fs.existsSync(library)) {
+    throw new Error(`lrubloom: no ${library}; the .tgz that scripts/package makes has it, for Linux`);
   }
   return library;
 }

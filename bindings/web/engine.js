@@ -2,48 +2,78 @@
 // other side.
 "use strict";
 
-/* exported Engine */
 class Engine {
-  /** Reading a browser's file is slow to start, so it is read this many bytes at a time. */
-  static WINDOW_SIZE = 4 << 20;
+  /** WASI's numbers for the errors that files give. Any other counts as EIO. */
+  static ERRNO = new Map(Object.entries({
+    EACCES: 2, EEXIST: 20, EIO: 29, EISDIR: 31, ELOOP: 32, ENAMETOOLONG: 37, ENOENT: 44, ENOSPC: 51,
+    ENOSYS: 52, ENOTDIR: 54, EPERM: 63, EPIPE: 64, EROFS: 69,
+  }));
 
   /**
    * @param {WebAssembly.Module} module
-   * @param {(progress: Progress) => void} onProgress
+   * @param {System} system
    */
-  constructor(module, onProgress) {
-    /** @type {Source[]} */
-    this.sources = [];
+  constructor(module, system) {
     /** @type {{source: Source, position: number}[]} */
-    this.handles = [];
-    /** @type {{source: Source | null, start: number, bytes: Uint8Array}} */
-    this.window = { source: null, start: 0, bytes: new Uint8Array() };
+    const files = [];
+    const kinds = ["missing", "regular", "folder", "other"];
     this.reply = "";
 
-    /** @type {Record<string, Function>} */
-    const page = {
-      page_open: (/** @type {number} */ name) => this.open(this.text(name)),
-      page_size: (/** @type {number} */ file) => this.handles[file].source.size,
-      page_seek: (/** @type {number} */ file, /** @type {number} */ position) => {
-        this.handles[file].position = position;
-      },
-      page_read: this.read.bind(this),
-      page_seconds: () => performance.now() / 1000,
-      page_progress: (/** @type {number} */ label, /** @type {number} */ share) =>
-        onProgress({ label: this.text(label), share }),
-      page_reply: (/** @type {number} */ text, /** @type {number} */ size) => {
-        this.reply = new TextDecoder().decode(this.bytes(text, size));
+    /** @type {Record<string, (...numbers: number[]) => number | void>} */
+    const js = {
+      js_kind: (path) => kinds.indexOf(system.kind(this.text(path))),
+      js_open: (path) =>
+        Engine.attempt(() => files.push({ source: system.open(this.text(path)), position: 0 }) - 1),
+      js_close: (file) => files[file].source.close(),
+      js_size: (file) => files[file].source.size,
+      js_seek: (file, position) => void (files[file].position = position),
+      js_read: (file, position, to, size) => Engine.attempt(() => {
+        const { source, position: next } = files[file];
+        const count = source.read(position < 0 ? next : position, this.bytes(to, size));
+        if (position < 0) files[file].position += count;
+        return count;
+      }),
+      js_seconds: () => performance.now() / 1000,
+      js_progress: (label, share) => system.progress({ label: this.text(label), share }),
+      js_reply: (text, size) => void (this.reply = new TextDecoder().decode(this.bytes(text, size))),
+      js_list: (folder) => this.store(system.list?.(this.text(folder)).map((name) => `${name}/`).join("")),
+      js_absolute: (path) => this.store(system.absolute?.(this.text(path))),
+      js_draft: (path, text, size) =>
+        Engine.attempt(() => system.draft?.(this.text(path), this.bytes(text, size))),
+      js_commit: () => Engine.attempt(() => system.commit?.()),
+    };
+    /** @type {Record<string, typeof js>} */
+    const imports = {
+      js,
+      wasi_snapshot_preview1: {
+        fd_write: (stream, pieces, count, written) => -Engine.attempt(() => {
+          const memory = new DataView(this.exports.memory.buffer);
+          const word = (/** @type {number} */ index) => memory.getUint32((pieces >>> 0) + 4 * index, true);
+          let size = 0;
+          for (let i = 0; i < count; size += word(2 * i + 1), i++)
+            system.print?.(stream, this.bytes(word(2 * i), word(2 * i + 1)));
+          memory.setUint32(written >>> 0, size, true);
+        }),
       },
     };
-    // The C library asks for files, a clock and the like, and is told that there are none.
-    const notSupported = 52;
-    /** @type {Record<string, Record<string, Function>>} */
-    const imports = { page };
+    // The C library also asks for a clock, terminals and the like, and is told that there are none.
     for (const { module: from, name } of WebAssembly.Module.imports(module))
-      (imports[from] ??= {})[name] ??= () => notSupported;
+      (imports[from] ??= {})[name] ??= () => Engine.ERRNO.get("ENOSYS");
     /** @type {any} */
     this.exports = new WebAssembly.Instance(module, imports).exports;
     this.exports._initialize();
+  }
+
+  /**
+   * Turns an exception into an errno below zero.
+   * @param {() => number | void} action
+   */
+  static attempt(action) {
+    try {
+      return action() ?? 0;
+    } catch (/** @type {any} */ error) {
+      return -Number(Engine.ERRNO.get(error.code) ?? Engine.ERRNO.get("EIO"));
+    }
   }
 
   /**
@@ -61,37 +91,16 @@ class Engine {
     return new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0)));
   }
 
-  /** @param {string} name */
-  open(name) {
-    const source = this.sources.find((each) => each.name === name);
-    return source ? this.handles.push({ source, position: 0 }) - 1 : -1;
-  }
-
   /**
-   * @param {number} file
-   * @param {number} position
-   * @param {number} to
-   * @param {number} size
+   * Copies into a block from malloc(), and returns that or 0.
+   * @param {string | Uint8Array | undefined} value
+   * @returns {number}
    */
-  read(file, position, to, size) {
-    const handle = this.handles[file];
-    const { source } = handle;
-    const start = position < 0 ? handle.position : position;
-    const end = Math.min(start + (size >>> 0), source.size);
-    if (end <= start) return 0;
-    const known = this.window;
-    if (known.source !== source || start < known.start || end > known.start + known.bytes.length) {
-      try {
-        const bytes = source.read(start, Math.max(end - start, Engine.WINDOW_SIZE));
-        this.window = { source, start, bytes };
-      } catch {
-        return -1; // the file was changed or removed after it was chosen
-      }
-    }
-    const bytes = this.window.bytes.subarray(start - this.window.start, end - this.window.start);
-    this.bytes(to, bytes.length).set(bytes);
-    if (position < 0) handle.position += bytes.length;
-    return bytes.length;
+  store(value) {
+    const bytes = typeof value === "string" ? new TextEncoder().encode(`${value}\0`) : value;
+    const pointer = bytes ? this.exports.malloc(bytes.length) : 0;
+    if (bytes && pointer) this.bytes(pointer, bytes.length).set(bytes);
+    return pointer;
   }
 
   /** @returns {{version: string, style: string, options: Option[]}} */
@@ -101,18 +110,27 @@ class Engine {
   }
 
   /**
-   * @param {Source[]} sources
    * @param {AdviceRequest} request
    * @returns {Answer | Refusal}
    */
-  ask(sources, request) {
-    this.sources = sources;
-    this.handles = [];
-    const text = new TextEncoder().encode(JSON.stringify(request));
-    const pointer = this.exports.malloc(text.length);
-    if (!pointer) return { error: "out of memory", stage: "question" };
-    this.bytes(pointer, text.length).set(text);
-    this.exports.ask(pointer, text.length);
+  ask(request) {
+    const text = this.store(JSON.stringify(request));
+    if (!text) return { error: "out of memory", stage: "question" };
+    this.exports.ask(text);
     return JSON.parse(this.reply);
   }
+
+  /**
+   * Runs lrubloom-advise, and returns its exit status.
+   * @param {string[]} words the command's name and its arguments
+   * @returns {number}
+   */
+  command(words) {
+    const argv = Uint32Array.of(...words.map((word) => this.store(word)), 0);
+    const status = this.exports.__main_argc_argv(words.length, this.store(new Uint8Array(argv.buffer)));
+    this.exports.fflush(0);
+    return status;
+  }
 }
+
+if (typeof module === "object") module.exports = { Engine };

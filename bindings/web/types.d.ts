@@ -41,12 +41,27 @@ interface Progress {
   share: number;
 }
 
-/** A file that can be read at any position. */
+/** An open file. A pipe has size 0, and ignores the position. */
 interface Source {
-  name: string;
   size: number;
-  read(position: number, size: number): Uint8Array;
+  read(position: number, to: Uint8Array): number;
+  close(): unknown;
 }
+
+/** What the module needs around it, as in ext/web/platform.h. Only the command uses the optional part. */
+interface System {
+  kind(path: string): "missing" | "regular" | "folder" | "other";
+  open(path: string): Source;
+  progress(progress: Progress): unknown;
+  list?(folder: string): string[];
+  absolute?(path: string): string;
+  draft?(path: string, text: Uint8Array): void;
+  commit?(): void;
+  print?(stream: number, bytes: Uint8Array): void;
+}
+
+/** The worker's script follows engine.js in one text. */
+declare const Engine: typeof import("./engine").Engine;
 
 /** What scripts/install/web.py puts in the page. Binary parts are in base64. */
 declare const PARTS: {

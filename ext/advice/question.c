@@ -2,6 +2,7 @@
 
 #include "advice/fields.h"
 #include "base/memory.h"
+#include "os/thread.h"
 #include "servers/current.h"
 #include "source/load.h"
 #include "text/choice.h"
@@ -152,7 +153,7 @@ static const char *read_threads(Question *question, const Option *option, const 
     Number number;
     if (!number_parse(bytes_of_text(text), &number) || !number_is_whole_within(number, 1, 1024))
         return "a whole number from 1 to 1024";
-    question->job->host->threads = (uint64_t)number.integer;
+    question->job->host->threads = min_u64((uint64_t)number.integer, THREADS_MAX);
     return NULL;
 }
 

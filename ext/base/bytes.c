@@ -62,3 +62,15 @@ Quoted bytes_quote(Bytes bytes) {
     snprintf(quoted.text + used, sizeof "...'", "%s'", bytes.size > 0 ? "..." : "");
     return quoted;
 }
+
+int compare_naturally(const void *left, const void *right) {
+    const char *a = *(const char *const *)left, *b = *(const char *const *)right;
+    for (; *a; a++, b++) {
+        const size_t a_digits = strspn(a, "0123456789"), b_digits = strspn(b, "0123456789");
+        if (a_digits > 0 && b_digits > 0 && a_digits != b_digits)
+            return a_digits < b_digits ? -1 : 1;
+        if (*a != *b)
+            break;
+    }
+    return (uint8_t)*a - (uint8_t)*b;
+}

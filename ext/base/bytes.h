@@ -36,6 +36,9 @@ static inline bool bytes_equal(Bytes a, Bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* For qsort() on pointers to text. A run of digits counts as a number: log.2 precedes log.10. */
+int compare_naturally(const void *left, const void *right);
+
 /* Whether `bytes` spell `word` in any ASCII letter case. */
 bool bytes_match(Bytes bytes, const char *word);
 

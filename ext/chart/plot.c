@@ -1,6 +1,7 @@
 #include "chart/plot.h"
 
 #include "base/memory.h"
+#include "os/machine.h"
 
 #include <limits.h>
 #include <locale.h>
@@ -150,9 +151,9 @@ static Label fit(Bytes text, Font font, double room) {
 
 /* The C library knows Unicode only under a UTF-8 locale, which is set for this thread alone. */
 Label label_make(Job *job, Bytes text, Font font, double room) {
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, UTF8_LOCALE, (locale_t)0);
     if (!utf8) {
-        job_record_error(job, "cannot load the locale C.UTF-8; install it to draw charts");
+        job_record_error(job, "cannot load the locale " UTF8_LOCALE "; install it to draw charts");
         return (Label){0};
     }
     locale_t hosts = uselocale(utf8);

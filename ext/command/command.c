@@ -103,7 +103,7 @@ int command_main(const Program *program, int argc, char **argv) {
     Job job;
     job_begin(&job, &host);
 
-    Command command = {program, argv[0][0] == '/' ? basename(argv[0]) : argv[0]};
+    Command command = {program, argv[0][0] == '/' ? strrchr(argv[0], '/') + 1 : argv[0]};
     int status = EXIT_SUCCESS;
     if (!read_arguments(&job, argc, argv, &command))
         status = command.has_bad_value ? EXIT_FAILURE : EXIT_BAD_COMMAND_LINE;

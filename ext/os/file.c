@@ -66,10 +66,6 @@ static void free_matches(void *matches) {
     globfree(matches);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strverscmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 const char *const *path_matches(Job *job, const char *pattern, size_t *count) {
     glob_t *matches = memory_allocate_resource(job, sizeof *matches, free_matches);
     if (matches && glob(pattern, GLOB_MARK | GLOB_NOSORT, NULL, matches) == GLOB_NOSPACE)
@@ -84,7 +80,7 @@ const char *const *path_matches(Job *job, const char *pattern, size_t *count) {
         if (path[strlen(path) - 1] != '/') /* GLOB_MARK ends a folder's name with a slash */
             paths[(*count)++] = path;
     }
-    qsort(paths, *count, sizeof *paths, compare_names);
+    qsort(paths, *count, sizeof *paths, compare_naturally);
     return paths;
 }
 

@@ -85,10 +85,12 @@ Allowance cgroup_allowance(const char *membership, const char *mount) {
 }
 
 static uint64_t cores_in_affinity(void) {
+#ifdef __linux__
     cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0
-               ? (uint64_t)CPU_COUNT(&cores)
-               : (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
+        return (uint64_t)CPU_COUNT(&cores);
+#endif
+    return (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 Allowance machine_allowance(void) {
@@ -110,10 +112,14 @@ double machine_seconds(void) {
 }
 
 void machine_prefer_huge_pages(void *data, size_t size) {
+#ifdef __linux__
     if (size >= (size_t)2 << 20) {
         size_t into_page = (uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
         madvise((char *)data - into_page, size + into_page, MADV_HUGEPAGE);
     }
+#else
+    (void)data, (void)size;
+#endif
 }
 
 void machine_survive_file_size_limit(void) {

@@ -5,6 +5,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A locale in which the C library knows Unicode. */
+#ifdef __APPLE__
+#define UTF8_LOCALE "UTF-8"
+#else
+#define UTF8_LOCALE "C.UTF-8"
+#endif
+
 typedef struct Allowance {
     uint64_t cores;
     uint64_t memory; /* in bytes */

@@ -30,10 +30,9 @@ static bool refuse(Job *job, const char *path, const char *reason) {
 }
 
 static bool refuse_for_errno(Job *job, const char *path) {
-    char cause[80];
     char reason[160];
     snprintf(reason, sizeof reason, "check its folder, its permissions and the free space (%s)",
-             strerror_r(errno, cause, sizeof cause));
+             strerror(errno));
     return refuse(job, path, reason);
 }
 
@@ -77,7 +76,9 @@ bool replacement_add(Job *job, Replacement *replacement, const char *path, Bytes
         snprintf(draft->target, sizeof draft->target, "%s", path);
     else if (!realpath(path, draft->target) || access(path, W_OK) != 0)
         return refuse_for_errno(job, path);
-    snprintf(draft->path, sizeof draft->path, "%s.%d.part", draft->target, (int)gettid());
+    static atomic_uint drafts_made; /* threads may be writing the same file */
+    snprintf(draft->path, sizeof draft->path, "%s.%d.%u.part", draft->target, (int)getpid(),
+             drafts_made++);
     return write_draft(draft, is_new ? NULL : &earlier, text) || refuse_for_errno(job, path);
 }
 

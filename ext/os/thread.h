@@ -4,7 +4,8 @@
 
 #include "base/job.h"
 
-#ifdef __wasm__ /* a page has one thread, so nothing ever waits */
+#ifdef __wasm__ /* there is one thread, so nothing ever waits */
+#define THREADS_MAX 1
 typedef int pthread_t, pthread_mutex_t, pthread_cond_t;
 #define PTHREAD_MUTEX_INITIALIZER 0
 #define PTHREAD_COND_INITIALIZER 0
@@ -14,6 +15,7 @@ typedef int pthread_t, pthread_mutex_t, pthread_cond_t;
 #define pthread_cond_wait(condition, lock) (void)(lock)
 #define pthread_join(thread, result) (void)(thread)
 #else
+#define THREADS_MAX 1024
 #include <pthread.h>
 #endif
 

@@ -1,55 +1,10 @@
-/* ext/os for a page: one thread, and no files but those that the user gave. */
+/* The rest of ext/os, for WebAssembly: one thread, no signals and no sockets. */
 #include "web/platform.h"
 
 #include "base/memory.h"
-#include "os/file.h"
+#include "command/capture/capture.h"
 #include "os/machine.h"
 #include "os/thread.h"
-
-#include <errno.h>
-
-bool file_open(File *file, const char *path) {
-    errno = ENOENT;
-    file->descriptor = page_open(path);
-    file->size = file->descriptor < 0 ? 0 : (uint64_t)page_size(file->descriptor);
-    return file->descriptor >= 0;
-}
-
-void file_close(const File *file) {
-    (void)file;
-}
-
-bool file_seek(const File *file, uint64_t position) {
-    page_seek(file->descriptor, (double)position);
-    return true;
-}
-
-bool file_read(Job *job, const File *file, uint8_t *to, size_t *size) {
-    const int got = job_advance(job, 0) ? page_read(file->descriptor, -1, to, *size) : -1;
-    errno = EIO;
-    *size = got < 0 ? 0 : (size_t)got;
-    return got >= 0;
-}
-
-size_t file_read_at(const File *file, uint64_t position, uint8_t *to, size_t size) {
-    const int got = page_read(file->descriptor, (double)position, to, size);
-    return got < 0 ? 0 : (size_t)got;
-}
-
-bool path_is_regular(const char *path) {
-    return page_open(path) >= 0;
-}
-
-bool path_is_glob(const char *path) {
-    (void)path;
-    return false;
-}
-
-const char *const *path_matches(Job *job, const char *pattern, size_t *count) {
-    (void)pattern;
-    *count = 0;
-    return memory_allocate(job, 0, sizeof(char *));
-}
 
 /* The module can address 4 GiB, and holds a trace and a question on it at once. */
 Allowance machine_allowance(void) {
@@ -57,11 +12,14 @@ Allowance machine_allowance(void) {
 }
 
 double machine_seconds(void) {
-    return page_seconds();
+    return js_seconds();
 }
 
 void machine_prefer_huge_pages(void *data, size_t size) {
     (void)data, (void)size;
+}
+
+void machine_survive_file_size_limit(void) {
 }
 
 void progress_draw(Progress *progress, ProgressPlace place, uint64_t now_ms) {
@@ -70,12 +28,15 @@ void progress_draw(Progress *progress, ProgressPlace place, uint64_t now_ms) {
     if (now_ms < progress->next_draw_ms || !progress->label)
         return;
     progress->next_draw_ms = now_ms + REDRAW_MS;
-    page_progress(progress->label,
-                  progress->total > 0 ? (double)progress->done / (double)progress->total : -1);
+    progress->is_drawn = true;
+    js_progress(progress->label,
+                progress->total > 0 ? (double)progress->done / (double)progress->total : -1);
 }
 
 void progress_erase(Progress *progress) {
-    (void)progress;
+    if (progress->is_drawn)
+        js_progress("", 0);
+    progress->is_drawn = false;
 }
 
 bool monitor_wait(Monitor *monitor, Job *job) {
@@ -85,7 +46,7 @@ bool monitor_wait(Monitor *monitor, Job *job) {
 
 bool thread_start(Job *job, Thread *thread, void *(*run)(void *), void *argument) {
     (void)thread, (void)run, (void)argument;
-    return job_fail(job, "a page cannot start a thread");
+    return job_fail(job, "this build cannot start a thread");
 }
 
 bool run_in_parallel(Job *job, Task *task, void *context, size_t count) {
@@ -95,4 +56,11 @@ bool run_in_parallel(Job *job, Task *task, void *context, size_t count) {
         memory_free_all(&own);
     memory_free_all(&own);
     return job_adopt(job, &own);
+}
+
+bool capture_take(const Question *question, const char *url, Buffer *text) {
+    (void)url, (void)text;
+    return job_fail(question->job,
+                    "a server can be captured only on Linux; there, run lrubloom-capture on its "
+                    "URL, and bring the file that it writes here");
 }

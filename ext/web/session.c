@@ -38,9 +38,9 @@ static void reply(Job *job, json_t *value, const char *stage) {
                       {0},
                   }));
     if (value && advice_write(&text, value))
-        page_reply(text.data, text.size);
+        js_reply(text.data, text.size);
     else
-        page_reply((const uint8_t *)no_memory, strlen(no_memory));
+        js_reply((const uint8_t *)no_memory, strlen(no_memory));
     job_end(&own);
     job_end(job);
 }
@@ -188,17 +188,17 @@ static json_t *answer(Job *job, const Question *question, const json_t *request)
 
 /* Takes over a request from malloc(): {files, selection, options, currentName}. `selection` changes
  * whenever the user chooses files. The reply is {json, html, stops, command}. */
-void EXPORTED(ask)(uint8_t *text, size_t size) {
+void EXPORTED(ask)(char *text) {
     Host host = page_host();
     Job job;
     Question question;
     job_begin(&job, &host);
-    const json_t *request = document_parse(&job, "the request", (Bytes){text, size});
+    const json_t *request = document_parse(&job, "the request", bytes_of_text(text));
     if (!read_question(&job, request, &question))
         reply(&job, NULL, "question");
     else if (!(kept.read_as &&
                json_equal(kept.read_as, reading_of(&question, request, kept.trace.rules))) &&
-             !read_files(&job, (Bytes){text, size}))
+             !read_files(&job, bytes_of_text(text)))
         reply(&job, NULL, "reading");
     else
         reply(&job, answer(&job, &question, request), "question");

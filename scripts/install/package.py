@@ -21,7 +21,6 @@ from builds import ROOT, Build, File, output_of
 
 BUILD = Path(os.environ.get("LRUBLOOM_BUILD") or ROOT / "build").absolute()
 NATIVE = platform.machine()
-NODE_ARCHITECTURES = {"x86_64": "x64", "aarch64": "arm64"}
 
 
 def build_standalone(machine: str) -> Build:
@@ -52,14 +51,16 @@ def cpack(out: Path, build: Build, generator: str) -> Path:
 
 
 def write_npm_package(out: Path, builds: dict[str, Build]) -> Path:
-    """One package for all machines, with an install's prefix for each in a folder of its name."""
+    """One package for all machines, with an install's prefix for each in a folder of its name, and
+    WebAssembly for the rest."""
     sources = ROOT / "bindings/node"
     manifest = json.loads((sources / "package.json").read_text())
-    manifest |= {"version": builds[NATIVE].version, "description": builds[NATIVE].description,
-                 "cpu": [NODE_ARCHITECTURES[machine] for machine in builds]}
+    manifest |= {"version": builds[NATIVE].version, "description": builds[NATIVE].description}
     files = {"package.json": File(json.dumps(manifest, indent=2).encode() + b"\n")}
-    for path in manifest["main"], manifest["types"], *manifest["bin"].values():
+    for path in manifest["main"], manifest["types"], "command.js", *manifest["bin"].values():
         files[path] = File.read(sources / path)
+    for part in web.files_for_node(BUILD / "web"):
+        files[f"wasm/{part.name}"] = File.read(part)
     for machine, build in builds.items():
         files |= {f"{machine}/{path}": file for path, file in build.runtime_files().items()}
 
@@ -79,8 +80,8 @@ def write_packages(out: Path, builds: dict[str, Build]) -> Iterator[Path]:
         major, minor = build.oldest_glibc()
         yield wheels.write_library_wheel(out, build, f"manylinux_{major}_{minor}_{machine}")
     yield wheels.write_datasette_wheel(out, builds[NATIVE].version)
-    yield write_npm_package(out, builds)
     yield Path(shutil.copy(web.build_page(BUILD / "web"), out))
+    yield write_npm_package(out, builds)
 
 
 def main() -> None:

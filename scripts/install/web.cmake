@@ -1,9 +1,7 @@
-# The advice as a WebAssembly module, which scripts/install/web.py configures and puts in a page.
+# The advice as a WebAssembly module, for the page and the npm package. web.py configures this.
 # SOURCES has a folder for each library that is compiled in.
 set(CMAKE_EXECUTABLE_SUFFIX .wasm)
 add_compile_options(-ferror-limit=0 -O3 -msimd128 -mnontrapping-fptoint -mbulk-memory)
-# An enum is how C names a constant, though this clang would treat it as C++ does.
-add_compile_options(-Wno-enum-float-conversion -Wno-enum-enum-conversion)
 
 # Only the decoders are needed.
 set(xz ${SOURCES}/xz-utils/src/liblzma)
@@ -38,13 +36,14 @@ file(GLOB_RECURSE module_sources CONFIGURE_DEPENDS ext/*.c)
 list(FILTER module_sources EXCLUDE REGEX
      "/ext/(api/|command/|os/|live/|chart/|trace/packed/|bloom/(set/|sha256)|lrubloom\\.c)")
 list(FILTER module_sources EXCLUDE REGEX "/ext/hll/(postgres|redis|rolling|intersection)")
-add_executable(lrubloom ${module_sources} $<TARGET_OBJECTS:json_events>)
+add_executable(lrubloom ${module_sources} ext/command/advise.c ext/command/command.c
+               ext/command/capture/address.c $<TARGET_OBJECTS:json_events>)
 target_link_libraries(json_events PRIVATE libraries)
 target_link_libraries(lrubloom PRIVATE libraries)
 
-# SHA-256 is for a filter of members, which a page does not offer, and is left as an import.
+# These are never called, and are left as imports.
 file(WRITE ${PROJECT_BINARY_DIR}/unused.txt "bloom_sha256_walk\nbz_internal_error\n")
 target_link_options(
-  lrubloom PRIVATE -mexec-model=reactor -s LINKER:--export=malloc,--stack-first
-  LINKER:-z,stack-size=2097152,--max-memory=4294967296
+  lrubloom PRIVATE -mexec-model=reactor -s LINKER:--export=malloc,--export=fflush
+  LINKER:--export=__main_argc_argv,--stack-first,-z,stack-size=2097152,--max-memory=4294967296
   LINKER:--allow-undefined-file=${PROJECT_BINARY_DIR}/unused.txt)

@@ -90,6 +90,7 @@ def encoded(data: bytes) -> str:
 def build_page(folder: Path) -> Path:
     output_of(ROOT / "scripts/require", *TOOLS, *([] if shutil.which("node") else ["nodejs"]))
     module = build_module(folder)
+    (folder / "NOTICES.txt").write_text(notices_of(folder / "sources"), encoding="utf-8")
     described = json.loads(output_of("node", WEB / "run.js", module))
     parts = {"module": encoded(gzip.compress(module.read_bytes(), mtime=0)),
              "worker": (WEB / "engine.js").read_text() + (WEB / "worker.js").read_text(),
@@ -101,11 +102,17 @@ def build_page(folder: Path) -> Path:
     fillings = {"policy": POLICY.format(digest=encoded(hashlib.sha256(script.encode()).digest())),
                 "style": described["style"] + (WEB / "page.css").read_text(),
                 "version": described["version"], "script": script,
-                "notices": html.escape(notices_of(folder / "sources"))}
+                "notices": html.escape((folder / "NOTICES.txt").read_text("utf-8"))}
     page = folder / "lrubloom.html"
     page.write_text(re.sub(r"\{\{(\w+)\}\}", lambda match: fillings[match[1]],
                            (WEB / "page.html").read_text()), encoding="utf-8")
     return page
+
+
+def files_for_node(folder: Path) -> list[Path]:
+    """What the npm package takes, once the page is built."""
+    return [folder / "module/lrubloom.wasm", folder / "NOTICES.txt", WEB / "engine.js",
+            WEB / "node.js"]
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import json
 import lzma
 import os
 import random
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -74,6 +75,9 @@ class InstallTest(unittest.TestCase):
         self.assertTrue(hits(URLS, answer["capacity"] - 1) < len(URLS) / 2 <= answer["hits"])
 
     def assertAdviseWorks(self, *command):
+        """It needs no other program but, from npm, Node.js."""
+        if not (self.folder / "node").exists():
+            (self.folder / "node").symlink_to(shutil.which("node"))
         words = self.execute(*command, "--target", "50%", *self.logs, PATH=str(self.folder))
         self.assertIn(f"{len(URLS):,} reads", " ".join(words.split()))
         self.assertAdviceIsRight((self.folder / "advice/advice.json").read_text())

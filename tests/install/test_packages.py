@@ -253,6 +253,17 @@ class Node(PackageTest):
             self.assertAdviceIsRight(found["advice"])
             self.assertIn("connection is locked", found["locked"])
 
+        shutil.rmtree(modules / "lrubloom" / NATIVE)
+        shutil.rmtree(self.folder / "advice")
+        self.assertAdviseWorks(modules / ".bin/lrubloom-advise")
+        self.assertIn("Petri Lehtinen", (modules / "lrubloom/wasm/NOTICES.txt").read_text())
+
+    def test_npx_and_the_page(self):
+        self.execute("npx", "--yes", f"file:{package('lrubloom-*.tgz')}", "--target", "50%",
+                     "access.log*", npm_config_cache=str(self.folder / "npm"))
+        self.assertAdviceIsRight((self.folder / "advice/advice.json").read_text())
+        self.assertIn("Drop logs here", package("lrubloom.html").read_text())
+
 
 class Foreign(PackageTest):
     """The other architecture, under qemu, with Debian's sqlite3 and Python for it."""

@@ -41,7 +41,8 @@ class Module(AdviceTest):
                 SHOP / "access.log.gz": [{"current": (SHOP / "nginx.conf").read_text()},
                                          {"server": "varnish"}, {"capacity": "8MB"}],
                 self.folder / "t.csv.zst": [fleet, {"server": "memcached"}, {"sample": "0.5"}, {}],
-                self.folder / "t.csv.xz": [{"server": "redis", "memory_price": "8", "miss_price": "1"}],
+                self.folder / "t.csv.xz": [{"server": "redis", "memory_price": "8",
+                                            "miss_price": "1"}],
                 self.folder / "t.csv.bz2": [{"warmup": "0", "target": "0.5"}],
                 FIXTURES / "stored/capture-v1.txt": [{"evictable": "*"}, {}],
                 FIXTURES / "logs/redis/queue.monitor": [{"server": "redis"}, {"capacity": "9"}],
@@ -74,13 +75,15 @@ class Page(AdviceTest):
         return self.browser.text("#report")
 
     def give(self, name, content):
-        (self.folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        (self.folder / name).write_bytes(content if isinstance(content,
+                                                               bytes) else content.encode())
         self.browser.drop("#drop", self.folder / name)
         self.browser.wait(lambda: name in self.browser.text("#files"))
 
     def ask(self, **options):
         for name, value in options.items():
-            (self.browser.type if name == "server" else self.browser.replace)(f"[name={name}]", value)
+            (self.browser.type if name == "server" else self.browser.replace)(f"[name={name}]",
+                                                                              value)
         self.browser.click("#ask")
         return self.await_answer()
 
@@ -95,7 +98,8 @@ class Page(AdviceTest):
         self.assertLess((WEB / "lrubloom.html").stat().st_size, 2_000_000)
         self.assertIn("stay on this computer", self.browser.text("#drop"))
         self.assertEqual(self.browser.send("/execute/async", args=[], script="""
-            document.addEventListener("securitypolicyviolation", (e) => arguments[0](e.effectiveDirective));
+            document.addEventListener("securitypolicyviolation",
+                                      (e) => arguments[0](e.effectiveDirective));
             fetch("data:,a").then(() => arguments[0]("allowed"), () => {});"""), "connect-src")
 
     def test_dropped_files_give_what_the_shown_command_gives(self):
@@ -109,7 +113,8 @@ class Page(AdviceTest):
         for words in "Grow nginx to 64 MiB", "Families of paths", "The origin's load":
             self.assertIn(words, report)
         self.assertIn("The first request has key", self.browser.text("#reading"))
-        self.assertEqual(without_paths(json.loads(self.saved("advice.json"))), without_paths(advice))
+        self.assertEqual(without_paths(json.loads(self.saved("advice.json"))),
+                         without_paths(advice))
         self.assertEqual(self.saved("advice.html"), (self.out / "advice.html").read_text())
         self.browser.click("#report .copy")
         self.browser.wait(lambda: self.browser.text("#report .copy") != "Copy")
@@ -140,9 +145,11 @@ class Page(AdviceTest):
         self.assertIn("each of 2 nodes", self.ask(nodes="2"))
 
     def test_a_reading_can_be_corrected(self):
-        self.give("odd.csv", "when,what,other\n" + "".join(f"{n},k{n % 9},x{n}\n" for n in range(99)))
+        self.give("odd.csv",
+                  "when,what,other\n" + "".join(f"{n},k{n % 9},x{n}\n" for n in range(99)))
         self.await_answer()
-        self.assertIn("no header with a column called 'key'", self.browser.text("#files li .refusal"))
+        self.assertIn("no header with a column called 'key'",
+                      self.browser.text("#files li .refusal"))
         self.browser.click("details:has(#corrections) summary")
         self.ask(key="what")
         self.assertIn("99 reads", self.browser.text("#reading"))
@@ -192,7 +199,8 @@ class Page(AdviceTest):
         colours = set()
         for name, width, scheme in ("wide", 1000, "light"), ("narrow", 360, "dark"):
             self.browser.photograph(WEB / f"{name}.png", width, scheme)
-            self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"), width)
+            self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"),
+                                 width)
             colours.add(self.browser.evaluate("getComputedStyle(document.body).backgroundColor"))
         self.assertEqual(len(colours), 2)
         self.assertEqual(self.browser.send("/se/log", type="browser"), [])

@@ -4,6 +4,7 @@
 #include "os/machine.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
@@ -13,6 +14,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t is_interrupted;
@@ -51,8 +53,8 @@ static int connect_to(Connection *connection, const struct sockaddr *address, so
     int error = 0;
     if (connection->socket >= 0)
         close(connection->socket);
-    connection->socket = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (connection->socket < 0 ||
+    connection->socket = socket(address->sa_family, SOCK_STREAM, 0);
+    if (connection->socket < 0 || fcntl(connection->socket, F_SETFL, O_NONBLOCK) != 0 ||
         (connect(connection->socket, address, size) != 0 && errno != EINPROGRESS))
         return errno;
     if (!await(connection, POLLOUT))
@@ -64,7 +66,7 @@ static int connect_to(Connection *connection, const struct sockaddr *address, so
 
 static bool open_socket(Connection *connection, const Address *address) {
     int error = ENAMETOOLONG;
-    struct sockaddr_un local = {AF_UNIX};
+    struct sockaddr_un local = {.sun_family = AF_UNIX};
     if (address->path && strlen(address->path) < sizeof local.sun_path) {
         memcpy(local.sun_path, address->path, strlen(address->path));
         error = connect_to(connection, (struct sockaddr *)&local, sizeof local);
@@ -227,7 +229,10 @@ void connections_wait(Connection *const *connections, size_t count, double secon
     struct pollfd polled[CONNECTIONS_MAX];
     for (size_t i = 0; i < count; i++)
         polled[i] = (struct pollfd){connections[i] ? connections[i]->socket : -1, POLLIN};
-    const struct timespec wait = {(time_t)seconds, (long)(1e9 * fmod(seconds, 1))};
-    if (!is_interrupted && seconds > 0)
-        ppoll(polled, count, &wait, NULL);
+    if (is_interrupted || seconds <= 0)
+        return;
+    if (count > 0)
+        poll(polled, (unsigned)count, (int)ceil(1000 * seconds));
+    else /* the census pauses for less than a millisecond */
+        nanosleep(&(struct timespec){(time_t)seconds, (long)(1e9 * fmod(seconds, 1))}, NULL);
 }
