@@ -173,10 +173,10 @@ for (const option of PARTS.options)
   if (option.name !== "current" && !FIRST_OPTIONS.includes(option.name))
     byId(option.isAboutFiles ? "corrections" : "more").append(field(option));
 
-form.onsubmit = (event) => {
+form.addEventListener("submit", (event) => {
   event.preventDefault();
   ask();
-};
+});
 configuration.oninput = () => (currentName = null);
 byId("choose").onclick = () => chooser.click();
 chooser.onchange = async () => {

@@ -1,12 +1,12 @@
 // Shows an answer: the module's own report, with buttons to copy its lines and a curve to move along.
 "use strict";
-/* exported element, showAnswer */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  * @param {(Node | string)[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -79,6 +79,7 @@ function makeExplorable(plot, stops) {
  * @param {HTMLElement} report
  * @param {HTMLElement} reading
  */
+// eslint-disable-next-line no-unused-vars -- page.js calls it
 function showAnswer(answer, report, reading) {
   const { body } = new DOMParser().parseFromString(answer.html, "text/html");
   body.querySelector("header")?.remove();

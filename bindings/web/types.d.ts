@@ -45,14 +45,14 @@ interface Progress {
 interface Source {
   size: number;
   read(position: number, to: Uint8Array): number;
-  close(): unknown;
+  close(): void;
 }
 
 /** What the module needs around it, as in ext/web/platform.h. Only the command uses the optional part. */
 interface System {
   kind(path: string): "missing" | "regular" | "folder" | "other";
   open(path: string): Source;
-  progress(progress: Progress): unknown;
+  progress(progress: Progress): void;
   list?(folder: string): string[];
   absolute?(path: string): string;
   draft?(path: string, text: Uint8Array): void;

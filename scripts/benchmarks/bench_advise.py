@@ -9,6 +9,7 @@ from typing import IO, NamedTuple, Optional
 
 from bench import ACCESSES, BUILD, SCAN, Bench, Command
 from bench_logs import COMBINED, LINES, log_file
+from mixed import ROWS
 
 TURNS = 3
 
@@ -66,7 +67,14 @@ def run(bench: Bench) -> None:
     turns = [(usage_of([*advise, bench.text_file]), bench.seconds(SCAN, repeats=3)[0])
              for _ in range(TURNS)]
     report(bench, "a text file", [ours for ours, _ in turns], [scan for _, scan in turns], "scans",
-           15, ACCESSES)
+           8, ACCESSES)
+
+    log = bench.file("mixed.csv", f"""SELECT 'key,size,time,op,ttl' UNION ALL
+        SELECT printf('%s,%d,%d,%s,%d', key, size, time, op, ttl) FROM ({ROWS})""")
+    report(bench, "the mixed trace for Redis",
+           [usage_of([*advise, "--server=redis", "--target=50%", log]) for _ in range(TURNS)],
+           bench.seconds(SCAN), "scans", 14, ACCESSES, 80)
+    log.unlink()
 
     log = log_file(bench, "access.log", COMBINED)
     nginx: Command = [*advise, "--server=nginx"]

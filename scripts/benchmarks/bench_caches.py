@@ -47,8 +47,17 @@ def with_writes_and_ttls(bench: Bench) -> None:
         bench.scans(f"{policy} on the mixed trace", statement, at_most)
 
 
+def fleets(bench: Bench) -> None:
+    for nodes, routing in (4, "hash"), (4, "round_robin"), (1024, "hash"):
+        fleet = json.dumps({"nodes": nodes, "routing": routing})
+        one, many = bench.seconds(replay("'trace'", [CAPACITY]),
+                                  replay("'trace'", [CAPACITY // nodes], fleet))
+        bench.report(f"{nodes} nodes by {routing}, against one cache", many / one, "times", 2)
+
+
 def run(bench: Bench) -> None:
     bench.sql(PACK)
     whole_calls(bench)
     large_against_small(bench)
     with_writes_and_ttls(bench)
+    fleets(bench)

@@ -18,8 +18,8 @@ import notices
 from builds import ROOT, output_of
 
 SOURCE_PACKAGES = "bzip2", "jansson", "libzstd", "xz-utils", "zlib"
-TOOLS = ("cmake make clang-19 lld-19 llvm-19 wasi-libc libclang-rt-19-dev-wasm32 libc++-19-dev-wasm32 "
-         "dpkg-dev libjansson-dev libxxhash-dev rapidjson-dev").split()
+TOOLS = ("cmake make clang-19 lld-19 llvm-19 wasi-libc libclang-rt-19-dev-wasm32 "
+         "libc++-19-dev-wasm32 dpkg-dev libjansson-dev libxxhash-dev rapidjson-dev").split()
 # Headers that suit any machine. The rest of /usr/include must stay out of sight.
 HEADERS = "rapidjson", "xxhash.h", "jansson_config.h"
 WEB, EXAMPLE = ROOT / "bindings/web", ROOT / "tests/fixtures/logs/shop"
@@ -104,7 +104,7 @@ def build_page(folder: Path) -> Path:
                 "version": described["version"], "script": script,
                 "notices": html.escape((folder / "NOTICES.txt").read_text("utf-8"))}
     page = folder / "lrubloom.html"
-    page.write_text(re.sub(r"\{\{(\w+)\}\}", lambda match: fillings[match[1]],
+    page.write_text(re.sub(r"\{\{(\w+)\}\}", lambda match: str(fillings[match[1]]),
                            (WEB / "page.html").read_text()), encoding="utf-8")
     return page
 
@@ -116,7 +116,8 @@ def files_for_node(folder: Path) -> list[Path]:
 
 
 if __name__ == "__main__":
+    build = Path(os.environ.get("LRUBLOOM_BUILD") or ROOT / "build").absolute()
     try:
-        print(build_page(Path(os.environ.get("LRUBLOOM_BUILD") or ROOT / "build").absolute() / "web"))
+        print(build_page(build / "web"))
     except subprocess.CalledProcessError as error:
         sys.exit(f"scripts/web: {error.cmd[0]} failed")

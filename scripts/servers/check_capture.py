@@ -88,15 +88,18 @@ def lookups(server: AnyCache) -> tuple[int, int]:
 
 
 def url_of(server: AnyCache) -> str:
-    return f"{'memcached' if isinstance(server, Memcached) else 'redis'}+unix://{server.socket_path}"
+    scheme = "memcached" if isinstance(server, Memcached) else "redis"
+    return f"{scheme}+unix://{server.socket_path}"
 
 
 def measure(scenario: Scenario) -> list[float]:
     """Saves a capture, and returns the twins' hit rates in the same seconds."""
     with ExitStack() as stack:
-        captured, *twins = servers = [stack.enter_context(scenario.server([
+        captured, *twins = servers = [scenario.server([
             *scenario.server.settings_for(scenario.cache, int(factor * scenario.capacity)),
-            *scenario.settings])) for factor in (1, *FACTORS)]
+            *scenario.settings]) for factor in (1, *FACTORS)]
+        for server in servers:
+            stack.enter_context(server)
         app = stack.enter_context(subprocess.Popen(
             [*CLIENTS[scenario.client], *map(url_of, servers)], stdin=subprocess.PIPE, text=True))
         assert app.stdin

@@ -81,7 +81,8 @@ def run_nginx(has_shield: bool, rate: int) -> Run:
     with ExitStack() as stack:
         shield = stack.enter_context(Edge(SHIELD_BYTES)) if has_shield else None
         edges = [stack.enter_context(Edge(NODE_BYTES, shield)) for _ in range(NODES)]
-        return send(lambda n, request: edges[n % NODES].get(request), rate, SECONDS, 30_000, 20_000)
+        run = send(lambda n, request: edges[n % NODES].get(request), rate, SECONDS, 30_000, 20_000)
+    return run
 
 
 def free_port() -> int:
@@ -109,7 +110,8 @@ def run_cluster() -> Run:
             slot = binascii.crc_hqx(request.key.encode(), 0) % 16384
             return nodes[slot * NODES // 16384].get(request)
 
-        return send(get, 2000, 90, 100_000, 800)
+        run = send(get, 2000, 90, 100_000, 800)
+    return run
 
 
 def advise(log: Path, *options: str) -> Any:
@@ -140,8 +142,10 @@ def run(fidelity: Fidelity) -> None:
         bare, shielded, doubled = pool.map(run_nginx, [False, True, True], [RATE, RATE, 2 * RATE])
         cluster = pending.result()
     log, shield = bare.between(WARM_SECONDS, SECONDS).save("nginx.csv"), f"--shield={SHIELD_BYTES}B"
-    for title, real, options in [("three nginx", bare, []), ("with a shield", shielded, [shield]),
-                                 ("at twice the traffic", doubled, [shield, "--traffic=2x"])]:
+    cases: list[tuple[str, Run, list[str]]] = [
+        ("three nginx", bare, []), ("with a shield", shielded, [shield]),
+        ("at twice the traffic", doubled, [shield, "--traffic=2x"])]
+    for title, real, options in cases:
         advice, warm = advise(log, *options), real.between(WARM_SECONDS, SECONDS)
         judge_hits(fidelity, title, advice["recommendation"]["hit_rate"], warm)
         judge_load(fidelity, title, advice["origin"]["per_second"], warm)

@@ -118,10 +118,9 @@ class OneServer(CaptureTest):
             lines = self.capture(url_of(server))
             used = {name.removeprefix("cmdstat_") for name in server.info("commandstats")}
             self.assertGreaterEqual(int(cli(server, "OBJECT", "IDLETIME", "page:7")), 3)
-        self.assertLessEqual(used,
-                             {"config|resetstat", "ping", "info", "config|get", "scan", "pttl",
-                                    "memory|usage", "object|idletime", "client|id", "client|list",
-                                    "monitor"})
+        self.assertLessEqual(used, {"config|resetstat", "ping", "info", "config|get", "scan",
+                                    "pttl", "memory|usage", "object|idletime", "client|id",
+                                    "client|list", "monitor"})
         self.assertEqual((len(lines["key"]), {"get", "hits", "misses"} & set(lines)), (50, set()))
 
     def test_it_holds_no_value_and_no_whole_key(self):
@@ -172,7 +171,7 @@ class OneServer(CaptureTest):
 
 class Guards(CaptureTest):
     def test_a_busy_server_gets_no_monitor(self):
-        """A stand-in, whose INFO reports a whole core, since a real one's load is up to the host."""
+        """A stand-in, whose INFO reports a whole core. A real one's load is up to the host."""
         asked = []
 
         def serve(listener):

@@ -181,11 +181,13 @@ class Prompts(FleetTest):
         usable, found = self.usable("tinylfu", 25)
         self.assertLess(usable, found)
         for source in "'file:prompts.jsonl'", "trace_load('file:prompts.jsonl')":
-            self.assertEqual(self.db.column(f"SELECT hits FROM lru_replay({source}, 25, {{}})",
-                                            json.dumps(
-                ["tinylfu", {"policy": "tinylfu", "prefixes": "ignored"}])), [usable, found])
-        self.assertFails("""SELECT * FROM lru_replay('{"file": "prompts.jsonl", "sample": 0.5}', 9)""",
-                         "break up the prompts")
+            caches = json.dumps(["tinylfu", {"policy": "tinylfu", "prefixes": "ignored"}])
+            self.assertEqual(
+                self.db.column(f"SELECT hits FROM lru_replay({source}, 25, {{}})", caches),
+                [usable, found])
+        self.assertFails(
+            """SELECT * FROM lru_replay('{"file": "prompts.jsonl", "sample": 0.5}', 9)""",
+            "break up the prompts")
 
     def test_a_prompt_goes_to_one_node(self):
         topics = {(blocks[0], n % 2): len(blocks) - 1 for n, blocks in enumerate(self.prompts)}
@@ -208,8 +210,8 @@ class Advice(FleetTest):
         rows = [Row(f"page:{key}") for key in zipf(6000, 2000)]
         self.write("log", [row.key for row in rows])
         advice = self.advice(self.command("log", "--nodes=4", "--routing=round_robin",
-                                          "--shield=100",
-                                          "--capacity=100", "--policy=lru", "--warmup=0", "--show-keys"))
+                                          "--shield=100", "--capacity=100", "--policy=lru",
+                                          "--warmup=0", "--show-keys"))
 
         def hit_rate(routing, capacity, shield):
             events = fleet_events(rows, capacity, 4, routing, shield)

@@ -23,7 +23,8 @@ def monitor(*commands):
 
 
 def row(word, family, number, at, size="-", ttl=0):
-    return f"{word} {family}:* {hash((family, number)) % 2 ** 64:016x} 12 0 {START + at} {size} {ttl} -"
+    key = hash((family, number)) % 2 ** 64
+    return f"{word} {family}:* {key:016x} 12 0 {START + at} {size} {ttl} -"
 
 
 def capture(policy, others=(), page_ttl=0, capacity=16 * MIB):
@@ -49,8 +50,8 @@ class Monitor(AdviceTest):
 
     def test_the_hits_of_cases_that_were_run_on_redis(self):
         for name, counts in ("never_stored", (100, 49)), ("sliding", (10, 10)):
-            self.assertEqual(self.db.row(f"SELECT accesses, hits FROM lru_replay({case(name)}, 999)"),
-                             counts)
+            self.assertEqual(
+                self.db.row(f"SELECT accesses, hits FROM lru_replay({case(name)}, 999)"), counts)
 
     def test_a_multiplexed_client_keeps_its_fills(self):
         self.assertEqual(self.db.value(f"SELECT count(*) FROM trace_rows({case('async_fill')}) "

@@ -52,8 +52,9 @@ class Browser:
     def send(self, path, method="POST", **body):
         data = json.dumps(body).encode() if method == "POST" else None
         try:
-            with self.opener.open(urllib.request.Request(self.url + path, data, method=method,
-                                                         headers={"Content-Type": "application/json"})) as reply:
+            request = urllib.request.Request(self.url + path, data, method=method,
+                                             headers={"Content-Type": "application/json"})
+            with self.opener.open(request) as reply:
                 return json.load(reply)["value"]
         except urllib.error.HTTPError as error:
             raise AssertionError(json.load(error)["value"]["message"]) from None

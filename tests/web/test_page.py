@@ -33,7 +33,8 @@ class Module(AdviceTest):
     def test_it_gives_the_bytes_that_the_command_gives(self):
         chance = random.Random(1)
         self.write("t.csv", [f"k{int(3000 ** chance.random())}" for _ in range(9000)],
-                   [chance.randrange(9000) for _ in range(9000)], range(9000), header="key,size,time")
+                   [chance.randrange(9000) for _ in range(9000)], range(9000),
+                   header="key,size,time")
         for packer in "zstd", "xz", "bzip2":
             subprocess.run([packer, "-kq", "t.csv"], cwd=self.folder, check=True)
         fleet = {"nodes": "3", "shield": "2MB", "traffic": "2x", "ttl": "5m", "target": "60%"}
@@ -71,7 +72,8 @@ class Page(AdviceTest):
 
     def await_answer(self):
         self.browser.wait(lambda: self.browser.evaluate(
-            "$('#progress').hidden && (!$('#answer').matches('[hidden], .stale') || !!$('.refusal'))"))
+            "$('#progress').hidden &&"
+            "(!$('#answer').matches('[hidden], .stale') || !!$('.refusal'))"))
         return self.browser.text("#report")
 
     def give(self, name, content):

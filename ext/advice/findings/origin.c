@@ -53,9 +53,8 @@ static Load load_between(const Workload *workload, const uint8_t *outcomes, uint
 }
 
 /* The outcomes from `begin` on, of a cache that is empty there. */
-static uint8_t *replay_restart(const Study *study, uint32_t begin) {
+static uint8_t *replay_restart(const Study *study, Found subject, uint32_t begin) {
     Trace *trace = study->workload->trace;
-    const Found subject = study_subject(study);
     Setup setup = candidate_setup(subject.candidate->cold, subject.capacity);
     uint8_t *outcomes = memory_resize(study->job, NULL, trace->count, 1);
     if (!outcomes || !setup_prepare(study->job, &setup, trace))
@@ -127,10 +126,10 @@ static json_t *bytes_rate_of(const Workload *workload, Load load) {
 static json_t *origin_value(Study *study, const uint8_t *running, uint32_t begin, double duration) {
     const Workload *workload = study->workload;
     const Found subject = study_subject(study);
-    const Totals totals = *candidate_totals(subject.candidate, subject.capacity);
-    uint8_t *restarted = replay_restart(study, begin);
+    uint8_t *restarted = subject.candidate ? replay_restart(study, subject, begin) : NULL;
     if (!restarted)
         return NULL;
+    const Totals totals = *candidate_totals(subject.candidate, subject.capacity);
     const double left = workload->trace->reading.last_time - workload->trace->times[begin];
     const double minute = left >= MINUTE ? MINUTE : fmax(nextafter(left, INFINITY), 1e-3);
     const double warming = seconds_to_warm(workload, running, restarted, begin);

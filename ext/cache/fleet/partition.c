@@ -118,7 +118,7 @@ static bool number_keys(Job *job, const Trace *trace, const KeyId *ids, KeyId *o
     share->whole_ids = job_ok(job) ? memory_resize(job, whole_ids, count, sizeof(KeyId)) : NULL;
     share->keys = (Dictionary){count, trace->keys.records,
                                .offsets = memory_resize(job, NULL, count, sizeof(uint64_t))};
-    for (KeyId id = 0; id < count && job_ok(job); id++) {
+    for (KeyId id = 0; id < count && share->whole_ids && job_ok(job); id++) {
         own_ids[share->whole_ids[id]] = NO_KEY;
         share->keys.offsets[id] = trace->keys.offsets[share->whole_ids[id]];
     }
@@ -137,7 +137,7 @@ static Partition *deal_rows(Job *job, const Trace *trace, const Fleet *fleet) {
         return NULL;
     *partition = (Partition){trace->partitions, trace->ids,   fleet->routing,
                              fleet->has_slots,  fleet->nodes, object_ids};
-    uint32_t next[NODES_MAX];
+    uint32_t next[NODES_MAX] = {0};
     for (uint32_t i = 0; i < trace->count; i++)
         partition->shares[nodes[i]].count++;
     for (uint32_t node = 0, begin = 0; node < fleet->nodes; node++) {

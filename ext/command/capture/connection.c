@@ -101,7 +101,7 @@ static bool is_dropped(Connection *connection) {
 /* After a call that moved no bytes: what to wait for before trying again, or 0 if it failed. */
 static short awaited_event(const Connection *connection, ssize_t result, short plain_event) {
     if (!connection->tls)
-        return result < 0 && (errno == EAGAIN || errno == EINTR) ? plain_event : 0;
+        return (short)(result < 0 && (errno == EAGAIN || errno == EINTR) ? plain_event : 0);
     const int error = SSL_get_error(connection->tls, (int)result);
     return (short)(error == SSL_ERROR_WANT_READ    ? POLLIN
                    : error == SSL_ERROR_WANT_WRITE ? POLLOUT
@@ -188,7 +188,7 @@ bool connection_send(Connection *connection, Bytes bytes) {
         const int size = (int)min_u64(bytes.size, INT_MAX);
         const ssize_t sent = connection->tls ? SSL_write(connection->tls, bytes.data, size)
                                              : write(connection->socket, bytes.data, (size_t)size);
-        const short event = sent > 0 ? 0 : awaited_event(connection, sent, POLLOUT);
+        const short event = (short)(sent > 0 ? 0 : awaited_event(connection, sent, POLLOUT));
         if (sent > 0)
             bytes = bytes_after(bytes, (size_t)sent);
         else if (!(event ? await(connection, event) : is_dropped(connection)))

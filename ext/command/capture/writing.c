@@ -134,7 +134,8 @@ static void write_number(Buffer *text, const char *name, double value) {
 }
 
 static void write_text(Buffer *text, const char *name, const char *value) {
-    buffer_printf(text, *value ? "\n%s " : "", name);
+    if (*value)
+        buffer_printf(text, "\n%s ", name);
     for (; *value; value++)
         buffer_append_byte(text, *value >= ' ' && *value < 0x7f ? (uint8_t)*value : '?');
 }

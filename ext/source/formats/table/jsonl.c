@@ -10,6 +10,8 @@
 #include "source/input/json_picker.h"
 #include "text/date_spelling.h"
 
+#include <math.h>
+
 /* The picker has these paths, then the chosen columns, and then the parts of a web request. */
 enum { CADDY_LOGGER, PROMPT_BLOCKS, PROMPT_TIME, PROMPT_TOKENS, BAILIAN_CHAT, FIRST_CHOSEN };
 static const char *const known_paths[FIRST_CHOSEN] = {"logger", "hash_ids", "timestamp",
@@ -165,7 +167,7 @@ static void measure_prompt(Jsonl *log, int64_t usual) {
     log->block_tokens =
         fits || blocks == 0
             ? usual
-            : (int64_t)power_of_two_from((uint64_t)((tokens + blocks - 1) / blocks));
+            : (int64_t)power_of_two_from((uint64_t)ceil((double)tokens / (double)blocks));
     log->tokens_left = tokens;
 }
 
