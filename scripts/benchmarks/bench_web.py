@@ -8,7 +8,8 @@ from bench_advise import TURNS, usage_of
 from bench_logs import COMBINED, log_file
 
 LINES = 1_000_000
-QUESTIONS = {"an ideal cache": {}, "nginx": {"server": "nginx", "ttl": "10m", "target": "50%"}}
+QUESTIONS: dict[str, dict[str, str]] = {
+    "an ideal cache": {}, "nginx": {"server": "nginx", "ttl": "10m", "target": "50%"}}
 
 
 def run(bench: Bench) -> None:
