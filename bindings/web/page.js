@@ -88,6 +88,7 @@ function hear({ data }) {
     latest = data.reply;
     showAnswer(latest, byId("report"), byId("reading-place"));
     byId("answer").hidden = false;
+    byId("report").querySelector("h1")?.scrollIntoView({ block: "nearest" });
   }
   setBusy(false);
 }

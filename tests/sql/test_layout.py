@@ -15,7 +15,7 @@ MAY_INCLUDE = {"base": ["os"], "os": ["base"], "text": ["base"],
                "live": ["cache", *COMMON],
                "servers": ["cache", "trace", *COMMON],
                "advice": ["servers", "cache", "source", "trace", "bloom", "hll", "chart", *COMMON],
-               "web": ["advice", *COMMON],
+               "web": ["command", "advice", *COMMON],
                "command": ["advice", "servers", "cache", "source", "trace", *COMMON]}
 
 

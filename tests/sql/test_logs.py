@@ -117,6 +117,12 @@ class Unreadable(LogTest):
     def test_a_long_file_in_the_wrong_format_is_refused_before_its_end(self):
         self.assertNotRead(["junk"] * 250_000, "100000 unreadable", format="combined")
 
+    def test_a_field_whose_name_is_not_utf8_is_read(self):
+        (self.folder / "log").write_bytes(
+            b'{"h\xf4te":"shop.example","method":"GET","uri":"/a","status":200,"bytes":55}\n' * 3)
+        self.assertEqual(self.db.row("SELECT accesses, distinct_keys FROM trace_stats('file:log')"),
+                         (3, 1))
+
     def test_a_line_has_a_limit(self):
         self.assertEqual(self.rows([combined(), combined("/" * (MIB - 100))], "length(key)"),
                          [2, MIB - 100])

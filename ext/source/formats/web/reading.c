@@ -127,6 +127,12 @@ static bool add_text(Job *job, json_t *object, const char *name, Bytes text) {
            job_out_of_memory(job);
 }
 
+/* A format is shown exactly, tabs and all, unless it is not UTF-8. */
+static bool add_format(Job *job, json_t *object, const char *format) {
+    return !format || json_object_set_new(object, "log_format", json_string(format)) == 0 ||
+           add_text(job, object, "log_format", bytes_of_text(format));
+}
+
 /* Records the latest row as it was understood. */
 static bool show_reading(Reader *reader, const Web *web, const Bytes *cells) {
     enum { SHOWN_SIZE_MAX = 2000 };
@@ -144,10 +150,7 @@ static bool show_reading(Reader *reader, const Web *web, const Bytes *cells) {
                  web->layout.columns[WEB_TIME] ? cell_for(web, cells, WEB_TIME) : web->stamp) &&
         add_text(job, shown, "status", request->status) &&
         add_text(job, shown, "cache_status", request->cache_status) &&
-        (!web->log_format ||
-         json_object_set_new(shown, "log_format", json_string_nocheck(web->log_format)) == 0 ||
-         job_out_of_memory(job)) &&
-        document_write(&text, shown, JSON_COMPACT);
+        add_format(job, shown, web->log_format) && document_write(&text, shown, JSON_COMPACT);
     reader->layout = buffer_text(&text);
     return is_written && job_ok(job);
 }
