@@ -159,6 +159,7 @@ json_t *advise(const Question *asked, const AdviceInput *input) {
         !open_workload(study.job, &question, input->trace, &workload) ||
         (question.has_prices && !prices_fit(&workload, &question.prices)))
         return NULL;
+    workload.memo = input->memo;
     if (question.kind == QUESTION_TARGET && !question.has_target &&
         present_is_known(&question, input->trace))
         question.kind = QUESTION_REVIEW;

@@ -129,6 +129,7 @@ typedef struct AdviceInput {
     Trace *trace;        /* read with question_needs() */
     bool samples_to_fit; /* if it is a sample, that is because the whole would not fit */
     Trace *members;      /* NULL unless the question has them */
+    Buffer *memo;        /* for a caller that will ask about the trace again; see search/memo.h */
 } AdviceInput;
 
 /* What the question tells about the cache that wrote a web log. */

@@ -15,6 +15,7 @@ static struct {
     json_t *read_as; /* see reading_of(); NULL unless the trace is whole */
     Trace trace;
     AdviceInput input;
+    Buffer memo;
 } kept;
 
 static Host page_host(void) {
@@ -102,7 +103,8 @@ static bool read_files(Job *job, Bytes request_text) {
     kept.read_as = NULL;
     kept.host = page_host();
     job_begin(&kept.job, &kept.host);
-    kept.input = (AdviceInput){.trace = &kept.trace};
+    kept.input = (AdviceInput){.trace = &kept.trace, .memo = &kept.memo};
+    kept.memo = (Buffer){.job = &kept.job};
     const json_t *request = document_parse(&kept.job, "the request", request_text);
     const json_t *files = json_object_get(request, "files");
     const char **names = memory_allocate(&kept.job, json_array_size(files), sizeof *names);

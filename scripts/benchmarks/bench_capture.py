@@ -26,7 +26,7 @@ def report_latency(bench: Bench, work: str, capture: Command, socket: Path) -> N
         time.sleep(2)
         during = worst_p99(socket, 50_000)
         running.terminate()
-    bench.report(f"The 99th percentile during {work}", during, "ms", note=f"{before} ms without")
+    bench.report(f"The 99th percentile {work}", during, "ms", note=f"{before} ms without")
 
 
 def run(bench: Bench) -> None:
@@ -39,10 +39,10 @@ def run(bench: Bench) -> None:
                               stdout=subprocess.DEVNULL) as server:
             try:
                 time.sleep(1)
-                report_latency(bench, "MONITOR", capture, socket)
+                report_latency(bench, "after the census", capture, socket)
                 subprocess.run(["redis-cli", "-s", socket, "DEBUG", "POPULATE", str(KEYS)],
                                check=True, stdout=subprocess.DEVNULL)
-                report_latency(bench, "the census", capture, socket)
+                report_latency(bench, "during the census", capture, socket)
                 usage = usage_of(capture)
             finally:
                 server.kill()

@@ -44,7 +44,9 @@ class Module(AdviceTest):
                 self.folder / "t.csv.zst": [fleet, {"server": "memcached"}, {"sample": "0.5"}, {}],
                 self.folder / "t.csv.xz": [{"server": "redis", "memory_price": "8",
                                             "miss_price": "1"}],
-                self.folder / "t.csv.bz2": [{"warmup": "0", "target": "0.5"}],
+                self.folder / "t.csv.bz2": [{"warmup": "0", "target": "0.5"}, {"warmup": "0"},
+                                            {"warmup": "9"}, {"ttl": "9"},
+                                            {"ttl": "9", "traffic": "3x"}, {"idle": "9"}, {}],
                 FIXTURES / "stored/capture-v1.txt": [{"evictable": "*"}, {}],
                 FIXTURES / "logs/redis/queue.monitor": [{"server": "redis"}, {"capacity": "9"}],
                 FIXTURES / "logs/caddy.log": [{}], FIXTURES / "logs/prompts.jsonl": [{}]}.items():

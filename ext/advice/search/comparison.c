@@ -1,5 +1,7 @@
 #include "advice/search/comparison.h"
 
+#include "advice/search/memo.h"
+
 enum { LONG_TRACE = 5000000, LONG_TRACE_RUNGS = 6 };
 
 Ladder ladder_between(const Workload *workload, Grid grid, uint64_t bottom, uint64_t top) {
@@ -33,6 +35,8 @@ static bool list_policies(const Question *question, const Workload *workload, bo
         if ((in_bytes || !policy->weighs_sizes) && (!only_lru || complexity == 1))
             candidates_add(job, &comparison->policies, policy->name,
                            question_ideal_cache(question, policy->name), in_bytes);
+    if (job_ok(job))
+        memo_enrol(workload, &comparison->policies);
     if (in_bytes || only_lru || !job_ok(job))
         return job_ok(job);
     /* It is replayed without the TTL, under which it could be beaten. */

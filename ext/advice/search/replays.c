@@ -1,5 +1,6 @@
 #include "advice/search/replays.h"
 
+#include "advice/search/memo.h"
 #include "base/memory.h"
 #include "os/thread.h"
 #include "servers/server.h"
@@ -159,6 +160,11 @@ static bool measure_each(Workload *workload, const Probe *probes, size_t count) 
         served_by[i] = 0;
         if (candidate_totals(probes[i].candidate, probes[i].capacity))
             continue;
+        const Totals *earlier = memo_find(workload, probes[i]);
+        if (earlier) {
+            remember(job, probes[i].candidate, (Measurement){probes[i].capacity, *earlier});
+            continue;
+        }
         while (served_by[i] < setup_count &&
                !are_alike(workload, probes[i], distinct[served_by[i]]))
             served_by[i]++;
@@ -175,9 +181,11 @@ static bool measure_each(Workload *workload, const Probe *probes, size_t count) 
     Totals *totals =
         setup_count > 0 ? sweep(job, workload->trace, setups, setup_count, workload->warmup) : NULL;
     for (size_t i = 0; totals && i < count && job_ok(job); i++)
-        if (!candidate_totals(probes[i].candidate, probes[i].capacity))
+        if (!candidate_totals(probes[i].candidate, probes[i].capacity)) {
             remember(job, probes[i].candidate,
                      (Measurement){probes[i].capacity, totals[served_by[i]]});
+            memo_add(workload, probes[i], totals[served_by[i]]);
+        }
     memory_free(job, totals);
     memory_free(job, setups);
     return job_ok(job);

@@ -3,6 +3,7 @@
 #define LRUBLOOM_ADVICE_SEARCH_REPLAYS_H
 
 #include "advice/search/grid.h"
+#include "base/buffer.h"
 #include "cache/curve.h"
 #include "cache/running.h"
 #include "cache/sweep.h"
@@ -18,6 +19,7 @@ typedef struct Workload {
     uint64_t keys;    /* in the whole source, so from a sample an estimate */
     uint64_t bytes;   /* likewise the sum of each key's largest size, if has_sizes */
     Curve curve;      /* LRU's without a TTL, once it has been asked for */
+    Buffer *memo;     /* see memo.h; may be NULL */
 } Workload;
 
 typedef struct Measurement {
@@ -35,6 +37,7 @@ typedef struct Candidate {
     struct Candidate *cold;    /* the same cache from empty, which may be this one */
     Measurement *measurements; /* by rising capacity */
     size_t count, room;
+    uint64_t digest; /* 0 unless a memo serves it */
 } Candidate;
 
 /* The most candidates that are compared at once. */
