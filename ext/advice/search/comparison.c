@@ -25,6 +25,14 @@ bool search_rivals(Workload *workload, const Candidates *choices, Grid grid, uin
     return search_smallest(workload, others, (Goal){hits, grid, first.falls_short_at}, rival);
 }
 
+static void enrol_in_memo(const Workload *workload, const Candidates *candidates) {
+    const uint64_t rows = memo_digest_rows(workload->trace, workload->warmup);
+    for (size_t i = 0; i < candidates->count; i++) {
+        Candidate *each = candidates->each[i];
+        each->digest = memo_digest_cache(workload->job, rows, each->json, each->in_bytes);
+    }
+}
+
 static bool list_policies(const Question *question, const Workload *workload, bool in_bytes,
                           Comparison *comparison) {
     Job *job = workload->job;
@@ -35,8 +43,8 @@ static bool list_policies(const Question *question, const Workload *workload, bo
         if ((in_bytes || !policy->weighs_sizes) && (!only_lru || complexity == 1))
             candidates_add(job, &comparison->policies, policy->name,
                            question_ideal_cache(question, policy->name), in_bytes);
-    if (job_ok(job))
-        memo_enrol(workload, &comparison->policies);
+    if (workload->memo && job_ok(job))
+        enrol_in_memo(workload, &comparison->policies);
     if (in_bytes || only_lru || !job_ok(job))
         return job_ok(job);
     /* It is replayed without the TTL, under which it could be beaten. */

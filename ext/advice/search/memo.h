@@ -3,15 +3,17 @@
 #ifndef LRUBLOOM_ADVICE_SEARCH_MEMO_H
 #define LRUBLOOM_ADVICE_SEARCH_MEMO_H
 
-#include "advice/search/replays.h"
+#include "base/buffer.h"
+#include "cache/setup.h"
 
-/* Lets the workload's memo, if it has one, serve these candidates while the trace stays as it is.
- */
-void memo_enrol(const Workload *workload, const Candidates *candidates);
+/* Of the warm-up and the columns that a question may change. */
+uint64_t memo_digest_rows(const Trace *trace, uint64_t warmup);
 
-/* NULL unless the probe's candidate is enrolled and an earlier question has made this replay. */
-const Totals *memo_find(const Workload *workload, Probe probe);
+/* Of those rows and a cache's description. */
+uint64_t memo_digest_cache(Job *job, uint64_t rows, const json_t *cache, bool in_bytes);
 
-void memo_add(const Workload *workload, Probe probe, Totals totals);
+/* With a digest of 0 these find nothing and add nothing, and `memo` may be NULL. */
+const Totals *memo_find(const Buffer *memo, uint64_t digest, uint64_t capacity);
+void memo_add(Buffer *memo, uint64_t digest, uint64_t capacity, Totals totals);
 
 #endif

@@ -160,7 +160,8 @@ static bool measure_each(Workload *workload, const Probe *probes, size_t count) 
         served_by[i] = 0;
         if (candidate_totals(probes[i].candidate, probes[i].capacity))
             continue;
-        const Totals *earlier = memo_find(workload, probes[i]);
+        const Totals *earlier =
+            memo_find(workload->memo, probes[i].candidate->digest, probes[i].capacity);
         if (earlier) {
             remember(job, probes[i].candidate, (Measurement){probes[i].capacity, *earlier});
             continue;
@@ -184,7 +185,8 @@ static bool measure_each(Workload *workload, const Probe *probes, size_t count) 
         if (!candidate_totals(probes[i].candidate, probes[i].capacity)) {
             remember(job, probes[i].candidate,
                      (Measurement){probes[i].capacity, totals[served_by[i]]});
-            memo_add(workload, probes[i], totals[served_by[i]]);
+            memo_add(workload->memo, probes[i].candidate->digest, probes[i].capacity,
+                     totals[served_by[i]]);
         }
     memory_free(job, totals);
     memory_free(job, setups);
