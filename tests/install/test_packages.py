@@ -74,12 +74,13 @@ class PackageTest(InstallTest):
                      PACKAGES, *requirements)
         return self.folder / "venv/bin"
 
-    def assertStandsAlone(self, prefix, command=None):
+    def assertStandsAlone(self, prefix, commands=None):
         """It needs only the C library, and has the notices. Returns the glibc that it needs."""
         library = prefix / "lib/lrubloom.so"
         self.assertExportsOnlyTheEntryPoint(library)
+        commands = commands or prefix / "bin"
         headers = self.execute("objdump", "--private-headers", library,
-                               command or prefix / "bin/lrubloom-advise")
+                               commands / "lrubloom-advise", commands / "lrubloom-capture")
         needed = re.findall(r"(?:NEEDED|RPATH|RUNPATH) +(\S+)", headers)
         self.assertEqual({name for name in needed if not name.startswith("ld-linux")},
                          {"libc.so.6", "libm.so.6"})
@@ -167,8 +168,8 @@ class Python(PackageTest):
             with zipfile.ZipFile(wheel) as archive:
                 archive.extractall(folder)
                 members = archive.namelist()
-            [command], [record] = folder.glob("*.data/scripts/*"), folder.glob("*/RECORD")
-            major, minor = self.assertStandsAlone(folder / "lrubloom", command)
+            [commands], [record] = folder.glob("*.data/scripts"), folder.glob("*/RECORD")
+            major, minor = self.assertStandsAlone(folder / "lrubloom", commands)
             self.assertTrue(wheel.name.endswith(f"-manylinux_{major}_{minor}_{machine}.whl"))
             for module in modules.glob("lrubloom/**/*.py"):
                 self.assertIn(str(module.relative_to(modules)), members)
