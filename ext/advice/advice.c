@@ -118,9 +118,9 @@ static bool measure_findings(Study *study) {
 }
 
 static bool compare_ideal_caches(Study *study) {
-    return comparison_make(study->question, study->workload, false, &study->entries) &&
+    return comparison_make(study->question, study->workload, NULL, &study->entries) &&
            (!study->workload->has_sizes ||
-            comparison_make(study->question, study->workload, true, &study->bytes));
+            comparison_make(study->question, study->workload, &study->entries, &study->bytes));
 }
 
 /* The present cache is fitted to the log as it is, and the rest is asked at the new rate. */

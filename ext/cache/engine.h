@@ -249,11 +249,17 @@ __attribute__((noinline)) static void engine_replay_rows(const Engine *engine, C
 }
 
 static void engine_replay(void *engine, Cache *cache, Span span) {
-    if (span.time_left || cache_has_removals(cache) || description_filters(cache->description) ||
-        (cache->trace->sizes && !cache->in_bytes))
+    if (span.time_left || cache_has_removals(cache) || description_filters(cache->description)) {
         engine_replay_rows(engine, cache, span);
-    else
-        engine_replay_gets(engine, cache, span);
+        return;
+    }
+    engine_replay_gets(engine, cache, span);
+    /* In entries that loop reads no sizes, and stores every miss. */
+    const int64_t *sizes = cache->in_bytes || cache->capacity == 0 ? NULL : cache->trace->sizes;
+    uint64_t written = 0;
+    for (uint32_t i = span.begin; sizes && i < span.end; i++)
+        written += (uint64_t)sizes[i] * (span.outcomes[i - span.begin] != OUTCOME_HIT);
+    cache->counts.bytes_written += written;
 }
 
 static KeyId engine_evict(void *state, Cache *cache) {

@@ -58,6 +58,29 @@ class NowTest(AdviceTest):
         return due
 
 
+class LongTrace(AdviceTest):
+    def test_the_shortcuts_keep_the_answers(self):
+        """Past a million rows a search in bytes starts from a guess, and what the past adds is
+        measured on a sample of the keys. lru_replay is held to a plain LRU elsewhere."""
+        self.db.text("""CREATE TABLE whole AS SELECT key, 100 + key % 900 + key / 100 AS size
+                        FROM trace_zipf(2100000, 400000);
+                        CREATE VIEW logged AS SELECT * FROM whole WHERE rowid > 1050000""")
+        advice = json.loads(self.db.value(
+            "SELECT lru_advise('logged', json_object('target', 0.75, 'policy', 'lru'))"))
+
+        def hits(capacity, source="'logged'", warmup=0):
+            return self.db.value(f"""SELECT hits FROM lru_replay({source}, '{capacity}B')
+                                     WHERE warmup = {warmup}""")
+        ideal, answer = advice["bytes"], advice["recommendation"]
+        for size, goal in ((ideal["target"], 0.75 * 1050000),
+                           (ideal["plateau"], 0.99 * hits(10**12))):
+            self.assertTrue(hits(size["falls_short_at"]) < goal <= hits(size["capacity"]))
+            self.assertGreaterEqual(size["falls_short_at"], 0.99 * size["capacity"])
+        due = hits(answer["capacity"], "'whole'", warmup=1050000) / 1050000
+        self.assertTrue(answer["hit_rate_low"] <= due <= answer["hit_rate_high"], (due, answer))
+        self.assertLess(abs(answer["hit_rate"] - due), abs(answer["cold_hit_rate"] - due) / 2)
+
+
 class Now(NowTest):
     def test_the_three_parts_are_on_the_screen_the_page_and_in_the_json(self):
         advice = self.advise(20_000, 8_000_000, "--current=8MB")

@@ -102,6 +102,14 @@ static void a_search_finds_a_cliff_in_few_replays(Job *job) {
     CHECK(found.falls_short_at < 777000 && found.capacity >= 777000 && !found.is_exact);
     CHECK(found.capacity - found.falls_short_at <= found.capacity / 100 && lru->count < 25);
 
+    for (goal.guess = 1000; goal.guess < 5000000; goal.guess += 388000) {
+        Candidate *guided = candidate_create(job, "lru", json_string("lru"), true);
+        CHECK(search_smallest(&workload, candidates_of(guided), goal, &found));
+        CHECK(found.falls_short_at < 777000 && found.capacity >= 777000);
+        CHECK(found.capacity - found.falls_short_at <= found.capacity / 100);
+    }
+    goal.guess = 0;
+
     size_t replays = lru->count;
     CHECK(search_smallest(&workload, candidates_of(lru), goal, &found) && lru->count == replays);
     goal.limit = 776000;

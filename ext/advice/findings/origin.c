@@ -34,63 +34,60 @@ static uint32_t find_busiest_minute(const Workload *workload) {
     return busiest;
 }
 
-/* Adds the misses from `*position` up to a time, and moves on to there. */
-static void add_misses(const Workload *workload, const uint8_t *outcomes, double until,
-                       uint32_t *position, Load *load) {
+static void add_row(const Workload *workload, const uint8_t *outcomes, uint32_t position,
+                    Load *load) {
+    const double misses = (outcomes[position] < OUTCOME_HIT) / trace_scale(workload->trace);
+    load->requests += misses;
+    load->bytes += workload->has_sizes ? misses * (double)workload->trace->sizes[position] : 0;
+}
+
+/* A cache that is emptied at the start of the busiest minute. It is usually warm again long before
+ * the trace ends, so it is replayed only as far as it is asked about. */
+typedef struct Restart {
+    const Workload *workload;
+    uint32_t begin;
+    const uint8_t *running; /* each row's outcome without the restart */
+    uint8_t *restarted;     /* and with it, from `begin` up to the run's position */
+    Job job;                /* owns the run */
+    Run *run;
+} Restart;
+
+/* The origin's load in some period, without the restart and with it. */
+typedef struct Loads {
+    Load running, restarted;
+} Loads;
+
+/* Adds the misses from `*position` up to `seconds` after the restart, and moves on to there. */
+static void add_misses(Restart *restart, double seconds, uint32_t *position, Loads *loads) {
+    const Workload *workload = restart->workload;
     const Trace *trace = workload->trace;
+    const double until = trace->times[restart->begin] + seconds;
     for (; *position < trace->count && trace->times[*position] < until; ++*position) {
-        const double misses = (outcomes[*position] < OUTCOME_HIT) / trace_scale(trace);
-        load->requests += misses;
-        load->bytes += workload->has_sizes ? misses * (double)trace->sizes[*position] : 0;
+        if (*position == restart->run->position && job_advance(&restart->job, SPAN_MAX)) {
+            const Span span = run_span(restart->run, trace->count);
+            memcpy(restart->restarted + span.begin, span.outcomes, span.end - span.begin);
+        }
+        add_row(workload, restart->running, *position, &loads->running);
+        add_row(workload, restart->restarted, *position, &loads->restarted);
     }
-}
-
-static Load load_between(const Workload *workload, const uint8_t *outcomes, uint32_t begin,
-                         double seconds) {
-    Load load = {0};
-    add_misses(workload, outcomes, workload->trace->times[begin] + seconds, &begin, &load);
-    return (Load){load.requests / seconds, load.bytes / seconds};
-}
-
-/* The outcomes from `begin` on, of a cache that is empty there. */
-static uint8_t *replay_restart(const Study *study, Found subject, uint32_t begin) {
-    Trace *trace = study->workload->trace;
-    Setup setup = candidate_setup(subject.candidate->cold, subject.capacity);
-    uint8_t *outcomes = memory_resize(study->job, NULL, trace->count, 1);
-    if (!outcomes || !setup_prepare(study->job, &setup, trace))
-        return NULL;
-    Job own;
-    job_begin_child(&own, study->job, true);
-    job_stage(study->job, "restarting the cache", trace->count - begin);
-    Run *run = run_start(&own, &setup, trace);
-    if (run)
-        run->position = begin;
-    while (run && run->position < trace->count && job_advance(&own, SPAN_MAX)) {
-        const Span span = run_span(run, trace->count);
-        memcpy(outcomes + span.begin, span.outcomes, span.end - span.begin);
-    }
-    memory_free_all(&own);
-    return job_adopt(study->job, &own) ? outcomes : NULL;
 }
 
 /* Each period is a tenth longer than the last, and has enough misses to judge by. ABSENT if the log
  * ends first. */
-static double seconds_to_warm(const Workload *workload, const uint8_t *running,
-                              const uint8_t *restarted, uint32_t begin) {
+static double seconds_to_warm(Restart *restart) {
     enum { MISSES_MIN = 200 };
-    const Trace *trace = workload->trace;
-    const double start = trace->times[begin];
-    Load usual = {0}, cold = {0};
+    const Trace *trace = restart->workload->trace;
+    const double start = trace->times[restart->begin];
+    Loads loads = {0};
     double from = 0, until = 0;
-    for (uint32_t a = begin, b = begin; a < trace->count;) {
-        until = fmax(1.1 * until + 1, trace->times[a] - start + 1);
-        add_misses(workload, running, start + until, &a, &usual);
-        add_misses(workload, restarted, start + until, &b, &cold);
-        if (cold.requests * trace_scale(trace) < MISSES_MIN && a < trace->count)
+    for (uint32_t at = restart->begin; at < trace->count;) {
+        until = fmax(1.1 * until + 1, trace->times[at] - start + 1);
+        add_misses(restart, until, &at, &loads);
+        if (loads.restarted.requests * trace_scale(trace) < MISSES_MIN && at < trace->count)
             continue;
-        if (cold.requests <= (1 + WARM_EXCESS) * usual.requests)
+        if (loads.restarted.requests <= (1 + WARM_EXCESS) * loads.running.requests)
             return round(round_to_digits(from, 2));
-        usual = cold = (Load){0};
+        loads = (Loads){0};
         from = until;
     }
     return ABSENT;
@@ -100,59 +97,71 @@ static json_t *rate_of(double per_second) {
     return json_real(round_to_digits(per_second, 6));
 }
 
-static json_t *periods_value(const Workload *workload, const uint8_t *running,
-                             const uint8_t *restarted, uint32_t begin, double step) {
-    const double start = workload->trace->times[begin];
+static json_t *periods_value(Restart *restart, double step) {
+    const Trace *trace = restart->workload->trace;
+    const double start = trace->times[restart->begin];
     json_t *periods = json_array();
-    for (uint32_t i = 1, a = begin, b = begin;
-         i <= PERIODS && start + i * step <= workload->trace->reading.last_time; i++) {
-        Load usual = {0}, cold = {0};
-        add_misses(workload, running, start + i * step, &a, &usual);
-        add_misses(workload, restarted, start + i * step, &b, &cold);
-        list_add(workload->job, periods,
-                 object_value((Field[]){{"seconds", json_real(i * step)},
-                                        {"per_second", rate_of(usual.requests / step)},
-                                        {"restart_per_second", rate_of(cold.requests / step)},
-                                        {0}}));
+    for (uint32_t i = 1, at = restart->begin;
+         i <= PERIODS && start + i * step <= trace->reading.last_time; i++) {
+        Loads loads = {0};
+        add_misses(restart, i * step, &at, &loads);
+        list_add(
+            restart->workload->job, periods,
+            object_value((Field[]){{"seconds", json_real(i * step)},
+                                   {"per_second", rate_of(loads.running.requests / step)},
+                                   {"restart_per_second", rate_of(loads.restarted.requests / step)},
+                                   {0}}));
     }
     return periods;
 }
 
-static json_t *bytes_rate_of(const Workload *workload, Load load) {
-    return workload->has_sizes ? json_real(round(load.bytes)) : json_null();
+static json_t *bytes_rate_of(const Workload *workload, double per_second) {
+    return workload->has_sizes ? json_real(round(per_second)) : json_null();
 }
 
 /* The usual load is that of the advised hit rate, which corrects the replay slightly. */
-static json_t *origin_value(Study *study, const uint8_t *running, uint32_t begin, double duration) {
-    const Workload *workload = study->workload;
-    const Found subject = study_subject(study);
-    uint8_t *restarted = subject.candidate ? replay_restart(study, subject, begin) : NULL;
-    if (!restarted)
-        return NULL;
-    const Totals totals = *candidate_totals(subject.candidate, subject.capacity);
-    const double left = workload->trace->reading.last_time - workload->trace->times[begin];
+static json_t *origin_value(Restart *restart, Totals usual, double duration) {
+    const Workload *workload = restart->workload;
+    const double left = workload->trace->reading.last_time - workload->trace->times[restart->begin];
     const double minute = left >= MINUTE ? MINUTE : fmax(nextafter(left, INFINITY), 1e-3);
-    const double warming = seconds_to_warm(workload, running, restarted, begin);
+    const double warming = seconds_to_warm(restart);
     const double step =
         ceil(fmin(warming == ABSENT ? left : fmax(2 * warming, MINUTE), left) / PERIODS);
-    const Load usual = {(double)(totals.accesses - totals.hits) / duration,
-                        (double)totals.missed_bytes / duration};
-    const Load peak = load_between(workload, running, begin, minute);
-    const Load restart = load_between(workload, restarted, begin, minute);
-    json_t *origin = object_value((Field[]){
-        {"per_second", rate_of(usual.requests)},
-        {"peak_per_second", rate_of(peak.requests)},
-        {"restart_per_second", rate_of(restart.requests)},
+    Loads peak = {0};
+    add_misses(restart, minute, &(uint32_t){restart->begin}, &peak);
+    return object_value((Field[]){
+        {"per_second", rate_of((double)(usual.accesses - usual.hits) / duration)},
+        {"peak_per_second", rate_of(peak.running.requests / minute)},
+        {"restart_per_second", rate_of(peak.restarted.requests / minute)},
         {"seconds_to_warm", seconds_value(warming)},
-        {"bytes_per_second", bytes_rate_of(workload, usual)},
-        {"peak_bytes_per_second", bytes_rate_of(workload, peak)},
-        {"restart_bytes_per_second", bytes_rate_of(workload, restart)},
+        {"bytes_per_second", bytes_rate_of(workload, (double)usual.missed_bytes / duration)},
+        {"peak_bytes_per_second", bytes_rate_of(workload, peak.running.bytes / minute)},
+        {"restart_bytes_per_second", bytes_rate_of(workload, peak.restarted.bytes / minute)},
         {"peak_seconds", json_real(round_to_digits(minute, 3))},
-        {"by_time", periods_value(workload, running, restarted, begin, fmax(step, 1))},
+        {"by_time", periods_value(restart, fmax(step, 1))},
         {0},
     });
-    memory_free(study->job, restarted);
-    return origin;
+}
+
+static bool measure_restart(Study *study, const uint8_t *running, double duration) {
+    Trace *trace = study->workload->trace;
+    const Found subject = study_subject(study);
+    Setup setup = candidate_setup(subject.candidate->cold, subject.capacity);
+    Restart restart = {study->workload, find_busiest_minute(study->workload), running,
+                       memory_allocate(study->job, trace->count, 1)};
+    if (!restart.restarted || !setup_prepare(study->job, &setup, trace))
+        return false;
+    job_begin_child(&restart.job, study->job, true);
+    job_stage(study->job, "restarting the cache", trace->count - restart.begin);
+    restart.run = run_start(&restart.job, &setup, trace);
+    if (restart.run) {
+        restart.run->position = restart.begin;
+        const Totals *usual = candidate_totals(subject.candidate, subject.capacity);
+        study_put(study, "origin", origin_value(&restart, *usual, duration));
+    }
+    memory_free_all(&restart.job);
+    memory_free(study->job, restart.restarted);
+    return job_adopt(study->job, &restart.job) && job_ok(study->job);
 }
 
 /* Made-up reads have no times of their own. */
@@ -170,9 +179,7 @@ static bool measure(Study *study) {
     RowOutcomes running;
     return duration < 1 || trace->reading.last_time > 0x1p40 ||
            (outcomes_of_subject(study, &running) &&
-            study_put(
-                study, "origin",
-                origin_value(study, running.outcomes, find_busiest_minute(workload), duration)));
+            measure_restart(study, running.outcomes, duration));
 }
 
 static Shown per_second(View view, const char *name) {
@@ -190,7 +197,9 @@ static void say_origin(View advice, Buffer *text) {
                   per_second(origin, "per_second").text);
     if (view_real(origin, "peak_seconds") >= MINUTE)
         buffer_printf(text, ", and %s in the busiest minute",
-                      per_second(origin, "peak_per_second").text);
+                      view_real(origin, "peak_per_second") > view_real(origin, "per_second")
+                          ? per_second(origin, "peak_per_second").text
+                          : "no more");
     buffer_printf(text, ". A restart or a purge then makes that %s",
                   per_second(origin, "restart_per_second").text);
     if (view_has(origin, "restart_bytes_per_second"))

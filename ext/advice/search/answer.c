@@ -215,6 +215,20 @@ static Ladder server_ladder(const Workload *workload, const Answer *answer) {
                           min_u64(2 * max_u64(chosen, now), CAPACITY_MAX));
 }
 
+/* The replays from empty are the slow ones, so they share the threads in one sweep. */
+static bool replay_chosen(Workload *workload, const Answer *answer) {
+    const Ladder *ladder = &answer->ladder;
+    uint64_t capacities[RUNGS_MAX + 1] = {answer->chosen.capacity};
+    size_t count = 1;
+    for (size_t i = 0; i < ladder->count; i++)
+        if (ladder->rungs[i] != capacities[0])
+            capacities[count++] = ladder->rungs[i];
+    const Candidates running = candidates_of(answer->chosen.candidate);
+    const Candidates cold = candidates_of(answer->chosen.candidate->cold);
+    return replay_all(workload, &cold, capacities, count) &&
+           replay_all(workload, &running, ladder->rungs, ladder->count);
+}
+
 bool answer_find_present(const Question *question, Workload *workload, const Comparison *ideal,
                          Present *present) {
     Answer answer = {.server = question_for_server(question)};
@@ -232,8 +246,7 @@ bool answer_find(const Question *question, Workload *workload, const Comparison 
     if (!choose(question, workload, ideal, answer) || !answer->chosen.candidate)
         return job_ok(workload->job);
     answer->ladder = question->server ? server_ladder(workload, answer) : ideal->ladder;
-    Candidates chosen = candidates_of(answer->chosen.candidate);
-    return replay_all(workload, &chosen, answer->ladder.rungs, answer->ladder.count);
+    return replay_chosen(workload, answer);
 }
 
 /* The range allows for what the cache held when the log began, for a sample's error, for a server

@@ -1,6 +1,8 @@
 #include "advice/search/comparison.h"
 
 #include "advice/search/memo.h"
+#include "base/memory.h"
+#include "cache/containers/bitmap.h"
 
 enum { LONG_TRACE = 5000000, LONG_TRACE_RUNGS = 6 };
 
@@ -54,10 +56,30 @@ static bool list_policies(const Question *question, const Workload *workload, bo
     return optimal;
 }
 
+/* What an LRU of so many entries holds when the trace ends. An LRU of those bytes hits about as
+ * often. It is 0 for a trace that is quick to replay. */
+static uint64_t bytes_held_by(const Workload *workload, uint64_t entries) {
+    const Trace *trace = workload->trace;
+    if (entries == 0 || trace->count < LONG_TRACE / 5 || trace->sample)
+        return 0;
+    uint64_t *is_held = bitmap_allocate(workload->job, trace->keys.count), bytes = 0;
+    for (uint32_t i = trace->count; is_held && entries > 0 && i-- > 0;) {
+        if ((bitmap_window(is_held, trace->ids[i]) & 1) || trace_op_at(trace, i) == OP_PASS)
+            continue;
+        bitmap_set(is_held, trace->ids[i]);
+        bytes += (uint64_t)trace->sizes[i];
+        entries--;
+    }
+    memory_free(workload->job, is_held);
+    return bytes;
+}
+
+/* `entries` is what the same search found in entries, or 0. */
 static bool search_lru(Workload *workload, const Comparison *comparison, uint64_t hits,
-                       Found *found) {
-    return search_smallest(workload, candidates_of(comparison->policies.each[0]),
-                           (Goal){hits, comparison->grid, comparison->ample}, found);
+                       uint64_t entries, Found *found) {
+    const Goal goal = {hits, comparison->grid, comparison->ample,
+                       .guess = bytes_held_by(workload, entries)};
+    return search_smallest(workload, candidates_of(comparison->policies.each[0]), goal, found);
 }
 
 /* A capacity at which LRU has every hit. Without a curve it is looked for only a little way above
@@ -67,7 +89,7 @@ static bool find_top(Workload *workload, const Comparison *comparison, uint64_t 
     Candidate *lru = comparison->policies.each[0];
     if (comparison->plateau.is_exact) {
         Found found;
-        search_lru(workload, comparison, comparison->max_hits, &found);
+        search_lru(workload, comparison, comparison->max_hits, 0, &found);
         *top = found.capacity;
         return job_ok(workload->job);
     }
@@ -100,8 +122,9 @@ static bool climb_ladder(Workload *workload, Comparison *comparison) {
     return replay_all(workload, &all, ladder->rungs, ladder->count);
 }
 
-bool comparison_make(const Question *question, Workload *workload, bool in_bytes,
+bool comparison_make(const Question *question, Workload *workload, const Comparison *entries,
                      Comparison *comparison) {
+    const bool in_bytes = entries;
     Grid grid = workload_grid(workload, DECIMAL_GRID, in_bytes);
     uint64_t ample = grid_round_from(grid, workload_room_for_all(workload, in_bytes));
     *comparison = (Comparison){.grid = grid, .ample = ample};
@@ -113,8 +136,11 @@ bool comparison_make(const Question *question, Workload *workload, bool in_bytes
     if (most.hits == 0)
         return true;
     uint64_t hits = hits_for_rate(workload->counted, question->target);
-    return (hits > most.hits || search_lru(workload, comparison, hits, &comparison->target)) &&
-           search_lru(workload, comparison, plateau_hits(most.hits), &comparison->plateau) &&
+    return (hits > most.hits ||
+            search_lru(workload, comparison, hits, in_bytes ? entries->target.capacity : 0,
+                       &comparison->target)) &&
+           search_lru(workload, comparison, plateau_hits(most.hits),
+                      in_bytes ? entries->plateau.capacity : 0, &comparison->plateau) &&
            climb_ladder(workload, comparison) &&
            search_rivals(workload, &comparison->policies, grid, hits, comparison->target,
                          &comparison->rival);

@@ -26,8 +26,9 @@ typedef struct Comparison {
     Ladder ladder;     /* empty if max_hits is 0 */
 } Comparison;
 
-/* If the question names a server or a policy, LRU is the only policy. */
-bool comparison_make(const Question *question, Workload *workload, bool in_bytes,
+/* If the question names a server or a policy, LRU is the only policy. The comparison is in entries
+ * if `entries` is NULL. Otherwise it is in bytes, and starts from that one's results. */
+bool comparison_make(const Question *question, Workload *workload, const Comparison *entries,
                      Comparison *comparison);
 
 /* The round capacities from `bottom` to `top`, thinned out from the top to save time. */

@@ -123,6 +123,27 @@ static void close_in(Search *search) {
     }
 }
 
+/* Newton's method. Two capacities 1% apart either enclose the answer or give the slope. */
+static void follow_guess(Search *search) {
+    enum { STEPS_MAX = 3 };
+    const Grid grid = search->goal.grid;
+    const Candidate *only = search->rivals.each[0];
+    double guess = (double)search->goal.guess;
+    for (int step = 0; step < STEPS_MAX && goes_on(search); step++) {
+        if (guess <= (double)max_u64(search->low, 2 * grid.least) || guess >= (double)search->high)
+            return;
+        uint64_t pair[2] = {grid_next(grid, (uint64_t)(0.993 * guess))};
+        pair[1] = max_u64(grid_floor(grid, pair[0] + pair[0] / 99), grid_next(grid, pair[0]));
+        measure(search, pair, 2);
+        if (!goes_on(search) || candidate_hits(only, pair[1]) <= candidate_hits(only, pair[0]))
+            return;
+        const double first = (double)candidate_hits(only, pair[0]);
+        const double strides =
+            ((double)search->goal.hits - first) / ((double)candidate_hits(only, pair[1]) - first);
+        guess = (double)pair[0] * pow((double)pair[1] / (double)pair[0], strides);
+    }
+}
+
 /* Closes in on the likeliest rival alone, and then holds the others to its result. That takes one
  * replay of each: either none beats it and the search is done, or it drops out. */
 static void try_favourite(Search *search) {
@@ -165,6 +186,7 @@ bool search_smallest(Workload *workload, Candidates candidates, Goal goal, Found
     narrow(&search);
     if (search.high > goal.limit)
         measure(&search, &goal.limit, 1);
+    follow_guess(&search);
     while (goes_on(&search))
         try_favourite(&search);
     if (search.high <= goal.limit)

@@ -20,6 +20,7 @@ typedef struct Goal {
     Grid grid;
     uint64_t limit;         /* the largest capacity of interest */
     unsigned slack_percent; /* how far above the least capacity will do, if more than 1 */
+    uint64_t guess; /* where a single candidate whose hits rise smoothly may succeed, or 0 */
 } Goal;
 
 /* The fewest hits that make this rate. */

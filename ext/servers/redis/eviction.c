@@ -6,6 +6,8 @@ enum {
     STEPS_PER_KEY = 10,  /* Redis gives up after this many buckets for each key that it wants */
     LEAST_GAP = 5,       /* empty buckets in a row, before it goes elsewhere */
     KEYS_FOR_RANDOM = 7, /* Valkey picks a random key from a sample of this many */
+
+    PREFETCHED_KEYS_MIN = 1 << 13, /* a smaller table stays in the processor's cache */
 };
 
 /* Prefetches what a sample of 5 is likely to read: the first `places` keys of `buckets` buckets
@@ -25,7 +27,8 @@ static Bucket *pick_bucket(Sampler *sampler, Keyspace *keyspace, const Table *ta
     Bucket *drawn = table_bucket(table, hashes[0]);
     hashes[0] = hashes[1];
     hashes[1] = keyspace_draw(keyspace);
-
+    if (table->keys < PREFETCHED_KEYS_MIN)
+        return drawn;
     Bucket *next = table_bucket(table, hashes[0]), *later = table_bucket(table, hashes[1]);
     if (table->build->layout == LAYOUT_VALKEY)
         prefetch(table, next, later, 2, PLACES);
@@ -45,21 +48,29 @@ static inline void take_bucket(Sampler *sampler, Keyspace *keyspace, const Table
     }
 }
 
-/* Redis leaves a run of empty buckets for another place, and in the end gives up. */
+/* Redis leaves a run of empty buckets for another place, and in the end gives up. Its buckets have
+ * no holes, so one whose keys are all wanted is copied without a branch on how many they are. */
 static void take_as_redis(Sampler *sampler, Keyspace *keyspace, const Table *table,
                           uint32_t wanted) {
     const uint64_t longest_gap = max_u64(LEAST_GAP, wanted + 1);
     Bucket *bucket = pick_bucket(sampler, keyspace, table);
-    for (uint32_t step = 0, gap = 0; step < wanted * STEPS_PER_KEY && sampler->count < wanted;
-         step++) {
-        take_bucket(sampler, keyspace, table, bucket, wanted);
-        gap = bucket->keys == 0 ? gap + 1 : 0;
+    uint32_t count = 0;
+    for (uint32_t step = 0, gap = 0; step < wanted * STEPS_PER_KEY && count < wanted; step++) {
+        const uint32_t keys = bucket->keys;
+        sampler->count = count;
+        if (keys <= min_u64(wanted - count, PLACES))
+            memcpy(sampler->entries + count, bucket->places, sizeof bucket->places);
+        else
+            take_bucket(sampler, keyspace, table, bucket, wanted);
+        count += keys;
+        gap = (gap + 1) * (keys == 0);
         if (gap == longest_gap) {
             bucket = pick_bucket(sampler, keyspace, table);
             gap = 0;
         }
         bucket = table_after(table, bucket);
     }
+    sampler->count = count;
 }
 
 static void take_as_valkey(Sampler *sampler, Keyspace *keyspace, const Table *table,
@@ -102,19 +113,24 @@ static double score_of(const Eviction *eviction, const Entry *entry) {
 /* A full pool drops its lowest. Among equals, the candidate that came first is taken first, and a
  * key sampled twice is there twice. */
 static void offer(Eviction *eviction, const Keyspace *keyspace, PoolEntry offered) {
-    PoolEntry *const pool = eviction->pool;
-    PoolEntry *at = pool;
-    if (eviction->pool_count < POOL_SIZE) {
-        for (at += eviction->pool_count++; at > pool && at[-1].score >= offered.score; at--)
-            at[0] = at[-1];
-    } else if (at->score < offered.score) {
-        for (; at < pool + POOL_SIZE - 1 && at[1].score < offered.score; at++)
-            at[0] = at[1];
-    } else {
+    PoolEntry *const end = eviction->pool + POOL_SIZE;
+    if (eviction->pool_count < POOL_SIZE)
+        eviction->pool_count++;
+    else if (offered.score <= eviction->pool[0].score)
         return;
-    }
+    PoolEntry *at = end - eviction->pool_count;
+    for (; at + 1 < end && at[1].score < offered.score; at++)
+        at[0] = at[1];
     *at = offered;
     keyspace_prefetch_removal(keyspace, offered.id);
+}
+
+/* The room is made at the low end, since most new candidates belong near there. */
+static PoolEntry take_best(Eviction *eviction) {
+    const PoolEntry best = eviction->pool[POOL_SIZE - 1];
+    memmove(eviction->pool + 1, eviction->pool, (POOL_SIZE - 1) * sizeof best);
+    eviction->pool_count--;
+    return best;
 }
 
 /* The table must have a key. */
@@ -130,7 +146,7 @@ static Entry *choose_victim(Eviction *eviction, Keyspace *keyspace, const Table 
                   (PoolEntry){score_of(eviction, entry), entry->id, sampler->entries[i]});
         }
         while (eviction->pool_count > 0) {
-            const PoolEntry candidate = eviction->pool[--eviction->pool_count];
+            const PoolEntry candidate = take_best(eviction);
             Entry *best = &keyspace->entries[candidate.entry];
             if (best->id != candidate.id)
                 best = keyspace_find(keyspace, candidate.id);

@@ -21,7 +21,7 @@ enum {
 };
 
 typedef struct Sampler {
-    EntryId entries[SAMPLES_MAX + 1]; /* the extra place takes a key that is discarded */
+    EntryId entries[SAMPLES_MAX + PLACES]; /* the extra places take what is discarded */
     uint32_t count;
     uint32_t next_hashes[2]; /* the next two buckets, picked early so that they can be prefetched */
 } Sampler;
@@ -38,7 +38,7 @@ typedef struct Eviction {
     RedisSettings settings;
     uint32_t lru_clock, lfu_clock;
     PoolEntry pool[POOL_SIZE]; /* the best of those sampled so far, by ascending score */
-    uint32_t pool_count;
+    uint32_t pool_count;       /* they take the last places */
     Sampler sampler;
 } Eviction;
 
