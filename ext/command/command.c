@@ -96,7 +96,7 @@ static bool read_arguments(Job *job, int argc, char **argv, Command *command) {
 int command_main(const Program *program, int argc, char **argv) {
     if (argc < 1)
         return EXIT_BAD_COMMAND_LINE;
-    machine_survive_file_size_limit();
+    machine_prepare_command();
     Host host = host_defaults();
     host.progress = 1;
     host.is_command = true;

@@ -12,6 +12,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 /* A cgroup file holds one or two numbers. Both are 0 if it is missing, or says "max" or -1. */
 typedef struct Setting {
     uint64_t first, second;
@@ -122,6 +126,9 @@ void machine_prefer_huge_pages(void *data, size_t size) {
 #endif
 }
 
-void machine_survive_file_size_limit(void) {
+void machine_prepare_command(void) {
+#ifdef __GLIBC__
+    mallopt(M_ARENA_MAX, 1);
+#endif
     signal(SIGXFSZ, SIG_IGN);
 }

@@ -30,8 +30,9 @@ double machine_seconds(void);
 /* Asks for huge pages for a large array, where random reads would otherwise miss the TLB too. */
 void machine_prefer_huge_pages(void *data, size_t size);
 
-/* Makes a write past the limit on a file's size fail, where it would kill the process. This is for
- * a command to call: an extension leaves signals to its host. */
-void machine_survive_file_size_limit(void);
+/* Makes a write past the limit on a file's size fail, where it would kill the process, and has all
+ * threads share one heap, so that each reuses what another has freed. An extension leaves these
+ * choices to its host. */
+void machine_prepare_command(void);
 
 #endif

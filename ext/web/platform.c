@@ -19,7 +19,7 @@ void machine_prefer_huge_pages(void *data, size_t size) {
     (void)data, (void)size;
 }
 
-void machine_survive_file_size_limit(void) {
+void machine_prepare_command(void) {
 }
 
 void progress_draw(Progress *progress, ProgressPlace place, uint64_t now_ms) {

@@ -69,12 +69,14 @@ def run(bench: Bench) -> None:
     report(bench, "a text file", [ours for ours, _ in turns], [scan for _, scan in turns], "scans",
            8, ACCESSES)
 
-    log = bench.file("mixed.csv", f"""SELECT 'key,size,time,op,ttl' UNION ALL
-        SELECT printf('%s,%d,%d,%s,%d', key, size, time, op, ttl) FROM ({ROWS})""")
-    report(bench, "the mixed trace for Redis",
-           [usage_of([*advise, "--server=redis", "--target=50%", log]) for _ in range(TURNS)],
-           bench.seconds(SCAN), "scans", 14, ACCESSES, 80)
-    log.unlink()
+    for work, columns in ("reads", "key,size,time"), ("the mixed trace", "key,size,time,op,ttl"):
+        line = columns.replace(",", " || ',' || ")
+        log = bench.file(f"{columns}.csv",
+                         f"SELECT '{columns}' UNION ALL SELECT {line} FROM ({ROWS})")
+        report(bench, f"{work} for Redis",
+               [usage_of([*advise, "--server=redis", "--target=50%", log]) for _ in range(TURNS)],
+               bench.seconds(SCAN), "scans", 14, ACCESSES, 80)
+        log.unlink()
 
     log = log_file(bench, "access.log", COMBINED)
     nginx: Command = [*advise, "--server=nginx"]
