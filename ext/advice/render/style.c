@@ -99,4 +99,6 @@ const char page_style[] =
     "summary { cursor: pointer; font-size: .9rem }\n"
     "@media (max-width: 30rem) { .bars th:nth-child(4) { width: 10% } .bar i { height: .5rem }\n"
     "  .bars th:nth-child(2) { width: 4.2rem } .bars td:first-child { white-space: normal }\n"
-    "  .bars small { white-space: nowrap } .plot { height: 13rem; font-size: .72rem } }\n";
+    "  .bars small { white-space: nowrap } .plot { height: 13rem; font-size: .72rem }\n"
+    "  .changes th { white-space: normal; line-height: 1.2; vertical-align: bottom }\n"
+    "  .changes tr > * + * { width: 1%; padding-left: .45rem; font-size: .8rem } }\n";
