@@ -4,7 +4,7 @@
 #include "advice/findings/outcomes.h"
 #include "base/memory.h"
 
-enum { MINUTE = 60, PERIODS = 40 };
+enum { MINUTE = 60, HOUR = 3600, PERIODS = 40 };
 
 /* An emptied cache is warm once it misses at most this much more often than a running one. */
 #define WARM_EXCESS 0.1
@@ -189,6 +189,12 @@ static Shown per_second(View view, const char *name) {
                     : shown_of("%s.%d", show_count(tenths / 10).text, (int)(tenths % 10));
 }
 
+/* To the minute from five minutes on, and to the hour from five hours. */
+static NumberText roughly(double seconds) {
+    const double unit = seconds >= 5 * HOUR ? HOUR : seconds >= 5 * MINUTE ? MINUTE : 1;
+    return duration_format(unit * round(seconds / unit));
+}
+
 static void say_origin(View advice, Buffer *text) {
     if (!view_has(advice, "origin"))
         return;
@@ -210,7 +216,7 @@ static void say_origin(View advice, Buffer *text) {
         buffer_append_text(text, ", and the log ends before the cache is warm again");
     else if (view_real(origin, "seconds_to_warm") > 0)
         buffer_printf(text, ", and the cache takes %s to warm up",
-                      duration_format(view_real(origin, "seconds_to_warm")).text);
+                      roughly(view_real(origin, "seconds_to_warm")).text);
     buffer_append_byte(text, '.');
 }
 
@@ -245,7 +251,7 @@ static void draw(View advice, Buffer *html) {
         View period =
             list_object(periods, half > 0 ? list_size(periods) * (size_t)half / 2 - 1 : 0);
         plot_tick(html, 50 * half,
-                  half > 0 ? duration_format(view_real(period, "seconds")).text : "Restart");
+                  half > 0 ? roughly(view_real(period, "seconds")).text : "Restart");
     }
     buffer_append_text(html, "<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\">\n");
     put_line(html, "baseline", periods, "per_second", top);
