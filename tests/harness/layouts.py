@@ -93,21 +93,35 @@ def as_text(chance, fields, names, rows):
     return [separator.join(map(str.format, spellings, row)) for row in rows]
 
 
-def as_json(chance, names, rows):
+def as_sentence(chance, fields, names, rows):
+    """As an application logs: with words between the fields, and brackets around several."""
+    spellings = []
+    for n, name in enumerate(names):
+        is_one_word = fields[n] == "time" or not any(" " in row[n] for row in rows)
+        value = chance.choice(['"{}"', *["{}", "{}", "{}", "'{}'", "[{}]"] * is_one_word])
+        label = chance.choice(["", "", "", "{}=", "{}: ", "'{}': "]).format(name.strip("@"))
+        spellings.append(label + value + chance.choice(["", "", "", ",", " ->", " in", " |"]))
+    first = chance.randrange(len(spellings) - 1)
+    spellings[first] = "(" + spellings[first]
+    spellings[chance.randrange(first, len(spellings))] += ")"
+    return [" ".join(map(str.format, spellings, row)) for row in rows]
+
+
+def as_json(chance, fields, names, rows):
     has_numbers, is_nested = chance.random() < 0.6, chance.random() < 0.3
     objects = [{name: int(value) if has_numbers and value.isdigit() else value
                 for name, value in zip(names, row)} for row in rows]
     return [json.dumps({"level": "info", "http": each} if is_nested else each) for each in objects]
 
 
-def as_table(chance, names, rows):
+def as_table(chance, fields, names, rows):
     text = io.StringIO()
     csv.writer(text, delimiter=chance.choice(",,;\t"),
                quoting=chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])).writerows([names, *rows])
     return text.getvalue()
 
 
-def make_log(seed):
+def make_log(seed, forms=(as_text, as_text, as_json, as_table)):
     """The log's text, and the key, size, time, op and cache status of each of its reads."""
     chance = random.Random(seed)
     requests = make_requests(chance)
@@ -120,13 +134,10 @@ def make_log(seed):
     rows = [[str({**vars(each), "time": spell(each.time),
                   "request": f"{each.method} {each.target} HTTP/1.1"}[field]) for field in fields]
             for each in requests]
-    form = chance.choice(["text", "text", "json", "table"])
-    if form == "table":
-        text = as_table(chance, names, rows)
-    else:
-        lines = as_json(chance, names, rows) if form == "json" else as_text(chance, fields, names,
-                                                                            rows)
-        text = wrap(chance, lines, [each.time for each in requests])
+    form = chance.choice(forms)
+    text = form(chance, fields, names, rows)
+    if form is not as_table:
+        text = wrap(chance, text, [each.time for each in requests])
     return text, [(each.host * ("host" in fields) + each.target,
                    None if each.status == 304 or (each.method, each.status) == ("HEAD", 200)
                    else each.size, each.time, "get" if each.status < 400 else "pass",

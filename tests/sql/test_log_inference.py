@@ -4,7 +4,7 @@ import json
 import shlex
 
 from harness.advice import AdviceTest
-from harness.layouts import make_log
+from harness.layouts import as_sentence, make_log
 from harness.logs import DATE, START, LogTest, combined
 from harness.shell import SqlError, main
 
@@ -12,10 +12,9 @@ COLUMNS = "key, size, time, op, fields ->> 'cache_status'"
 
 
 class MadeUpLayouts(LogTest):
-    def test_the_requests_come_back_or_the_log_is_refused(self):
+    def assertReadOrRefused(self, logs):
         refused = []
-        for seed in range(300):
-            text, reads = make_log(seed)
+        for seed, (text, reads) in enumerate(logs):
             self.write("log", text.encode())
             try:
                 rows = self.read(COLUMNS, file="log")
@@ -26,7 +25,13 @@ class MadeUpLayouts(LogTest):
             layout = json.loads(self.stats("layout, 0", file="log")[0])
             self.assertEqual(self.read(COLUMNS, file="log", log_format=layout["log_format"]), reads,
                              seed)
-        self.assertLessEqual(len(refused), 15, refused)
+        self.assertLessEqual(len(refused), 0.05 * len(logs), refused)
+
+    def test_the_requests_come_back_or_the_log_is_refused(self):
+        self.assertReadOrRefused([make_log(seed) for seed in range(300)])
+
+    def test_the_same_holds_for_sentences(self):
+        self.assertReadOrRefused([make_log(seed, [as_sentence]) for seed in range(100)])
 
 
 class Inference(LogTest):
@@ -34,6 +39,31 @@ class Inference(LogTest):
         sizes = [700, 15000, 3100, 90]
         lines = [f"{START + n} GET /{n % 4} 200 {n * 379 % 5000} {sizes[n % 4]}" for n in range(40)]
         self.assertEqual(self.rows(lines, "size"), sizes * 10)
+
+    def test_lines_that_read_as_sentences(self):
+        requests = [dict(method="GET" if n % 7 else "POST", url=f"/p/{n % 9}", size=700 << n % 9,
+                         status=200 if n % 11 else 404, clock=f"10:00:{n:02}", ms=n * 379 % 90)
+                    for n in range(60)]
+        due = [(each["url"], each["size"], START + n, "get" if each["status"] == 200 else "pass")
+               for n, each in enumerate(requests) if each["method"] == "GET"]
+        for layout in (
+                "[pid: 7|app: 0] [Fri Mar  1 {clock} 2024] {method} {url} => generated {size} "
+                "bytes in {ms} msecs (HTTP/1.1 {status}) 2 headers",
+                '[GIN] 2024/03/01 - {clock} | {status} | {ms:4}ms | {size:7} | {method:4} "{url}"',
+                "[2024-03-01 {clock} INF] [{status}]: {method} {url} ({size} bytes, {ms} ms)",
+                "2024/03/01 {clock} [info] {method} {url} {status} {size}B in {ms}ms",
+                "I, [2024-03-01T{clock} #1]  INFO -- : method={method}, uri={url}, "
+                "status={status}, size={size}",
+                "2024-03-01T{clock}Z request{{method={method} uri={url}}}: {status} size={size}",
+                "2024-03-01 {clock} {{'method': '{method}', 'path': '{url}', 'status': {status}, "
+                "'bytes': {size}}}",
+                "2024-03-01T{clock}Z | {status} | {size} | {method} | {url}"):
+            with self.subTest(layout):
+                lines = [layout.format(**each) for each in requests]
+                self.assertEqual(self.rows(lines, "key, size, time, op"), due)
+                found = json.loads(self.stats("layout, 0", file="log")[0])["log_format"]
+                self.assertEqual(self.read("key, size, time, op", file="log", log_format=found),
+                                 due)
 
     def test_a_number_that_never_changes_is_no_size(self):
         lines = [f"{START + n} 8443 GET /{n % 4} 200" for n in range(40)]

@@ -143,9 +143,8 @@ static json_t *origin_value(Restart *restart, Totals usual, double duration) {
     });
 }
 
-static bool measure_restart(Study *study, const uint8_t *running, double duration) {
+static bool measure_restart(Study *study, Found subject, const uint8_t *running, double duration) {
     Trace *trace = study->workload->trace;
-    const Found subject = study_subject(study);
     Setup setup = candidate_setup(subject.candidate->cold, subject.capacity);
     Restart restart = {study->workload, find_busiest_minute(study->workload), running,
                        memory_allocate(study->job, trace->count, 1)};
@@ -168,8 +167,8 @@ static bool measure_restart(Study *study, const uint8_t *running, double duratio
 static bool measure(Study *study) {
     const Workload *workload = study->workload;
     const Trace *trace = workload->trace;
-    if (!workload->has_times || !study_subject(study).candidate ||
-        trace->reading.caveats.backward_rows > 0 ||
+    const Found subject = study_subject(study);
+    if (!workload->has_times || !subject.candidate || trace->reading.caveats.backward_rows > 0 ||
         (trace_census(trace) && trace_census(trace)->has_made_up_reads))
         return true;
     const uint32_t first =
@@ -179,7 +178,7 @@ static bool measure(Study *study) {
     RowOutcomes running;
     return duration < 1 || trace->reading.last_time > 0x1p40 ||
            (outcomes_of_subject(study, &running) &&
-            measure_restart(study, running.outcomes, duration));
+            measure_restart(study, subject, running.outcomes, duration));
 }
 
 static Shown per_second(View view, const char *name) {

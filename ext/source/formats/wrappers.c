@@ -58,13 +58,18 @@ static bool is_name(Bytes word) {
     return word.size > 0;
 }
 
-/* A log whose own fields are cut by bars has more of them. */
+static bool ends_in_capital(Bytes word) {
+    return word.data[word.size - 1] >= 'A' && word.data[word.size - 1] <= 'Z';
+}
+
+/* A log whose own fields are cut by bars has more of them, or begins with a word such as GET or
+ * HIT. */
 static bool take_service(Bytes *line) {
     Bytes rest = *line;
     Bytes name = scan_take_word(&rest);
     bool is_pod = scan_begins(name, "[pod/") && scan_ends(name, "]");
     if (!is_pod && !(scan_take(&rest, "|") && scan_is_letter(name.data[0]) && is_name(name) &&
-                     !memmem(rest.data, rest.size, " | ", 3)))
+                     !ends_in_capital(name) && !memmem(rest.data, rest.size, " | ", 3)))
         return false;
     *line = rest;
     return true;

@@ -65,6 +65,8 @@ static size_t measure_enclosed(Bytes text, uint8_t separator) {
         end += scan_find(bytes_after(text, end), closer) + 1;
         if (end > text.size)
             break;
+        if (closer == ']' && separator == ' ' && scan_begins(bytes_after(text, end), ", "))
+            return end + 1;
         if (closer != '"' && closer != '\'' && !is_boundary(text, end, separator))
             return 0; /* [::1]:80 */
         if (is_boundary(text, end, separator) && !scan_is_escaped(text, end - 1) &&
@@ -106,6 +108,12 @@ static size_t measure_agent(Bytes text, uint8_t separator) {
     }
 }
 
+/* An address with its port, a status, a time or a dash, and not the start of a logger's message. */
+static bool may_be_of_upstream(Bytes word) {
+    return word.size > 0 && scan_find(word, '=') == word.size &&
+           (!scan_is_letter(word.data[0]) || scan_find(word, ':') + 1 < word.size);
+}
+
 size_t field_measure(Bytes text, uint8_t separator) {
     size_t start = measure_label(text, false);
     while (separator != ' ' && start < text.size && text.data[start] == ' ')
@@ -127,7 +135,8 @@ size_t field_measure(Bytes text, uint8_t separator) {
     /* A list has "a, b", and nginx's of upstreams may also have "a : b". */
     size = find_separator(text, start, separator);
     while (separator == ' ' && size > 0 && size < text.size && text.data[size] == ' ') {
-        bool has_colon = scan_begins(bytes_after(text, size), " : ");
+        Bytes next = bytes_after(text, size);
+        bool has_colon = scan_take(&next, " : ") && may_be_of_upstream(scan_take_word(&next));
         if (text.data[size - 1] != ',' && !has_colon)
             break;
         size = find_separator(text, size + (has_colon ? 3 : 1), separator);
@@ -187,4 +196,53 @@ size_t fields_cut(Bytes line, uint8_t separator, CutField *fields, size_t capaci
         rest = bytes_after(rest, size + 1);
     }
     return 0;
+}
+
+static bool is_one_of(uint8_t byte, const char *marks) {
+    return byte && strchr(marks, byte);
+}
+
+/* The brackets, quotes and labels before a word's value, as in: request{path='/a' */
+static size_t measure_opening(Bytes text) {
+    size_t size = 0;
+    for (size_t step = 1; step > 0; size += step) {
+        const Bytes rest = bytes_after(text, size);
+        size_t letters = 0;
+        while (letters < rest.size && scan_is_letter(rest.data[letters]))
+            letters++;
+        const bool opens =
+            letters < rest.size && is_one_of(rest.data[letters], letters > 0 ? "{" : "[({<\"'");
+        step = opens ? letters + 1 : measure_label(rest, false);
+        if (step == rest.size || rest.data[step] == ' ' || rest.data[step] == '\t')
+            break;
+    }
+    return size;
+}
+
+/* The word that the text begins with. A date, a request, an agent or a quotation is one word. */
+static CutField take_word(Bytes text) {
+    const size_t start = measure_opening(text);
+    const Bytes rest = bytes_after(text, start);
+    double time;
+    size_t least = max_size(date_measure(rest, false, &time), date_measure(rest, true, &time));
+    if (start > 0 && text.data[start - 1] == '"')
+        least = scan_closing_quote(rest);
+    else if (least == 0)
+        least = begins_like_agent(rest) ? measure_agent(rest, ' ') : measure_request(rest);
+    const Bytes opened = scan_first(rest, find_separator(rest, least, ' '));
+    Bytes value = opened;
+    while (value.size > 1 && is_one_of(value.data[value.size - 1], "])}>\"',;:"))
+        value.size--;
+    return (CutField){{scan_first(text, start + opened.size), opened, opened, value}};
+}
+
+size_t fields_cut_words(Bytes line, CutField *fields, size_t capacity) {
+    size_t count = 0;
+    for (Bytes rest = bytes_trim(line); rest.size > 0; count++) {
+        if (count + 2 > capacity)
+            return 0;
+        fields[count] = take_word(rest);
+        rest = bytes_trim(bytes_after(rest, fields[count].layers[LAYER_WHOLE].size));
+    }
+    return count;
 }

@@ -22,4 +22,8 @@ typedef struct CutField {
 /* Returns how many fields there are, or 0 if they are more than `capacity`. */
 size_t fields_cut(Bytes line, uint8_t separator, CutField *fields, size_t capacity);
 
+/* The same for a line that reads as a sentence, such as: [10:00 INFO] GET /a (200, size=5). It is
+ * cut at blanks within brackets and lists too, and the marks around each word are peeled off. */
+size_t fields_cut_words(Bytes line, CutField *fields, size_t capacity);
+
 #endif

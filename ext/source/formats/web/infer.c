@@ -182,6 +182,21 @@ static bool may_be_method(const Search *search, const Profile *column, bool is_n
     return has_look(column, LOOKS_METHOD, is_named ? 50 : 80);
 }
 
+static size_t count_equal(const Search *search, const Profile *column, const char *text) {
+    size_t count = 0;
+    for (const Row *row = search->rows; row < search->rows + search->row_count; row++)
+        count += scan_is(cell_of(search, row, column), text);
+    return count;
+}
+
+/* TRACE is a method, but more often a level of logging or the label of an id. */
+static Preference compare_methods(const Search *search, const Profile *a, const Profile *b) {
+    return IN_ORDER(
+        by_name(a, b, WEB_METHOD),
+        prefer_greater(count_equal(search, a, "GET") > 0, count_equal(search, b, "GET") > 0),
+        PREFER_FIRST);
+}
+
 static bool may_be_target(const Search *search, const Profile *column, bool is_named) {
     const Profile *method = column_for(search, WEB_METHOD);
     size_t requests = method ? method->counts[LOOKS_METHOD] : search->row_count;
@@ -279,7 +294,7 @@ static Profile *only_column_of_paths(const Search *search) {
 }
 
 static void find_target(Search *search) {
-    find_part(search, WEB_METHOD, may_be_method, NULL);
+    find_part(search, WEB_METHOD, may_be_method, compare_methods);
     if (!column_for(search, WEB_TARGET) && search->row_count > 0)
         find_part(search, WEB_REQUEST, may_be_request, compare_requests);
     if (column_for(search, WEB_REQUEST)) {
@@ -417,19 +432,12 @@ static bool follows_request(const Search *search, const Profile *column) {
     return neighbour(search, request ? request : column_for(search, WEB_TARGET), 1) == column;
 }
 
-static size_t count_successes(const Search *search, const Profile *column) {
-    size_t count = 0;
-    for (const Row *row = search->rows; row < search->rows + search->row_count; row++)
-        count += scan_is(cell_of(search, row, column), "200");
-    return count;
-}
-
 static Preference compare_statuses(const Search *search, const Profile *a, const Profile *b) {
-    return IN_ORDER(by_name(a, b, WEB_STATUS),
-                    prefer_greater(count_successes(search, a) > 0, count_successes(search, b) > 0),
-                    by_filling(a, b),
-                    prefer_greater(follows_request(search, a), follows_request(search, b)),
-                    mostly(search, a, b, bytes_equal) ? PREFER_FIRST : UNDECIDED);
+    return IN_ORDER(
+        by_name(a, b, WEB_STATUS),
+        prefer_greater(count_equal(search, a, "200") > 0, count_equal(search, b, "200") > 0),
+        by_filling(a, b), prefer_greater(follows_request(search, a), follows_request(search, b)),
+        mostly(search, a, b, bytes_equal) ? PREFER_FIRST : UNDECIDED);
 }
 
 /* client ident user [date] "request" status size */

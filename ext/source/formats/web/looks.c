@@ -172,8 +172,9 @@ static Looks looks_of_target(Bytes value) {
     bool is_url = scheme.size > 0 && scan_begins(bytes_after(value, scheme.size), "://");
     if (is_url || (host.size < value.size && looks_like(looks_of_host(host), LOOKS_DOMAIN)))
         return LOOK(TARGET) | LOOK(URL);
-    Bytes name = bytes_after(value, scan_find(value, '='));
-    return value.data[0] == '?' || (name.size > 0 && scan_find(value, ' ') == value.size)
+    const size_t equals = scan_find(value, '=');
+    return value.data[0] == '?' ||
+                   (equals > 0 && equals < value.size && scan_find(value, ' ') == value.size)
                ? LOOK(QUERY)
                : 0;
 }
@@ -182,7 +183,7 @@ static Looks looks_of_target(Bytes value) {
 static bool is_cache_status(Bytes value) {
     enum { STATUS_SIZE_MAX = 48 };
     if (value.size > STATUS_SIZE_MAX || scan_find_either(value, '/', '=') < value.size ||
-        scan_find(value, '"') < value.size)
+        scan_find_either(value, '"', '[') < value.size)
         return false;
     if (scan_begins(value, "TCP_") || scan_begins(value, "NONE"))
         return true;

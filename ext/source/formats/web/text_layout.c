@@ -1,8 +1,8 @@
-/* Lines are cut into fields by the separator that makes the most sense of them, and are grouped by
- * their outline. The fields of a group go to web_layout_infer() as cells, and what its lines have
- * in common becomes the fixed text of a pattern. A few formats are tried first by their own
- * patterns, since their lines alone would not show which number is the size, or that a host is no
- * part of the key. */
+/* Lines are cut into fields by the separator that makes the most sense of them, or into words, and
+ * are grouped by their outline. The fields of a group go to web_layout_infer() as cells, and what
+ * its lines have in common becomes the fixed text of a pattern. A few formats are tried first by
+ * their own patterns, since their lines alone would not show which number is the size, or that a
+ * host is no part of the key. */
 #include "source/formats/web/text_layout.h"
 
 #include "base/memory.h"
@@ -61,6 +61,8 @@ typedef struct Finder {
     bool *is_read; /* for each line, by the patterns so far */
     Match match;
     LatestTime time;
+    uint8_t separator;
+    bool is_by_words; /* the separator is then a blank */
     CutField first[VARIABLES_MAX],
         fields[VARIABLES_MAX]; /* of a group's first line, and any other */
 } Finder;
@@ -91,6 +93,21 @@ static bool may_be_cut_by(Bytes line, uint8_t separator) {
     return scan_find(line, separator) < line.size;
 }
 
+static LineKind judge_fields(Bytes line, const CutField *fields, size_t count) {
+    size_t known;
+    Looks looks = looks_of_fields(fields, count, &known);
+    bool has_time = looks_like(looks, LOOKS_TIME) ||
+                    (looks_like(looks, LOOKS_DAY) && looks_like(looks, LOOKS_CLOCK));
+    bool has_request = looks_like(looks, LOOKS_REQUEST);
+    bool has_answer = looks_like(looks, LOOKS_USUAL_STATUS);
+    if ((has_request || looks_like(looks, LOOKS_TARGET)) &&
+        (has_time || (has_answer && (has_request || looks_like(looks, LOOKS_METHOD)))))
+        return LINE_ROW;
+    if (has_time && has_answer && (scan_holds(line, "] \"") || scan_holds(line, " CONNECT ")))
+        return LINE_NO_REQUEST; /* noise in place of the request, or a proxy's tunnel */
+    return LINE_UNREADABLE;
+}
+
 LineKind text_layout_recognise(Job *job, Bytes line) {
     (void)job;
     if (web_judge_other_line(line) == LINE_ASIDE)
@@ -98,22 +115,14 @@ LineKind text_layout_recognise(Job *job, Bytes line) {
     if (scan_find(line, '/') == line.size || scan_begins(line, "{\""))
         return LINE_UNREADABLE;
     CutField fields[VARIABLES_MAX];
-    for (const char *separator = FIELD_SEPARATORS; *separator; separator++) {
-        if (!may_be_cut_by(line, (uint8_t)*separator))
-            continue;
-        size_t count = fields_cut(line, (uint8_t)*separator, fields, VARIABLES_MAX), known;
-        Looks looks = looks_of_fields(fields, count, &known);
-        bool has_time = looks_like(looks, LOOKS_TIME) ||
-                        (looks_like(looks, LOOKS_DAY) && looks_like(looks, LOOKS_CLOCK));
-        bool has_request = looks_like(looks, LOOKS_REQUEST);
-        bool has_answer = looks_like(looks, LOOKS_USUAL_STATUS);
-        if ((has_request || looks_like(looks, LOOKS_TARGET)) &&
-            (has_time || (has_answer && (has_request || looks_like(looks, LOOKS_METHOD)))))
-            return LINE_ROW;
-        if (has_time && has_answer && (scan_holds(line, "] \"") || scan_holds(line, " CONNECT ")))
-            return LINE_NO_REQUEST; /* noise in place of the request, or a proxy's tunnel */
-    }
-    return LINE_UNREADABLE;
+    LineKind kind = LINE_UNREADABLE;
+    for (const char *each = FIELD_SEPARATORS; *each && kind == LINE_UNREADABLE; each++)
+        if (may_be_cut_by(line, (uint8_t)*each))
+            kind =
+                judge_fields(line, fields, fields_cut(line, (uint8_t)*each, fields, VARIABLES_MAX));
+    if (kind == LINE_UNREADABLE && has_http_method(line))
+        kind = judge_fields(line, fields, fields_cut_words(line, fields, VARIABLES_MAX));
+    return kind;
 }
 
 /* From a table to a pattern */
@@ -289,14 +298,23 @@ static const uint8_t *end_of(Bytes text) {
     return text.data + text.size;
 }
 
+static Bytes text_after(const CutField *field, size_t layer) {
+    return text_between(end_of(field->layers[layer]), end_of(field->layers[LAYER_WHOLE]));
+}
+
 typedef struct Outline {
     size_t field_count;
     uint64_t hash; /* of where the request is, and of the labels if it has many */
     size_t line_count;
 } Outline;
 
-static Outline outline_line(Finder *finder, Bytes line, uint8_t separator) {
-    Outline outline = {fields_cut(line, separator, finder->fields, VARIABLES_MAX)};
+static size_t cut_line(Finder *finder, Bytes line) {
+    return finder->is_by_words ? fields_cut_words(line, finder->fields, VARIABLES_MAX)
+                               : fields_cut(line, finder->separator, finder->fields, VARIABLES_MAX);
+}
+
+static Outline outline_line(Finder *finder, Bytes line) {
+    Outline outline = {cut_line(finder, line)};
     uint64_t labels = 0;
     size_t label_count = 0;
     for (size_t i = 0; i < outline.field_count; i++) {
@@ -333,7 +351,9 @@ static void compare_with_first(const Finder *finder, size_t count, Consensus *co
     for (size_t i = 0; i < count; i++) {
         const CutField *first = &finder->first[i], *field = &finder->fields[i];
         while (!bytes_equal(text_before(first, consensus[i].layer),
-                            text_before(field, consensus[i].layer)))
+                            text_before(field, consensus[i].layer)) ||
+               (finder->is_by_words && !bytes_equal(text_after(first, consensus[i].layer),
+                                                    text_after(field, consensus[i].layer))))
             consensus[i].layer--;
         if (i + 1 < count && !bytes_equal(gap_after(first), gap_after(field)))
             consensus[i].is_gap_fixed = false;
@@ -349,7 +369,8 @@ static bool is_known_name(Bytes name) {
     return false;
 }
 
-/* Notes what the matcher must know of a column, and lets a constant "size:" name the next. */
+/* Notes what the matcher must know of a column. A constant "size:" names the next one, and "bytes"
+ * the number before it. */
 static void describe_column(Table *table, size_t index, uint8_t separator) {
     const WebSample *sample = &table->sample;
     Variable *variable = &table->variables[index];
@@ -367,17 +388,22 @@ static void describe_column(Table *table, size_t index, uint8_t separator) {
     }
     variable->is_number &= has_digits;
     if (is_constant && index + 1 < sample->column_count && table->names[index + 1].size == 0 &&
-        scan_ends(first, ":") && is_known_name(first))
+        (scan_ends(first, ":") || scan_holds(variable->after, ": ")) && is_known_name(first))
         table->names[index + 1] = first;
+    else if (is_constant && scan_is(first, "bytes") && index > 0 && variable[-1].is_number &&
+             table->names[index - 1].size == 0 &&
+             (index + 1 == sample->column_count ||
+              !looks_like(looks_of(sample->cells[index + 1]), LOOKS_NUMBER)))
+        table->names[index - 1] = first;
 }
 
 /* The fixed text between two values: what closes one, the gap, and what opens the next. */
-static Bytes join_fixed_text(Finder *finder, size_t index, size_t count, const Consensus *consensus,
-                             uint8_t separator) {
+static Bytes join_fixed_text(Finder *finder, size_t index, size_t count,
+                             const Consensus *consensus) {
+    const uint8_t separator = finder->separator;
     const CutField *field = &finder->first[index];
     Buffer text = {finder->job};
-    buffer_append(&text, text_between(end_of(field->layers[consensus[index].layer]),
-                                      end_of(field->layers[LAYER_WHOLE])));
+    buffer_append(&text, text_after(field, consensus[index].layer));
     if (index + 1 == count)
         return buffer_bytes(&text);
     Bytes gap = gap_after(field), opening = text_before(field + 1, consensus[index + 1].layer);
@@ -395,8 +421,7 @@ static Bytes join_fixed_text(Finder *finder, size_t index, size_t count, const C
     return buffer_bytes(&text);
 }
 
-static Table *tabulate_group(Finder *finder, const Outline *outlines, const Outline *group,
-                             uint8_t separator) {
+static Table *tabulate_group(Finder *finder, const Outline *outlines, const Outline *group) {
     const SampleLines *lines = finder->lines;
     size_t count = group->field_count;
     Table *table = create_table(finder, count, group->line_count);
@@ -407,7 +432,7 @@ static Table *tabulate_group(Finder *finder, const Outline *outlines, const Outl
     for (size_t i = 0; table && i < lines->count; i++) {
         if (!is_in_group(&outlines[i], group))
             continue;
-        fields_cut(lines->items[i], separator, finder->fields, VARIABLES_MAX);
+        cut_line(finder, lines->items[i]);
         if (table->sample.row_count++ == 0)
             memcpy(finder->first, finder->fields, count * sizeof(CutField));
         compare_with_first(finder, count, consensus);
@@ -427,12 +452,12 @@ static Table *tabulate_group(Finder *finder, const Outline *outlines, const Outl
                             cell->size - min_size(cell->size, opening.size + closing)};
             *cell = closing ? *cell : scan_unquote(*cell);
         }
-        table->variables[j].after = join_fixed_text(finder, j, count, consensus, separator);
+        table->variables[j].after = join_fixed_text(finder, j, count, consensus);
         if (opening.size > 1 && is_known_name(opening))
             table->names[j] = opening;
     }
     for (size_t j = 0; j < count; j++)
-        describe_column(table, j, separator);
+        describe_column(table, j, finder->separator);
     return table;
 }
 
@@ -471,10 +496,9 @@ static bool is_common_log_format(const WebLayout *layout) {
            columns[WEB_SIZE] == columns[WEB_TIME] + 3;
 }
 
-static bool try_group(Finder *finder, const Outline *outlines, const Outline *group,
-                      uint8_t separator) {
+static bool try_group(Finder *finder, const Outline *outlines, const Outline *group) {
     Patterns *patterns = finder->patterns;
-    Table *table = tabulate_group(finder, outlines, group, separator);
+    Table *table = tabulate_group(finder, outlines, group);
     const char *log_format = table ? explain_table(finder, table) : NULL;
     if (!log_format || !web_layout_has_requests(&table->layout))
         return job_ok(finder->job);
@@ -510,29 +534,102 @@ static bool comes_before(const Outline *a, const Outline *b, uint8_t separator, 
                                           : a->field_count > b->field_count;
 }
 
-static bool try_groups(Finder *finder) {
-    enum { GROUPS_MAX = 12, LINES_PER_GROUP = 50 };
+/* An outline for each line. The first line of a group keeps its count. */
+static Outline *group_lines(Finder *finder) {
     const SampleLines *lines = finder->lines;
-    uint8_t separator = choose_separator(finder);
     Outline *outlines = memory_allocate(finder->job, lines->count, sizeof *outlines);
     for (size_t i = 0; outlines && i < lines->count; i++) {
-        outlines[i] = outline_line(finder, lines->items[i], separator);
-        Outline *group = outlines; /* its first line keeps the count */
+        outlines[i] = outline_line(finder, lines->items[i]);
+        Outline *group = outlines;
         while (!is_in_group(&outlines[i], group))
             group++;
         group->line_count += group->field_count > 1;
     }
-    for (size_t tries = 0; outlines && tries < GROUPS_MAX; tries++) {
-        Outline *best = NULL;
-        for (Outline *each = outlines; each < outlines + lines->count; each++)
-            if (each->line_count > 0 &&
-                (!best || comes_before(each, best, separator, lines->count)))
-                best = each;
+    return outlines;
+}
+
+static Outline *next_group(const Finder *finder, Outline *outlines) {
+    const size_t count = finder->lines->count;
+    Outline *best = NULL;
+    for (Outline *each = outlines; outlines && each < outlines + count; each++)
+        if (each->line_count > 0 && (!best || comes_before(each, best, finder->separator, count)))
+            best = each;
+    return best;
+}
+
+#define PART(name) (1U << WEB_##name)
+
+/* A bit for each part that matters. A request line is a method and a target. A target or a cache
+ * status with blanks in it has run into the next field, and does not count. */
+static unsigned parts_shown(const Table *table, uint8_t separator) {
+    const uint16_t *columns = table->layout.columns;
+    unsigned parts = columns[WEB_REQUEST] ? PART(METHOD) | PART(TARGET) : 0;
+    for (WebPart part = WEB_TARGET; part <= WEB_CACHE_STATUS; part++) {
+        const bool is_one_word = part == WEB_TARGET || part == WEB_CACHE_STATUS;
+        if (columns[part] &&
+            !(is_one_word && separator == ' ' && table->variables[columns[part] - 1].is_wordy))
+            parts |= 1U << part;
+    }
+    return parts & ~(PART(QUERY) | PART(DAY) | PART(CLIENT));
+}
+
+/* What the first group's pattern shows of a request. */
+typedef struct Survey {
+    unsigned parts;
+    size_t line_count;
+    bool has_doubts, is_common;
+} Survey;
+
+static Survey survey_cut(Finder *finder) {
+    Outline *outlines = group_lines(finder);
+    const Outline *group = next_group(finder, outlines);
+    Table *table = group ? tabulate_group(finder, outlines, group) : NULL;
+    const char *log_format = table ? explain_table(finder, table) : NULL;
+    Patterns own = {.is_tentative = true};
+    Survey survey = {0};
+    if (log_format && web_layout_has_requests(&table->layout) &&
+        patterns_compile(finder->job, log_format, &own)) {
+        const WebLayout *layout = &table->layout;
+        survey.parts = parts_shown(table, finder->separator);
+        for (size_t i = 0; i < finder->lines->count; i++)
+            survey.line_count +=
+                match_plainly(&finder->match, own.items[0], finder->lines->items[i]);
+        survey.has_doubts = !is_as_complete(layout, layout);
+        survey.is_common = is_common_log_format(layout);
+    }
+    memory_free(finder->job, table);
+    memory_free(finder->job, outlines);
+    return survey;
+}
+
+/* Lines are cut into words if that shows more of a request, in about as many lines. A method or a
+ * status decides what may be cached, so it is worth a doubt about another part. */
+static void choose_cut(Finder *finder) {
+    const uint8_t separator = finder->separator = choose_separator(finder);
+    const Survey fields = survey_cut(finder);
+    if (fields.is_common)
+        return;
+    finder->separator = ' ';
+    finder->is_by_words = true;
+    const Survey words = survey_cut(finder);
+    const unsigned gains =
+        words.parts & ~fields.parts & (words.has_doubts ? PART(METHOD) | PART(STATUS) : ~0U);
+    finder->is_by_words = gains && (words.parts & fields.parts) == fields.parts &&
+                          10 * words.line_count >= 9 * fields.line_count;
+    finder->separator = finder->is_by_words ? ' ' : separator;
+}
+
+static bool try_groups(Finder *finder) {
+    enum { GROUPS_MAX = 12, LINES_PER_GROUP = 50 };
+    choose_cut(finder);
+    Outline *outlines = group_lines(finder);
+    for (size_t tries = 0; tries < GROUPS_MAX; tries++) {
+        Outline *best = next_group(finder, outlines);
         size_t found = finder->patterns->count;
         if (!best || found + COUNT_OF(combined_formats) == PATTERNS_MAX ||
-            (found > 0 && best->line_count * LINES_PER_GROUP < lines->count))
+            (found > 0 && best->line_count * LINES_PER_GROUP < finder->lines->count))
             break;
-        if (!try_group(finder, outlines, best, separator))
+        if (!try_group(finder, outlines, best))
             return false;
         best->line_count = 0;
     }

@@ -1,5 +1,6 @@
 #include "source/formats/web/web.h"
 
+#include "source/formats/web/looks.h"
 #include "source/rules/line.h"
 #include "text/date.h"
 
@@ -124,7 +125,9 @@ void web_list_fields(const Web *web, const Bytes *taken, size_t taken_count, Fie
 /* A container sends these to the same stream as its requests. */
 static bool is_from_another_logger(Bytes line) {
     Bytes rest = log_without_service(line);
-    if (rest.size < line.size || scan_begins(rest, "#"))
+    if (rest.size < line.size) /* the bar may instead be between a request's own fields */
+        return !has_http_method(rest);
+    if (scan_begins(rest, "#"))
         return true;
     Bytes word = scan_take_word(&rest);
     if (scan_ends(word, "sh:") || scan_is(word, "nginx:") ||
@@ -135,9 +138,12 @@ static bool is_from_another_logger(Bytes line) {
         scan_take_cell(&rest, ']');
         return word.size == sizeof "[Fri" - 1 && scan_begins(rest, " [");
     }
-    /* nginx's: 2024/03/01 10:00:00 [notice] */
-    return date_parse(word, &time) && date_parse_clock(scan_take_word(&rest), &time) &&
-           scan_take(&rest, "[") && rest.size > 0 && scan_is_letter(rest.data[0]);
+    /* nginx's, which may quote a request: 2024/03/01 10:00:00 [error] 7#7: */
+    if (!date_parse(word, &time) || !date_parse_clock(scan_take_word(&rest), &time) ||
+        !scan_take(&rest, "[") || rest.size == 0 || !scan_is_letter(rest.data[0]))
+        return false;
+    scan_take_word(&rest);
+    return scan_holds(scan_take_word(&rest), "#") || !has_http_method(line);
 }
 
 LineKind web_judge_other_line(Bytes line) {
