@@ -1,6 +1,7 @@
 /* A web log in text, read by a log_format: the user's own, or one found from the first lines. */
 #include "base/memory.h"
 #include "source/formats/web/cutting.h"
+#include "source/formats/web/line_groups.h"
 #include "source/formats/web/looks.h"
 #include "source/formats/web/match.h"
 #include "source/formats/web/text_layout.h"
@@ -22,7 +23,7 @@ static LineKind judge_misfit(Bytes line, bool was_wrapped) {
 
 static bool is_sampled(Bytes line, bool was_wrapped) {
     return judge_misfit(line, was_wrapped) != LINE_ASIDE ||
-           (was_wrapped && text_layout_recognise(NULL, line) == LINE_ROW);
+           (was_wrapped && recognise_request_line(NULL, line) == LINE_ROW);
 }
 
 static bool fits_wholly(Match *match, const Pattern *pattern, Bytes line) {
@@ -207,7 +208,7 @@ static void list_fields(Reader *reader, Fields *fields) {
               .list_fields = list_fields, __VA_ARGS__                                              \
     }
 
-const Format format_web = TEXT_FORMAT("web", .recognise = text_layout_recognise),
+const Format format_web = TEXT_FORMAT("web", .recognise = recognise_request_line),
              format_log_format = TEXT_FORMAT("log_format", ),
              format_combined = TEXT_FORMAT("combined", ), format_squid = TEXT_FORMAT("squid", ),
              format_alb = TEXT_FORMAT("alb", ), format_s3 = TEXT_FORMAT("s3", ),

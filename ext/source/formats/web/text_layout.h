@@ -6,9 +6,6 @@
 #include "source/formats/web/pattern.h"
 #include "source/formats/web/web.h"
 
-/* Whether the line by itself looks like a request in some layout. */
-LineKind text_layout_recognise(Job *job, Bytes line);
-
 /* `name` is that of a format to insist on, or "web" for any. It becomes that of the format found.
  * The patterns belong to `scratch`, and there are none if no request was found. Where two fields
  * could be the same part, the reader's job fails. */
