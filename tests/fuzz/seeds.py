@@ -10,7 +10,7 @@ from csv import DictReader, field_size_limit
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from harness.layouts import make_log  # noqa: E402
+from harness.layouts import as_sentence, make_log  # noqa: E402
 from harness.shell import FIXTURES, Shell, literal  # noqa: E402
 
 
@@ -53,6 +53,7 @@ def logs():
              "caddy.log", "cloudflare.json", "prompts.jsonl", "cluster.csv", "kvcache.csv",
              "dates.csv"]
     made_up = [make_log(seed)[0].encode()[:1500] for seed in range(40)]
+    made_up += [make_log(seed, [as_sentence])[0].encode()[:1500] for seed in range(10)]
     return ([bytes([0, columns]) + sample for sample in log_samples(*names) for columns in range(3)]
             + [b"\0\0" + sample for sample in made_up])
 
