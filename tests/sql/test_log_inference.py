@@ -65,6 +65,17 @@ class Inference(LogTest):
                 self.assertEqual(self.read("key, size, time, op", file="log", log_format=found),
                                  due)
 
+    def test_a_route_is_no_target(self):
+        for names in (lambda url: {"path": "/p/[id]", "method": "GET", "proxy": {"path": url}},
+                      lambda url: {"name": "GET /p/{id}", "url": url}):
+            lines = [json.dumps({"time": START + n, "status": 200, **names(f"/p/{n % 4}")})
+                     for n in range(40)]
+            self.assertEqual(self.rows(lines, "key"), [f"/p/{n % 4}" for n in range(40)])
+
+    def test_a_line_in_splunks_export(self):
+        lines = [json.dumps({"result": {"_raw": f"{START + n} GET /{n} 200"}}) for n in range(9)]
+        self.assertEqual(self.rows(lines, "key"), [f"/{n}" for n in range(9)])
+
     def test_a_number_that_never_changes_is_no_size(self):
         lines = [f"{START + n} 8443 GET /{n % 4} 200" for n in range(40)]
         self.assertEqual(self.rows(lines, "size"), [None] * 40)

@@ -5,11 +5,21 @@
 #include "source/input/text.h"
 #include "text/date_spelling.h"
 
-enum { ESCAPE = 0x1b, LAYERS_MAX = 6, MESSAGE_PATH_COUNT = 8 };
+enum { ESCAPE = 0x1b, LAYERS_MAX = 6, MESSAGE_PATH_COUNT = 9 };
 
-static const char *const envelope_paths[] = {
-    "log",  "MESSAGE", "message", "@message",  "textPayload", "_raw",
-    "line", "msg",     "time",    "timestamp", "@timestamp",  "__REALTIME_TIMESTAMP"};
+static const char *const envelope_paths[] = {"log",
+                                             "MESSAGE",
+                                             "message",
+                                             "@message",
+                                             "textPayload",
+                                             "_raw",
+                                             "result._raw",
+                                             "line",
+                                             "msg",
+                                             "time",
+                                             "timestamp",
+                                             "@timestamp",
+                                             "__REALTIME_TIMESTAMP"};
 
 static Bytes without_colours(Unwrapper *unwrapper, Bytes line) {
     if (scan_find(line, ESCAPE) == line.size)

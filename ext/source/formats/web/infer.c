@@ -235,6 +235,19 @@ static size_t count_holding(const Search *search, const Profile *column, uint8_t
     return count;
 }
 
+/* A framework may log the route that matched, such as /users/:id or /users/{id}, beside the path.
+ */
+static bool holds_routes(const Search *search, const Profile *column) {
+    size_t count = 0;
+    for (const Row *row = search->rows; row < search->rows + search->row_count; row++) {
+        Bytes value = cell_of(search, row, column);
+        value.size = scan_find(value, '?');
+        count += scan_holds(value, "/:") || scan_holds(value, "/{") || scan_holds(value, "/[") ||
+                 scan_holds(value, "/<");
+    }
+    return count * 20 > search->row_count;
+}
+
 static Preference compare_requests(const Search *search, const Profile *a, const Profile *b) {
     return IN_ORDER(by_name(a, b, WEB_REQUEST), by_filling(a, b),
                     mostly(search, a, b, have_same_target) ? PREFER_FIRST : UNDECIDED);
@@ -247,17 +260,24 @@ static Preference compare_targets(const Search *search, const Profile *a, const 
                                        (double)count_holding(search, b, '?')),
                         by_origin, by_name(a, b, WEB_TARGET), PREFER_FIRST);
     const Profile *after_method = neighbour(search, column_for(search, WEB_METHOD), 1);
+    bool is_named = a->ranks[WEB_TARGET] < NAME_SILENT;
     bool are_urls = has_look(a, LOOKS_URL, 50) && has_look(b, LOOKS_URL, 50);
-    return IN_ORDER(by_name(a, b, WEB_TARGET), prefer_greater(a->varies, b->varies),
+    return IN_ORDER(is_named ? prefer_greater(holds_routes(search, b), holds_routes(search, a))
+                             : UNDECIDED,
+                    by_name(a, b, WEB_TARGET), prefer_greater(a->varies, b->varies),
                     prefer_greater(has_look(b, LOOKS_URL, 50), has_look(a, LOOKS_URL, 50)),
                     are_urls ? prefer_greater(a == after_method, b == after_method) : UNDECIDED);
 }
 
-/* Beside a request line, a URL that says the same is used for its host. */
+/* Beside a request line, a URL that says the same is used for its host. Beside a route, it is used
+ * for its path. */
 static bool repeats_request(const Search *search, const Profile *column, bool is_named) {
-    (void)is_named;
-    return has_look(column, LOOKS_URL, 90) && is_filled(search, column, 90) && column->varies &&
-           mostly(search, column, column_for(search, WEB_REQUEST), have_same_target);
+    const Profile *request = column_for(search, WEB_REQUEST);
+    if (!has_look(column, LOOKS_TARGET, 90) || !is_filled(search, column, 90) || !column->varies)
+        return false;
+    if (is_named && holds_routes(search, request) && !holds_routes(search, column))
+        return true;
+    return has_look(column, LOOKS_URL, 90) && mostly(search, column, request, have_same_target);
 }
 
 static bool may_be_query(const Search *search, const Profile *column, bool is_named) {
