@@ -56,7 +56,7 @@ ALWAYS_INLINE bool scan_is_letter(uint8_t byte) {
 }
 
 ALWAYS_INLINE bool scan_holds(Bytes text, const char *part) {
-    return memmem(text.data, text.size, part, strlen(part)) != NULL;
+    return text.size > 0 && memmem(text.data, text.size, part, strlen(part)) != NULL;
 }
 
 /* How many digits it begins with. */
