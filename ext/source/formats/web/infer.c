@@ -241,6 +241,8 @@ static bool holds_routes(const Search *search, const Profile *column) {
     size_t count = 0;
     for (const Row *row = search->rows; row < search->rows + search->row_count; row++) {
         Bytes value = cell_of(search, row, column);
+        if (value.size == 0)
+            continue;
         value.size = scan_find(value, '?');
         count += scan_holds(value, "/:") || scan_holds(value, "/{") || scan_holds(value, "/[") ||
                  scan_holds(value, "/<");
