@@ -36,6 +36,11 @@ static inline bool bytes_equal(Bytes a, Bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* Unlike strchr(), this finds no NUL in the set. */
+static inline bool byte_is_among(uint8_t byte, const char *set) {
+    return byte != 0 && strchr(set, byte);
+}
+
 /* For qsort() on pointers to text. A run of digits counts as a number: log.2 precedes log.10. */
 int compare_naturally(const void *left, const void *right);
 

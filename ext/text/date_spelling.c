@@ -24,7 +24,7 @@ static bool is_letter_at(Bytes text, size_t at) {
 }
 
 static bool is_one_of(Bytes text, size_t at, const char *bytes) {
-    return at < text.size && text.data[at] && strchr(bytes, text.data[at]);
+    return at < text.size && byte_is_among(text.data[at], bytes);
 }
 
 /* Returns how many digits it read, which is at most nine. */

@@ -13,14 +13,10 @@
 #define JOINTS "-_.+~%@"
 #define FIELD_ENDS " \t,;|\"'[]{}"
 
-static bool is_among(uint8_t byte, const char *set) {
-    return byte != 0 && strchr(set, byte);
-}
-
 /* The longest start of `text` whose bytes are all in the set, or all outside it. */
 static Bytes span(Bytes text, const char *set, bool inside) {
     size_t size = 0;
-    while (size < text.size && is_among(text.data[size], set) == inside)
+    while (size < text.size && byte_is_among(text.data[size], set) == inside)
         size++;
     return (Bytes){text.data, size};
 }
@@ -34,7 +30,7 @@ static bool starts_like(Bytes text, const char *pattern) {
     for (size_t i = 0; pattern[i]; i++) {
         const char *set = pattern[i] == '9' ? DIGITS : pattern[i] == 'A' ? LOWER UPPER : NULL;
         if (i == text.size ||
-            (set ? !is_among(text.data[i], set) : text.data[i] != (uint8_t)pattern[i]))
+            (set ? !byte_is_among(text.data[i], set) : text.data[i] != (uint8_t)pattern[i]))
             return false;
     }
     return true;
@@ -77,9 +73,9 @@ static bool is_pronounceable(Bytes letters) {
     if (letters.size <= 5)
         return true;
     for (size_t i = 0; i < letters.size && consonants_in_a_row <= 4; i++) {
-        bool is_vowel = is_among(letters.data[i], "aeiouyAEIOUY");
+        bool is_vowel = byte_is_among(letters.data[i], "aeiouyAEIOUY");
         vowels += is_vowel;
-        rare += is_among(letters.data[i], "jqxzJQXZ");
+        rare += byte_is_among(letters.data[i], "jqxzJQXZ");
         consonants_in_a_row = is_vowel ? 0 : consonants_in_a_row + 1;
     }
     return letters.size < 16 && consonants_in_a_row <= 4 && 7 * vowels >= letters.size &&
@@ -223,8 +219,8 @@ static void mask_separator(Masker *masker) {
     uint8_t separator = masker->rest.data[0];
     bool begins_authority = starts_like(masker->rest, "://");
     keep(masker, begins_authority ? 3 : 1);
-    masker->expects_secret &= is_among(separator, ":/ \"\\");
-    masker->in_query = separator == '?' || (masker->in_query && !is_among(separator, " \t\""));
+    masker->expects_secret &= byte_is_among(separator, ":/ \"\\");
+    masker->in_query = separator == '?' || (masker->in_query && !byte_is_among(separator, " \t\""));
     if (begins_authority) {
         Bytes authority = span(masker->rest, "/ \t\"", false);
         const uint8_t *at = memrchr(authority.data, '@', authority.size);
@@ -234,7 +230,7 @@ static void mask_separator(Masker *masker) {
         }
     } else if (separator == '=') {
         mask_value(masker);
-    } else if (masker->in_query && is_among(separator, "?&")) {
+    } else if (masker->in_query && byte_is_among(separator, "?&")) {
         /* A parameter with no equals sign is all value. */
         Bytes name = span(masker->rest, "=& \t\"", false);
         if (!starts_like(bytes_after(masker->rest, name.size), "="))
@@ -269,7 +265,7 @@ static Masked mask(Bytes text, bool is_line, bool show_whole) {
         keep(&masker, masker.rest.size);
     while (masker.rest.size > 0 && masker.out.size <= MASKED_SIZE_MAX)
         mask_next(&masker,
-                  masker.rest.data == text.data || is_among(masker.rest.data[-1], FIELD_ENDS));
+                  masker.rest.data == text.data || byte_is_among(masker.rest.data[-1], FIELD_ENDS));
     if (is_cut || masker.out.size > MASKED_SIZE_MAX) {
         masker.out.size = min_size(masker.out.size, MASKED_SIZE_MAX);
         memcpy(masker.out.data + masker.out.size, "...", sizeof "...");

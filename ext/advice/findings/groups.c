@@ -4,14 +4,10 @@
 
 enum { GROUP_SIZE_MAX = 120, BATCH = 256 };
 
-static bool is_among(uint8_t byte, const char *set) {
-    return byte != 0 && strchr(set, byte);
-}
-
 /* The position after the first of `set` from `start` on, or 0 if there is none. */
 static size_t after_first(Bytes key, size_t start, const char *set) {
     for (size_t i = start; i < key.size; i++)
-        if (is_among(key.data[i], set))
+        if (byte_is_among(key.data[i], set))
             return i + 1;
     return 0;
 }
@@ -25,7 +21,7 @@ size_t keys_shared_prefix(const Dictionary *keys) {
         while (shared > 0 && memcmp(key.data, first.data, shared) != 0)
             shared--;
     }
-    while (shared > 0 && !is_among(first.data[shared - 1], "/:"))
+    while (shared > 0 && !byte_is_among(first.data[shared - 1], "/:"))
         shared--;
     return shared;
 }
@@ -43,7 +39,7 @@ static size_t end_of_path_group(Bytes key, size_t shared) {
 /* A number alone, such as that of a Redis database, is no part. */
 static size_t end_of_name_group(Bytes key, size_t shared) {
     size_t start = shared;
-    while (start < key.size && is_among(key.data[start], "0123456789"))
+    while (start < key.size && byte_is_among(key.data[start], "0123456789"))
         start++;
     if (start > shared && (start == key.size || key.data[start++] != ':'))
         return shared;

@@ -160,7 +160,7 @@ static bool measure_restart(Study *study, Found subject, const uint8_t *running,
     }
     memory_free_all(&restart.job);
     memory_free(study->job, restart.restarted);
-    return job_adopt(study->job, &restart.job) && job_ok(study->job);
+    return job_adopt(study->job, &restart.job);
 }
 
 /* Made-up reads have no times of their own. */

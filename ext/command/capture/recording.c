@@ -61,7 +61,7 @@ static bool is_in_census(const Recording *recording, KeyId id) {
 static bool has_new_prefix(Recording *recording, Bytes key) {
     size_t size = 0;
     for (size_t i = 0; i < min_u64(key.size, 48) && !(i > 2 && scan_is_digit(key.data[i])); i++)
-        size = key.data[i] && strchr(":/._-", key.data[i]) ? i : size;
+        size = byte_is_among(key.data[i], ":/._-") ? i : size;
     const uint64_t bit = hash_xxh3(scan_first(key, size)) % (8 * sizeof recording->prefixes);
     const bool is_new = !(recording->prefixes[bit / 64] >> bit % 64 & 1);
     recording->prefixes[bit / 64] |= UINT64_C(1) << bit % 64;

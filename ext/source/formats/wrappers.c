@@ -63,7 +63,7 @@ static bool open_envelope(Unwrapper *unwrapper, Bytes *line) {
 static bool is_name(Bytes word) {
     for (size_t i = 0; i < word.size; i++)
         if (!scan_is_letter(word.data[i]) && !scan_is_digit(word.data[i]) &&
-            !(word.data[i] && strchr("-_./@", word.data[i])))
+            !byte_is_among(word.data[i], "-_./@"))
             return false;
     return word.size > 0;
 }

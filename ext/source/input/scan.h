@@ -95,6 +95,13 @@ ALWAYS_INLINE Bytes scan_first(Bytes text, size_t count) {
     return (Bytes){text.data, count};
 }
 
+static inline Bytes scan_leading_letters(Bytes text) {
+    size_t size = 0;
+    while (size < text.size && scan_is_letter(text.data[size]))
+        size++;
+    return scan_first(text, size);
+}
+
 ALWAYS_INLINE bool scan_begins(Bytes text, const char *start) {
     return text.size >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
 }

@@ -76,6 +76,12 @@ static size_t measure_enclosed(Bytes text, uint8_t separator) {
     return closer == '"' ? text.size : 0;
 }
 
+/* With the day or the month first. */
+static size_t measure_date(Bytes text) {
+    double time;
+    return max_size(date_measure(text, false, &time), date_measure(text, true, &time));
+}
+
 static size_t measure_request(Bytes text) {
     Bytes rest = text;
     if (!is_http_method(scan_take_word(&rest)))
@@ -121,8 +127,7 @@ size_t field_measure(Bytes text, uint8_t separator) {
     Bytes value = bytes_after(text, start);
     size_t size = measure_enclosed(value, separator);
     if (size == 0 && value.size > 0 && (separator == ' ' || scan_is_letter(value.data[0]))) {
-        double time;
-        size = max_size(date_measure(value, false, &time), date_measure(value, true, &time));
+        size = measure_date(value);
         size = is_boundary(value, size, separator) ? size : 0;
     }
     if (size == 0 && separator == ' ')
@@ -198,20 +203,14 @@ size_t fields_cut(Bytes line, uint8_t separator, CutField *fields, size_t capaci
     return 0;
 }
 
-static bool is_one_of(uint8_t byte, const char *marks) {
-    return byte && strchr(marks, byte);
-}
-
 /* The brackets, quotes and labels before a word's value, as in: request{path='/a' */
 static size_t measure_opening(Bytes text) {
     size_t size = 0;
     for (size_t step = 1; step > 0; size += step) {
         const Bytes rest = bytes_after(text, size);
-        size_t letters = 0;
-        while (letters < rest.size && scan_is_letter(rest.data[letters]))
-            letters++;
+        const size_t letters = scan_leading_letters(rest).size;
         const bool opens =
-            letters < rest.size && is_one_of(rest.data[letters], letters > 0 ? "{" : "[({<\"'");
+            letters < rest.size && byte_is_among(rest.data[letters], letters > 0 ? "{" : "[({<\"'");
         step = opens ? letters + 1 : measure_label(rest, false);
         if (step == rest.size || rest.data[step] == ' ' || rest.data[step] == '\t')
             break;
@@ -223,15 +222,14 @@ static size_t measure_opening(Bytes text) {
 static CutField take_word(Bytes text) {
     const size_t start = measure_opening(text);
     const Bytes rest = bytes_after(text, start);
-    double time;
-    size_t least = max_size(date_measure(rest, false, &time), date_measure(rest, true, &time));
+    size_t least = measure_date(rest);
     if (start > 0 && text.data[start - 1] == '"')
         least = scan_closing_quote(rest);
     else if (least == 0)
         least = begins_like_agent(rest) ? measure_agent(rest, ' ') : measure_request(rest);
     const Bytes opened = scan_first(rest, find_separator(rest, least, ' '));
     Bytes value = opened;
-    while (value.size > 1 && is_one_of(value.data[value.size - 1], "])}>\"',;:"))
+    while (value.size > 1 && byte_is_among(value.data[value.size - 1], "])}>\"',;:"))
         value.size--;
     return (CutField){{scan_first(text, start + opened.size), opened, opened, value}};
 }

@@ -239,8 +239,7 @@ static Table *tabulate_group(Finder *finder, const Outline *outlines, const Outl
     for (size_t j = 0; j < count; j++) {
         const CutField *first = &finder->first[j];
         Bytes opening = text_before(first, consensus[j].layer);
-        size_t closing =
-            first->layers[LAYER_WHOLE].size - opening.size - first->layers[consensus[j].layer].size;
+        size_t closing = text_after(first, consensus[j].layer).size;
         for (Bytes *cell = table->cells + j; cell < wholes; cell += count) {
             *cell = (Bytes){cell->data + opening.size,
                             cell->size - min_size(cell->size, opening.size + closing)};

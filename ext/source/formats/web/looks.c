@@ -24,13 +24,6 @@ bool is_http_method(Bytes word) {
                           "propfind proppatch mkcol copy move lock unlock report ");
 }
 
-static Bytes leading_letters(Bytes text) {
-    size_t size = 0;
-    while (size < text.size && scan_is_letter(text.data[size]))
-        size++;
-    return scan_first(text, size);
-}
-
 static bool is_name_byte(uint8_t byte) {
     return scan_is_letter(byte) || scan_is_digit(byte) || byte == '-' || byte == '_' || byte == '.';
 }
@@ -152,7 +145,7 @@ static Looks looks_of_host(Bytes value) {
     if (scan_is(name, "localhost"))
         return LOOK(DOTTED) | LOOK(DOMAIN);
     Bytes ending = scan_take_last(&name, '.');
-    if (name.size == 0 || ending.size < 2 || leading_letters(ending).size < ending.size ||
+    if (name.size == 0 || ending.size < 2 || scan_leading_letters(ending).size < ending.size ||
         ending.data[0] < 'a' ||
         is_among(ending, "go py rb js ts cc rs cpp java php html htm css png jpg gif log txt "))
         return 0;
@@ -167,7 +160,7 @@ static Looks looks_of_host(Bytes value) {
 static Looks looks_of_target(Bytes value) {
     if (value.data[0] == '/')
         return LOOK(TARGET);
-    Bytes scheme = leading_letters(value);
+    Bytes scheme = scan_leading_letters(value);
     Bytes host = scan_first(value, scan_find(value, '/'));
     bool is_url = scheme.size > 0 && scan_begins(bytes_after(value, scheme.size), "://");
     if (is_url || (host.size < value.size && looks_like(looks_of_host(host), LOOKS_DOMAIN)))
@@ -249,7 +242,7 @@ Looks looks_of(Bytes value) {
         return LOOK(ANYTHING) | looks_of_number(value, whole);
     if (scan_count_digits(value) == value.size) /* nanoseconds since 1970 are too long for a size */
         return LOOK(ANYTHING) | (looks_of_number(value, INT64_MAX) & ~LOOK(COUNT));
-    Bytes word = leading_letters(value);
+    Bytes word = scan_leading_letters(value);
     if (is_http_method(word) && word.size == value.size)
         return LOOK(ANYTHING) | LOOK(METHOD);
     if (is_http_method(word) && word.data[1] < 'a' &&

@@ -221,7 +221,7 @@ static Bytes take_fixed_text(Compiler *compiler, uint8_t sign) {
 }
 
 static bool is_separator(uint8_t byte) {
-    return byte && strchr(FIELD_SEPARATORS, byte);
+    return byte_is_among(byte, FIELD_SEPARATORS);
 }
 
 /* The last variable has no text after it, so the separator before it tells where it ends. */
